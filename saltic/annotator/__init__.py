@@ -1,0 +1,1 @@
+"""Annotators: arrays in, records out, no database."""

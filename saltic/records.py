@@ -1,0 +1,176 @@
+"""The values that cross between Saltic's parts.
+
+Positions are in 0..1 coordinates of the upright picture, from its top left corner.
+Times are timezone-aware, in UTC.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Pixels: TypeAlias = "NDArray[np.uint8]"
+"""An upright sRGB picture of shape (height, width, 3)."""
+
+Vectors: TypeAlias = "NDArray[np.float32]"
+"""One vector of shape (dimensions,), or several of shape (count, dimensions)."""
+
+Ring: TypeAlias = tuple[tuple[float, float], ...]
+Features: TypeAlias = Literal["embedding", "surf", "blobs"]
+
+PERSON = "person"
+"""The `annotator` of a label that someone added by hand."""
+
+COLORS = (
+    *("red", "orange", "yellow", "green", "teal", "blue", "purple", "pink"),
+    *("gray", "black", "white"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What a file says of itself in EXIF, IPTC or XMP."""
+
+    title: str = ""
+    caption: str = ""
+    keywords: tuple[str, ...] = ()
+    creator: str = ""
+    rights: str = ""
+    taken: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A file, identified by the SHA-256 of its bytes. Its sides are those of the upright picture."""
+
+    id: str
+    format: str
+    width: int
+    height: int
+    bytes: int
+    metadata: Metadata = Metadata()
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a page says about one of its pictures."""
+
+    page_url: str = ""
+    page_title: str = ""
+    element: str = ""
+    """How the page refers to it: "img" for an `img` element, else "css", "link", "meta"..."""
+    alt: str | None = None
+    """None when the attribute is missing, which is not the same as empty."""
+    title: str = ""
+    caption: str = ""
+    heading: str = ""
+    nearby: str = ""
+    license: str = ""
+    """An SPDX identifier."""
+    license_scope: Literal["picture", "page", ""] = ""
+    creator: str = ""
+    embedded_url: str = ""
+    """The file that the page itself shows, which may be a thumbnail of the one that is stored."""
+    embedded_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One place where an image was found: its own URL, on one page."""
+
+    url: str
+    context: Context
+    first_seen: datetime
+    last_seen: datetime
+    gone: bool = False
+    private: bool = False
+    """Fetched with credentials, so never shown to the public."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A picture, page or file that could not be had."""
+
+    url: str
+    reason: str
+    detail: str = ""
+    page_url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """Something that a picture shows. Annotators that know where give its share and its centre."""
+
+    name: str
+    confidence: float
+    annotator: str
+    area: float | None = None
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """A labelled part of a picture. The outline's rings are filled even-odd."""
+
+    name: str
+    confidence: float
+    annotator: str
+    outline: tuple[Ring, ...]
+    rule: str = ""
+    """Why it got its name, in words, where the annotator can say."""
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """One annotator's result for one picture: only what it stands by, each label name once."""
+
+    labels: tuple[Label, ...] = ()
+    regions: tuple[Region, ...] = ()
+    colors: tuple[str, ...] = ()
+    """Those of `COLORS` that are prominent, the largest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """A question put to stored embeddings.
+
+    `embeddings @ vector + bias` is the calibrated log-odds of a match, so zero is the cut-off.
+    """
+
+    vector: Vectors
+    bias: float
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    """An annotator that a user trained, as the collection stores it."""
+
+    name: str
+    features: Features
+    version: str
+    classes: tuple[str, ...]
+    model: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """How far one named piece of long work has come."""
+
+    task: str
+    done: int
+    total: int | None = None
+    unit: str = "pictures"
+
+
+Progress: TypeAlias = Callable[[Step], None]
+
+
+def silent(step: Step) -> None:
+    """The `Progress` of a caller who does not watch."""

@@ -1,0 +1,53 @@
+"""A collection's settings: defaults, then its `saltic.toml`, then `SALTIC_*` variables."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+import platformdirs
+
+from saltic.errors import InputError
+
+FILE_NAME = "saltic.toml"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Each field is described in docs/settings.md. Those that may hold secrets have no repr."""
+
+    catalog_url: str = field(default="", repr=False)
+    files_url: str = field(default="", repr=False)
+    model: str = "google/siglip2-base-patch16-224"
+    model_revision: str = ""
+    precision: Literal["fast", "float32"] = "fast"
+    cache_dir: str = field(default_factory=lambda: platformdirs.user_cache_dir("saltic"))
+    workers: int = 0
+    password: str = field(default="", repr=False)
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> Self:
+        """Read the settings of the collection in `folder`, or the environment's alone."""
+        names = [each.name for each in fields(cls)]
+        values = _read(folder / FILE_NAME) if folder else {}
+        if unknown := sorted(values.keys() - names):
+            raise InputError(f"{FILE_NAME}: no setting {unknown[0]!r}; use {', '.join(names)}")
+        for name in names:
+            if value := os.environ.get(f"SALTIC_{name.upper()}"):
+                values[name] = value
+        try:
+            return msgspec.convert(values, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"bad setting: {str(error).replace('$.', '')}") from None
+
+
+def _read(path: Path) -> dict[str, object]:
+    if not path.is_file():
+        return {}
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+    return {name.lower().replace("-", "_"): value for name, value in values.items()}
