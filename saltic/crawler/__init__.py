@@ -1,0 +1,1 @@
+"""Where pictures come from: crawling, and importing files and web archives."""

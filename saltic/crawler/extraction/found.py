@@ -1,0 +1,44 @@
+"""What extraction finds in a document. Every URL is absolute, percent-encoded and unfragmented."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from saltic.records import Context
+
+Kind: TypeAlias = Literal["page", "stylesheet", "sitemap", "manifest"]
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """One picture on one page, in all the sizes that the page offers."""
+
+    urls: tuple[str, ...]
+    """Best first; the rest are fallbacks. Each is an http, https or data URL."""
+    context: Context
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Another document that may hold pictures."""
+
+    url: str
+    kind: Kind = "page"
+    embedded: bool = False
+    """Part of this document (a frame, a style sheet, an instant refresh), not a step from it."""
+    nofollow: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """All that one page, style sheet, sitemap or IIIF manifest holds."""
+
+    pictures: tuple[Picture, ...] = ()
+    links: tuple[Link, ...] = ()
+    title: str = ""
+    canonical: str = ""
+    meta_robots: frozenset[str] = frozenset()
+    """The directives of meta tags addressed to every robot or to Saltic, in lower case."""
+    script_shell: bool = False
+    """The page is empty but for the scripts that would fill it."""
+    placeholders: int = 0
+    tracking_pixels: int = 0
