@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from saltic.index.store import Store
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=20_000, database=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
@@ -29,3 +31,11 @@ def chromium():
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
     return path
+
+
+@pytest.fixture
+def store(tmp_path):
+    """An empty collection's catalog and files."""
+    opened = Store.open(tmp_path / "collection")
+    yield opened
+    opened.close()

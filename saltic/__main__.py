@@ -1,0 +1,5 @@
+"""`python -m saltic` is the `saltic` command."""
+
+from saltic.cli import main
+
+main(prog_name="saltic")

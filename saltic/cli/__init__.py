@@ -1,0 +1,51 @@
+"""The `saltic` command. Each module here that has a `command` is one of its subcommands.
+
+Those modules import the library inside their functions, which keeps `--help` instant.
+"""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import click
+
+from saltic.cli.common.terminal import note
+from saltic.errors import SalticError
+
+
+class _Commands(click.Group):
+    """Loads only the subcommand that was asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(__path__)
+        return sorted(module.name.rstrip("_") for module in modules if not module.ispkg)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"{__name__}.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            note(f"Error: {error.format_message()}")
+            ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            note("Stopped. What was stored is kept; run the same command to continue.")
+            ctx.exit(130)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except (SalticError, OSError) as error:
+            note(f"Error: {error}")
+            ctx.exit(1)
+
+
+@click.group("saltic", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="saltic")
+def main() -> None:
+    """Crawl sites for pictures, label them by what they show, and search them."""

@@ -1,0 +1,1 @@
+"""Everything that a collection keeps: the SQL catalog, the files, and the search index."""

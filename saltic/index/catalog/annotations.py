@@ -1,0 +1,123 @@
+"""What annotators made of each image. A failure is a result too, so it is not tried forever."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+import msgspec
+import sqlalchemy as sa
+
+from saltic.index.catalog import changes, images
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import Row, Text, Transaction, batches, insert, metadata, select_in
+from saltic.records import Annotation, Label, Region
+
+table = sa.Table(
+    "annotations",
+    metadata,
+    images.reference(primary_key=True),
+    sa.Column("annotator", Text, primary_key=True),
+    sa.Column("version", Text, nullable=False),
+    sa.Column("error", Text),
+    sa.Column("colors", sa.Text, nullable=False),
+    sa.Column("regions", sa.JSON(none_as_null=True)),
+)
+labels = sa.Table(
+    "labels",
+    metadata,
+    images.reference(primary_key=True),
+    sa.Column("annotator", Text, primary_key=True),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("confidence", sa.Double, nullable=False),
+    sa.Column("area", sa.Double),
+    sa.Column("x", sa.Double),
+    sa.Column("y", sa.Double),
+    sqlite_with_rowid=False,
+)
+_LABEL_FIELDS = ("name", "confidence", "annotator", "area", "x", "y")
+
+
+def lacking(annotator: str, version: str) -> sa.ColumnElement[bool]:
+    """The condition that an image has no result from this version: all that "pending" means."""
+    return ~sa.exists().where(
+        table.c.image_row == images.table.c.row,
+        table.c.annotator == annotator,
+        table.c.version == version,
+    )
+
+
+def pending(
+    tx: Transaction, annotator: str, version: str, after_row: int, limit: int
+) -> dict[int, str]:
+    """The id by row of the next images that await this version of the annotator."""
+    row = images.table.c.row
+    query = sa.select(row, images.table.c.id).where(row > after_row, lacking(annotator, version))
+    return dict(tx.execute(query.order_by(row).limit(limit)).all())
+
+
+def count_pending(tx: Transaction, annotator: str, version: str, after_row: int = 0) -> int:
+    query = sa.select(sa.func.count()).where(images.table.c.row > after_row)
+    return tx.scalar(query.where(lacking(annotator, version))) or 0
+
+
+def save(
+    tx: Transaction, annotator: str, version: str, results: Mapping[int, Annotation | str]
+) -> None:
+    """Replace the annotator's results for these images. A string says why it failed."""
+    rows = sorted(images.existing(tx, results))
+    for batch in batches(rows):
+        for each in (table, labels):
+            own = each.c.annotator == annotator
+            tx.execute(each.delete().where(own, each.c.image_row.in_(batch)))
+    result_rows, label_rows = [], []
+    for row in rows:
+        result = results[row]
+        found, error = (Annotation(), result) if isinstance(result, str) else (result, None)
+        result_rows.append(
+            {
+                "image_row": row,
+                "annotator": annotator,
+                "version": version,
+                "error": error,
+                "colors": " ".join(found.colors),
+                "regions": found.regions or None,
+            }
+        )
+        label_rows += [
+            {name: getattr(label, name) for name in _LABEL_FIELDS}
+            | {"image_row": row, "annotator": annotator}
+            for label in found.labels
+        ]
+    insert(tx, table, result_rows)
+    insert(tx, labels, label_rows)
+    changes.log(tx, Part.LABELS, rows)
+
+
+def forget(tx: Transaction, annotator: str) -> None:
+    """Delete every result of an annotator."""
+    rows = tx.scalars(sa.select(table.c.image_row).where(table.c.annotator == annotator)).all()
+    for each in (table, labels):
+        tx.execute(each.delete().where(each.c.annotator == annotator))
+    changes.log(tx, Part.LABELS, rows)
+
+
+def labels_of(tx: Transaction, rows: Iterable[int]) -> dict[int, list[Label]]:
+    """The labels that annotators gave each image, before any correction."""
+    found: dict[int, list[Label]] = defaultdict(list)
+    query = sa.select(*labels.c["image_row", *_LABEL_FIELDS])
+    for row, *values in select_in(tx, query, labels.c.image_row, rows):
+        found[row].append(Label(*values))
+    return found
+
+
+def regions_of(tx: Transaction, rows: Iterable[int]) -> dict[int, list[Region]]:
+    found: dict[int, list[Region]] = defaultdict(list)
+    query = sa.select(*table.c["image_row", "regions"]).order_by(table.c.annotator)
+    for row, regions in select_in(tx, query, table.c.image_row, rows):
+        found[row] += msgspec.convert(regions or [], list[Region])
+    return found
+
+
+def outcomes(tx: Transaction, rows: Iterable[int]) -> Iterator[Row]:
+    """Each result's image row, annotator, version, error and space-separated colours."""
+    query = sa.select(*table.c["image_row", "annotator", "version", "error", "colors"])
+    return select_in(tx, query, table.c.image_row, rows)

@@ -1,0 +1,106 @@
+"""Images. Outside the catalog an image goes by its id; inside, by a row number never reused."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from saltic.index.catalog import changes
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import (
+    RowNumber,
+    Transaction,
+    batches,
+    insert,
+    metadata,
+    select_in,
+)
+from saltic.records import Image, Metadata
+
+table = sa.Table(
+    "images",
+    metadata,
+    sa.Column("row", RowNumber, primary_key=True, autoincrement=False),
+    sa.Column("id", sa.String(64), nullable=False, unique=True),
+    sa.Column("format", sa.Text, nullable=False),
+    sa.Column("width", sa.Integer, nullable=False),
+    sa.Column("height", sa.Integer, nullable=False),
+    sa.Column("bytes", sa.BigInteger, nullable=False),
+    sa.Column("metadata", sa.JSON(none_as_null=True)),
+    sa.Column("copy_group", sa.BigInteger, nullable=False, index=True),
+    sa.Column("fingerprint", sa.LargeBinary, nullable=False),
+)
+_FACTS = sa.select(*(column for column in table.c if column.name != "fingerprint"))
+_NO_METADATA = Metadata()
+
+
+def reference(**options: Any) -> sa.Column[int]:
+    """A column for a table whose rows belong to an image, and go when it goes."""
+    key = sa.ForeignKey(table.c.row, ondelete="CASCADE")
+    return sa.Column("image_row", RowNumber, key, nullable=False, autoincrement=False, **options)
+
+
+def add(tx: Transaction, fingerprints: Mapping[Image, bytes]) -> dict[str, int]:
+    """Store those of the images that are new. Returns the row of each new one, by id."""
+    known = rows_of(tx, (image.id for image in fingerprints))
+    fresh = [image for image in fingerprints if image.id not in known]
+    # The change log remembers removed images too, so a row above its highest was never used.
+    used = sa.select(sa.func.max(changes.table.c.image_row))
+    first = (tx.scalar(used.where(changes.table.c.part == int(Part.PICTURE))) or 0) + 1
+    rows = {image.id: row for row, image in enumerate(fresh, first)}
+    values = [
+        {
+            "row": rows[image.id],
+            "id": image.id,
+            "format": image.format,
+            "width": image.width,
+            "height": image.height,
+            "bytes": image.bytes,
+            "metadata": None if image.metadata == _NO_METADATA else image.metadata,
+            "copy_group": rows[image.id],
+            "fingerprint": fingerprints[image],
+        }
+        for image in fresh
+    ]
+    insert(tx, table, values)
+    changes.log(tx, Part.PICTURE, rows.values())
+    return rows
+
+
+def delete(tx: Transaction, rows: Iterable[int]) -> None:
+    """Delete images with everything that refers to them."""
+    for batch in batches(rows):
+        tx.execute(table.delete().where(table.c.row.in_(batch)))
+        for part in Part:
+            changes.log(tx, part, batch)
+
+
+def rows_of(tx: Transaction, ids: Iterable[str]) -> dict[str, int]:
+    """The row of each of these images that is stored."""
+    query = sa.select(table.c.id, table.c.row)
+    return dict(select_in(tx, query, table.c.id, ids))
+
+
+def existing(tx: Transaction, rows: Iterable[int]) -> set[int]:
+    """Those of `rows` that have not been removed."""
+    return {row for (row,) in select_in(tx, sa.select(table.c.row), table.c.row, rows)}
+
+
+def load(tx: Transaction, rows: Iterable[int]) -> dict[int, Image]:
+    return {row: image for row, image, _ in load_with_groups(tx, rows)}
+
+
+def load_with_groups(tx: Transaction, rows: Iterable[int]) -> list[tuple[int, Image, int]]:
+    """The row, the image and the copy group of each of `rows` that is stored."""
+    loaded = []
+    for row, id_, format_, width, height, size, stated, group in select_in(
+        tx, _FACTS, table.c.row, rows
+    ):
+        stated = msgspec.convert(stated, Metadata) if stated else _NO_METADATA
+        loaded.append((row, Image(id_, format_, width, height, size, stated), group))
+    return loaded
+
+
+def count(tx: Transaction) -> int:
+    return tx.scalar(sa.select(sa.func.count()).select_from(table)) or 0

@@ -1,0 +1,94 @@
+"""What the tables of every subject share: their registry, column types and bulk statements."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import sqlalchemy as sa
+
+Transaction: TypeAlias = sa.Connection
+Query: TypeAlias = sa.Select[*tuple[Any, ...]]
+Row: TypeAlias = Any  # a tuple of the selected columns, which also has them as attributes
+T = TypeVar("T")
+
+# SQLite allows 32,766 parameters in a statement, and PostgreSQL 65,535.
+MAX_PARAMETERS = 10_000
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# SQLite numbers rows by itself only in a column of type INTEGER, which has 64 bits there.
+RowNumber = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+class Text(sa.TypeDecorator[str]):
+    """Text from anywhere. PostgreSQL refuses NUL, and both databases refuse lone surrogates."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.encode(errors="replace").decode().replace("\0", "")
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A timezone-aware time, stored in UTC."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def all_tables() -> sa.MetaData:
+    """The whole schema, including the subjects that this process has not needed yet."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return metadata
+
+
+def batches(values: Iterable[T], size: int = MAX_PARAMETERS) -> Iterator[list[T]]:
+    """Lists of up to `size` values: by default, as many as one `IN` may hold."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def select_in(
+    tx: Transaction, query: Query, column: sa.ColumnElement[T], values: Iterable[T]
+) -> Iterator[Row]:
+    """The rows of `query` whose `column` holds one of `values`, however many those are."""
+    for batch in batches(values):
+        yield from tx.execute(query.where(column.in_(batch))).all()
+
+
+def insert(tx: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        tx.execute(table.insert(), rows)
+
+
+def upsert(tx: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert `rows`; where the primary key is taken, overwrite the columns that they name."""
+    if not rows:
+        return
+    statement = importlib.import_module(f"sqlalchemy.dialects.{tx.dialect.name}").insert(table)
+    key = table.primary_key.columns
+    values = {name: statement.excluded[name] for name in rows[0] if name not in key}
+    if values:
+        tx.execute(statement.on_conflict_do_update(index_elements=key, set_=values), rows)
+    else:
+        tx.execute(statement.on_conflict_do_nothing(), rows)

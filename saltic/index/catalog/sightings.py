@@ -1,0 +1,140 @@
+"""Sightings: each place where an image was found."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from saltic.index.catalog import changes, images
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import (
+    Moment,
+    RowNumber,
+    Text,
+    Transaction,
+    insert,
+    metadata,
+    select_in,
+    upsert,
+)
+from saltic.records import Context, Sighting
+
+table = sa.Table(
+    "sightings",
+    metadata,
+    sa.Column("row", RowNumber, primary_key=True),
+    images.reference(index=True),
+    # URLs can be longer than an index entry may be, so they are found by `key`.
+    sa.Column("identity", sa.BigInteger, nullable=False, index=True),
+    sa.Column("url_key", sa.BigInteger, nullable=False, index=True),
+    sa.Column("page_key", sa.BigInteger, nullable=False, index=True),
+    sa.Column("url", Text, nullable=False),
+    sa.Column("page_url", Text, nullable=False),
+    sa.Column("page_title", Text, nullable=False),
+    sa.Column("element", Text, nullable=False),
+    sa.Column("alt", Text),
+    sa.Column("title", Text, nullable=False),
+    sa.Column("caption", Text, nullable=False),
+    sa.Column("heading", Text, nullable=False),
+    sa.Column("nearby", Text, nullable=False),
+    sa.Column("license", Text, nullable=False),
+    sa.Column("license_scope", Text, nullable=False),
+    sa.Column("creator", Text, nullable=False),
+    sa.Column("embedded_url", Text, nullable=False),
+    sa.Column("embedded_bytes", sa.BigInteger),
+    sa.Column("first_seen", Moment, nullable=False),
+    sa.Column("last_seen", Moment, nullable=False),
+    sa.Column("gone", sa.Boolean, nullable=False),
+    sa.Column("private", sa.Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+_CONTEXT = [field.name for field in fields(Context)]
+_WHOLE = sa.select(
+    *table.c["row", "image_row", "url", "first_seen", "last_seen", "gone", "private", *_CONTEXT]
+)
+
+
+def key(text: str) -> int:
+    """A 64-bit stand-in for a URL in an index."""
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> int:
+    """Store sightings, each with its image's row, and return how many were new.
+
+    One that is already known widens its dates, and the later of the two gives the text, in
+    whichever order they arrive.
+    """
+    merged: dict[int, tuple[int, Sighting]] = {}
+
+    def merge(identity: int, image_row: int, sighting: Sighting) -> None:
+        if identity in merged:
+            sighting = _joined(merged[identity][1], sighting)
+        merged[identity] = image_row, sighting
+
+    identities = [_identity(image_row, sighting) for image_row, sighting in seen]
+    known = {}
+    for *values, identity in select_in(
+        tx, _WHOLE.add_columns(table.c.identity), table.c.identity, set(identities)
+    ):
+        known[identity], image_row, sighting = _read(values)
+        merge(identity, image_row, sighting)
+    for identity, (image_row, sighting) in zip(identities, seen, strict=True):
+        merge(identity, image_row, sighting)
+
+    rows = {identity: _values(identity, *pair) for identity, pair in merged.items()}
+    upsert(tx, table, [rows.pop(identity) | {"row": row} for identity, row in known.items()])
+    insert(tx, table, list(rows.values()))
+    changes.log(tx, Part.PICTURE, (image_row for image_row, _ in seen))
+    return len(rows)
+
+
+def of_images(tx: Transaction, image_rows: Iterable[int]) -> dict[int, dict[int, Sighting]]:
+    """For each image, its sightings by their own row numbers."""
+    found: dict[int, dict[int, Sighting]] = defaultdict(dict)
+    for row, image_row, sighting in _select(tx, table.c.image_row, image_rows):
+        found[image_row][row] = sighting
+    return found
+
+
+def load(tx: Transaction, rows: Iterable[int]) -> dict[int, Sighting]:
+    return {row: sighting for row, _, sighting in _select(tx, table.c.row, rows)}
+
+
+def _select(
+    tx: Transaction, column: sa.ColumnElement[int], values: Iterable[int]
+) -> Iterator[tuple[int, int, Sighting]]:
+    return map(_read, select_in(tx, _WHOLE, column, values))
+
+
+def _read(values: Sequence[Any]) -> tuple[int, int, Sighting]:
+    row, image_row, url, first_seen, last_seen, gone, private, *context = values
+    return row, image_row, Sighting(url, Context(*context), first_seen, last_seen, gone, private)
+
+
+def _identity(image_row: int, sighting: Sighting) -> int:
+    return key(f"{image_row} {sighting.url} {sighting.context.page_url}")
+
+
+def _joined(held: Sighting, new: Sighting) -> Sighting:
+    later = new if new.last_seen >= held.last_seen else held
+    return replace(later, first_seen=min(held.first_seen, new.first_seen))
+
+
+def _values(identity: int, image_row: int, sighting: Sighting) -> dict[str, Any]:
+    return {
+        "image_row": image_row,
+        "identity": identity,
+        "url_key": key(sighting.url),
+        "page_key": key(sighting.context.page_url),
+        "url": sighting.url,
+        "first_seen": sighting.first_seen,
+        "last_seen": sighting.last_seen,
+        "gone": sighting.gone,
+        "private": sighting.private,
+        **{name: getattr(sighting.context, name) for name in _CONTEXT},
+    }

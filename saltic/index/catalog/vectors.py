@@ -1,0 +1,48 @@
+"""Embeddings: one per image, with the model that made it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import sqlalchemy as sa
+
+from saltic.index.catalog import changes, images
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, upsert
+from saltic.records import Vectors
+
+# Half precision halves the catalog, and errs far less than the quantised model does.
+_STORED = np.dtype("<f2")
+
+table = sa.Table(
+    "vectors",
+    metadata,
+    images.reference(primary_key=True),
+    sa.Column("model", Text, nullable=False),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+)
+
+
+def as_stored(vectors: Vectors) -> Vectors:
+    """Rounded as `save` rounds them, so that a fresh vector gives the labels of a stored one."""
+    return vectors.astype(_STORED).astype(np.float32)
+
+
+def save(tx: Transaction, model: str, vectors: Mapping[int, Vectors]) -> None:
+    rows = sorted(images.existing(tx, vectors))
+    values = [
+        {"image_row": row, "model": model, "vector": vectors[row].astype(_STORED).tobytes()}
+        for row in rows
+    ]
+    upsert(tx, table, values)
+    changes.log(tx, Part.VECTOR, rows)
+
+
+def load(tx: Transaction, model: str, rows: Iterable[int]) -> tuple[list[int], Vectors]:
+    """Those of `rows` that have a vector from `model`, ascending, and their vectors."""
+    query = sa.select(*table.c["image_row", "vector"]).where(table.c.model == model)
+    found = dict(select_in(tx, query, table.c.image_row, rows))
+    ordered = sorted(found)
+    flat = np.frombuffer(b"".join(found[row] for row in ordered), _STORED).astype(np.float32)
+    return ordered, flat.reshape(len(ordered), -1 if ordered else 0)

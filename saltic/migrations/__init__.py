@@ -1,0 +1,3 @@
+"""Alembic revisions of the catalog's schema."""
+
+HEAD = "0001"
