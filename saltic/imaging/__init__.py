@@ -1,5 +1,8 @@
 """The one decoder: bytes in; upright sRGB pixels, facts and a thumbnail out."""
 
-from saltic.imaging.decoding import Inspection, decode, inspect
+from saltic.imaging.decoding import decode
+from saltic.imaging.encoding import encode
+from saltic.imaging.formats import FORMATS, sniff
+from saltic.imaging.inspection import Inspection, inspect
 
-__all__ = ["Inspection", "decode", "inspect"]
+__all__ = ["FORMATS", "Inspection", "decode", "encode", "inspect", "sniff"]

@@ -1,46 +1,25 @@
-"""Decoding at reduced scale."""
-
-import hashlib
-import io
-from dataclasses import dataclass
+"""The one function through which every annotator sees pictures."""
 
 import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
-from saltic.errors import PictureError
-from saltic.records import Image, Pixels
+from saltic.imaging.opening import opened
+from saltic.records import Pixels
 
-THUMBNAIL_PX = 320
-
-
-@dataclass(frozen=True, slots=True)
-class Inspection:
-    """All that intake learns from one decoding."""
-
-    image: Image
-    thumbnail: bytes
-    fingerprint: bytes
+# A panorama or a banner is reduced further, so that no picture costs many times the usual.
+MAX_ELONGATION = 8
 
 
 def decode(data: bytes, side_px: int | None = None) -> Pixels:
-    """The picture, reduced (never enlarged) until its shorter side is `side_px`."""
-    try:
-        picture = PIL.ImageOps.exif_transpose(PIL.Image.open(io.BytesIO(data))).convert("RGB")
-    except (OSError, ValueError) as error:
-        raise PictureError("not a picture", str(error)) from error
-    if side_px and min(picture.size) > side_px:
-        picture = PIL.ImageOps.cover(picture, (side_px, side_px))
-    return np.asarray(picture)
+    """The picture, reduced until its shorter side is `side_px`, or whole if that is None.
 
+    The longer side is kept within `MAX_ELONGATION` times `side_px`. Only drawings (SVG) are ever
+    enlarged. JPEG is decoded at the smallest of 1/8, 1/4, 1/2 and full scale that is large enough,
+    and an antialiasing bilinear filter does the rest. The array is read-only.
 
-def inspect(data: bytes, min_size_px: int = 1) -> Inspection:
-    """Check that `data` is a picture with no side under `min_size_px`, and describe it."""
-    height, width, _ = decode(data).shape
-    if min(width, height) < min_size_px:
-        raise PictureError("too small", f"{width}x{height}")
-    thumbnail = io.BytesIO()
-    PIL.Image.fromarray(decode(data, THUMBNAIL_PX)).save(thumbnail, "JPEG", quality=80)
-    name = str(PIL.Image.open(io.BytesIO(data)).format).lower()
-    image = Image(hashlib.sha256(data).hexdigest(), name, width, height, len(data))
-    return Inspection(image, thumbnail.getvalue(), b"")
+    Raises `PictureError`, and nothing else.
+    """
+    with opened(data) as (_, source):
+        scale = 1.0
+        if side_px:
+            scale = side_px / max(min(source.size), max(source.size) / MAX_ELONGATION)
+        return np.asarray(source.render(scale))

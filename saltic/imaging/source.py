@@ -1,0 +1,95 @@
+"""An opened file: its size and tags at once, its pixels at the scale that is asked for."""
+
+import contextlib
+from typing import TypeAlias
+
+from PIL import ExifTags, Image
+
+from saltic.imaging.color import to_8_bits, to_srgb
+from saltic.imaging.limits import check_size
+
+Size: TypeAlias = tuple[int, int]
+Extent: TypeAlias = tuple[float, float]
+"""The width and height that a picture covers after a reduction that rounded its sides up."""
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Source:
+    """A picture that Pillow has opened. Formats with ways of their own override `load`.
+
+    It can be rendered once.
+    """
+
+    def __init__(self, picture: Image.Image) -> None:
+        check_size(*picture.size)
+        self.picture = picture
+        self.stored_size = picture.size
+        self.exif = _exif(picture)
+        self.orientation = self.read_orientation()
+
+    @property
+    def size(self) -> Size:
+        """The upright picture's width and height."""
+        width, height = self.stored_size
+        return (height, width) if self.orientation >= 5 else (width, height)
+
+    def read_orientation(self) -> int:
+        """What remains to be done to the loaded pixels, as an EXIF orientation."""
+        with contextlib.suppress(Exception):
+            if (orientation := self.exif.get(ExifTags.Base.Orientation)) in _UPRIGHT:
+                return int(orientation)
+        return 1
+
+    def load(self, size: Size) -> tuple[Image.Image, Extent]:
+        """The stored pixels, at whichever scale is cheapest without falling under `size`."""
+        self.picture.load()
+        return self.picture, self.picture.size
+
+    def render(self, scale: float) -> Image.Image:
+        """Upright sRGB at exactly this scale, or whole if `scale` is over 1."""
+        size = self.scaled(scale)
+        picture, extent = self.load(size)
+        picture = to_8_bits(picture)
+        if picture.size != size:
+            picture = picture.resize(size, Image.Resampling.BILINEAR, (0, 0, *extent), 3)
+        return self._finished(picture)
+
+    def sketch(self, scale: float) -> tuple[Image.Image, Extent]:
+        """Like `render`, at between one and two times the scale, which needs no costly filter."""
+        size = self.scaled(scale)
+        picture, (width, height) = self.load(size)
+        picture = to_8_bits(picture)
+        factor = max(picture.size) // max(size)
+        if factor > 1:
+            picture, width, height = picture.reduce(factor), width / factor, height / factor
+        extent = (height, width) if self.orientation >= 5 else (width, height)
+        return self._finished(picture), extent
+
+    def scaled(self, scale: float) -> Size:
+        width, height = self.stored_size
+        scale = self.limited(scale)
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    def limited(self, scale: float) -> float:
+        return min(scale, 1)
+
+    def _finished(self, picture: Image.Image) -> Image.Image:
+        picture = to_srgb(picture, self.picture.info)
+        return picture.transpose(_UPRIGHT[self.orientation]) if self.orientation > 1 else picture
+
+
+def _exif(picture: Image.Image) -> Image.Exif:
+    try:
+        # Not the PNG plugin's override, which decodes every pixel to look for tags behind them.
+        return Image.Image.getexif(picture)
+    except Exception:  # Broken tags never lose the picture, and Pillow raises anything on them.
+        return Image.Exif()
