@@ -1,0 +1,69 @@
+"""Telling from its bytes what kind of document a response is."""
+
+# ruff: noqa: SIM905
+
+import re
+
+from w3lib.encoding import html_to_unicode
+
+from saltic.crawler.extraction import linked_data
+from saltic.crawler.extraction.css import read_css
+from saltic.crawler.extraction.found import Document, Link, Picture
+from saltic.crawler.extraction.iiif import read_iiif
+from saltic.crawler.extraction.pages import read_page
+from saltic.crawler.extraction.sitemaps import gunzip, read_sitemap, read_text_sitemap
+from saltic.crawler.extraction.sizes import DEFAULT_MAX_SIZE_PX, best_first
+from saltic.crawler.extraction.urls import file_name, suffix
+from saltic.records import Context
+
+_HEAD_BYTES = 2048
+# Every raster format has one of these among its first bytes. UTF-16 has them too, after its mark.
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).{0,31}?[\x00-\x08\x0e-\x1a]|%PDF-", re.DOTALL)
+_FIRST_TAG = re.compile(
+    r"(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?(?:\w+:)?(\w+)", re.I | re.S
+)
+_HTML_TAGS = frozenset("html head body title meta script div p h1 table a img frameset".split())
+
+
+def extract(
+    body: bytes, url: str, content_type: str = "", *, max_size_px: int = DEFAULT_MAX_SIZE_PX
+) -> Document | None:
+    """Read a page, style sheet, sitemap or IIIF document; None if `body` is none of these.
+
+    Raises `InputError` for a document that is nested too deeply or unpacks to too much.
+    """
+    if body.startswith(b"\x1f\x8b"):
+        body = gunzip(body)
+    if _BINARY.match(body):
+        return None
+    media_type = content_type.partition(";")[0].strip().lower()
+    head = _decode(body[:_HEAD_BYTES], content_type).lstrip()
+    first_tag = tag[1].lower() if (tag := _FIRST_TAG.match(head)) else ""
+    if first_tag in ("urlset", "sitemapindex"):
+        return read_sitemap(body, url)
+    if first_tag == "svg":
+        return None
+    if head.startswith("{") and (value := linked_data.load(_decode(body, content_type))):
+        return read_iiif(value, url, max_size_px)
+    if first_tag in _HTML_TAGS:
+        return read_page(_decode(body, content_type), url, max_size_px)
+    if media_type == "text/css" or suffix(url) == "css":
+        return _read_stylesheet(_decode(body, content_type), url, max_size_px)
+    if "html" in media_type:
+        return read_page(_decode(body, content_type), url, max_size_px)
+    if media_type == "text/plain" and "sitemap" in file_name(url):
+        return read_text_sitemap(_decode(body, content_type), url)
+    return None
+
+
+def _decode(body: bytes, content_type: str) -> str:
+    return html_to_unicode(content_type, body)[1]
+
+
+def _read_stylesheet(css: str, url: str, max_size_px: int) -> Document:
+    style = read_css(css, url)
+    pictures = dict.fromkeys(best_first(sizes, max_size_px) for sizes in style.pictures)
+    return Document(
+        tuple(Picture(urls, Context(element="css")) for urls in pictures),
+        tuple(Link(each, "stylesheet", embedded=True) for each in style.imports),
+    )

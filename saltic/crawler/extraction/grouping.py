@@ -1,0 +1,92 @@
+"""From offers to pictures: dropping what is no picture, and joining the offers of one."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from saltic.crawler.extraction.offers import Offer, declared_px
+from saltic.crawler.extraction.renditions import identity
+from saltic.crawler.extraction.urls import file_name, is_data
+
+MAX_SHARERS = 2
+"""A file that is a size of more different pictures than this is a stand-in for them all."""
+
+_TRACKER_PX = 2
+_PLACEHOLDER_NAME = re.compile(
+    r"(?:(?:\w+[-_])?(?:spacer|placeholder)|1x1(?:\.trans)?|1px|lazy(?:load|[-_]load)?)\.\w+"
+    r"|(?:[a-z]+[-_])?(?:blank|pixel|clear|trans(?:parent)?|loading|loader|spinner)\.(?:gif|svg)",
+    re.IGNORECASE,
+)
+_SVG_CONTENT = re.compile(r"<(?!/|svg\b|\?|!)")
+_STYLED_TINY = re.compile(r"(?<![\w-])(width|height)\s*:\s*[0-2](?:px)?\s*(?:;|$)")
+_KINDS = ("img", "poster", "css", "lazy", "object", "link", "meta", "icon")
+"""Of several references to one picture, the earliest in this order describes it."""
+
+
+@dataclass(slots=True)
+class Groups:
+    pictures: list[list[Offer]] = field(default_factory=list)
+    """The offers of each picture, the one that describes it best first."""
+    placeholders: int = 0
+    tracking_pixels: int = 0
+
+
+def group(offers: list[Offer]) -> Groups:
+    groups = Groups()
+    kept: list[tuple[Offer, list[str]]] = []
+    for offer in offers:
+        if _is_tracking_pixel(offer):
+            groups.tracking_pixels += 1
+            continue
+        real = [each for each in offer.candidates if not _is_placeholder(each.url)]
+        groups.placeholders += len(real) < len(offer.candidates)
+        if real:
+            offer.candidates = real
+            kept.append((offer, [identity(each.url) for each in real]))
+
+    # Several pictures may share their first file, a fallback; the last is each one's own.
+    sharers: dict[str, set[str]] = defaultdict(set)
+    for _, keys in kept:
+        if keys[-1] != keys[0]:
+            sharers[keys[0]].add(keys[-1])
+    pictures: dict[str, list[Offer]] = {}
+    for offer, keys in kept:
+        first, sharing = keys[0], len(sharers.get(keys[0], ()))
+        if sharing > MAX_SHARERS:
+            groups.placeholders += 1
+            offer.candidates = [each for each in offer.candidates if identity(each.url) != first]
+        if not offer.candidates:
+            continue
+        own = [key for key in keys if key != first or sharing < 2]
+        picture = next((pictures[key] for key in own if key in pictures), None)
+        if picture is None:
+            groups.pictures.append(picture := [])
+        picture.append(offer)
+        for key in own:
+            pictures.setdefault(key, picture)
+    for picture in groups.pictures:
+        picture.sort(key=lambda offer: (_KINDS.index(offer.kind), offer.element.chrome))
+    return groups
+
+
+def _is_tracking_pixel(offer: Offer) -> bool:
+    """Lazy loaders and Next.js also declare one pixel or none, so only a lone `src` counts."""
+    image = offer.element
+    if offer.kind != "img" or len(offer.candidates) > 1:
+        return False
+    if any(name.endswith(("-src", "srcset", "original")) for name in image.attributes):
+        return False
+    tiny = set(_STYLED_TINY.findall(image.get("style")))
+    for side in ("width", "height"):
+        if (size_px := declared_px(image, side)) is not None and size_px <= _TRACKER_PX:
+            tiny.add(side)
+    return len(tiny) == 2
+
+
+def _is_placeholder(url: str) -> bool:
+    if not is_data(url):
+        return _PLACEHOLDER_NAME.fullmatch(file_name(url)) is not None
+    media_type, _, data = url.partition(",")
+    is_plain_svg = "svg" in media_type and "base64" not in media_type
+    return not data or (is_plain_svg and not _SVG_CONTENT.search(unquote(data)))

@@ -1,0 +1,152 @@
+"""IIIF manifests and collections (Presentation API 2 and 3), and image services' `info.json`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from saltic.crawler.extraction.found import Document, Link, Picture
+from saltic.crawler.extraction.linked_data import Node, nodes, several, strings
+from saltic.crawler.extraction.markup import plain
+from saltic.crawler.extraction.renditions import IIIF_IMAGE, named_size_px
+from saltic.crawler.extraction.rights import spdx
+from saltic.crawler.extraction.sizes import Candidate, best_first
+from saltic.crawler.extraction.urls import is_data, resolve
+from saltic.records import Context
+
+_CREATOR_LABEL = re.compile(r"creator|author|artist|photographer|maker", re.IGNORECASE)
+_RIGHTS_LABEL = re.compile(r"licen[cs]e|rights|terms", re.IGNORECASE)
+
+
+def read_iiif(value: Any, url: str, max_size_px: int) -> Document | None:
+    """None if the JSON `value` is nothing of IIIF's."""
+    if not isinstance(value, dict):
+        return None
+    reader = _Reader(url, max_size_px)
+    if _type(value) == "manifest":
+        return Document(tuple(reader.pictures(value)), title=_text(value.get("label")))
+    if _type(value) == "collection":
+        return Document(links=tuple(reader.members(value)), title=_text(value.get("label")))
+    if "iiif.io/api/image" in str(value.get("@context")):
+        urls = reader.urls({"service": value}, value)
+        return Document((Picture(urls, Context(element="iiif")),) if urls else ())
+    return None
+
+
+class _Reader:
+    def __init__(self, url: str, max_size_px: int) -> None:
+        self._url = url
+        self._max_size_px = max_size_px
+
+    def members(self, collection: Node) -> Iterator[Link]:
+        for key in ("items", "manifests", "collections", "members", "first", "next"):
+            for member in several(collection.get(key)):
+                if (url := self._address(member)) and not is_data(url):
+                    yield Link(url, "manifest")
+
+    def pictures(self, manifest: Node) -> Iterator[Picture]:
+        label = _text(manifest.get("label"))
+        license = _license(manifest)
+        homepages = several(manifest.get("homepage") or manifest.get("related"))
+        whole = Context(
+            page_url=self._address(homepages[0]) if homepages else "",
+            page_title=label,
+            element="iiif",
+            caption=_text(manifest.get("summary") or manifest.get("description")),
+            heading=label,
+            nearby=plain("; ".join(value for _, value in _metadata(manifest))),
+            license=license,
+            license_scope="picture" if license else "",
+            creator=next((v for k, v in _metadata(manifest) if _CREATOR_LABEL.search(k)), ""),
+        )
+        for canvas in _below([manifest], "items") or _below([manifest], "sequences", "canvases"):
+            own_license = _license(canvas)
+            context = replace(
+                whole,
+                title=_text(canvas.get("label")),
+                caption=_text(canvas.get("summary") or canvas.get("description")) or whole.caption,
+                license=own_license or license,
+                license_scope="picture" if own_license or license else "",
+            )
+            for image in _images(canvas):
+                if urls := self.urls(image, canvas):
+                    yield Picture(urls, context)
+
+    def urls(self, image: Node, canvas: Node) -> tuple[str, ...]:
+        candidates = []
+        sides = _sides(image) or _sides(canvas)
+        if url := self._address(image):
+            scaled_px = named_size_px(url) if IIIF_IMAGE.search(url) else None
+            candidates.append(Candidate(url, scaled_px or (max(sides) if sides else None)))
+            # A scaled image has its own sides; the service's are then the canvas's.
+            sides = _sides(canvas) if scaled_px else sides
+        for service in nodes(image.get("service"))[:1]:
+            candidates += self._from_service(service, _sides(service) or sides)
+        return best_first(candidates, self._max_size_px) if candidates else ()
+
+    def _from_service(self, service: Node, sides: tuple[int, int] | None) -> Iterator[Candidate]:
+        root = self._address(service).removesuffix("/info.json").rstrip("/")
+        if not root:
+            return
+        is_third = _type(service) == "imageservice3" or "image/3" in str(service.get("@context"))
+        limit_px = self._max_size_px
+
+        def request(size: str, size_px: int | None) -> Candidate:
+            return Candidate(f"{root}/full/{size}/0/default.jpg", size_px)
+
+        # A level 0 service is static files: it has only the sizes that it lists.
+        if "level0" in str(service.get("profile")):
+            for width, height in filter(None, map(_sides, nodes(service.get("sizes")))):
+                yield request(f"{width},{height if is_third else ''}", max(width, height))
+        elif not sides:
+            yield request(f"!{limit_px},{limit_px}", limit_px)
+        elif max(sides) > limit_px:
+            yield request(f"{max(1, sides[0] * limit_px // max(sides))},", limit_px)
+        yield request("max" if is_third else "full", max(sides) if sides else None)
+
+    def _address(self, node: Any) -> str:
+        reference = node.get("id") or node.get("@id") if isinstance(node, dict) else node
+        return resolve(self._url, reference) if isinstance(reference, str) else ""
+
+
+def _below(parents: list[Node], *keys: str) -> list[Node]:
+    for key in keys:
+        parents = [child for parent in parents for child in nodes(parent.get(key))]
+    return parents
+
+
+def _images(canvas: Node) -> Iterator[Node]:
+    """The images painted on a canvas, with every option of a choice."""
+    for body in _below([canvas], "items", "items", "body") + _below([canvas], "images", "resource"):
+        keys = ("items", "default", "item", "source", "full")
+        for image in [each for key in keys for each in nodes(body.get(key))] or [body]:
+            if _type(image) in ("image", "stillimage", ""):
+                yield image
+
+
+def _type(node: Node) -> str:
+    return next(strings(node.get("type") or node.get("@type")), "").rpartition(":")[2].lower()
+
+
+def _sides(node: Node) -> tuple[int, int] | None:
+    width, height = (str(node.get(side)) for side in ("width", "height"))
+    if all(re.fullmatch(r"[1-9][0-9]{0,8}", side) for side in (width, height)):
+        return int(width), int(height)
+    return None
+
+
+def _text(value: Any) -> str:
+    """A label in all its languages, whether it is a language map (3) or tagged values (2)."""
+    if isinstance(value, dict) and "@value" not in value:
+        value = [each for translations in value.values() for each in several(translations)]
+    return plain("; ".join(dict.fromkeys(strings(value))))
+
+
+def _metadata(node: Node) -> list[tuple[str, str]]:
+    return [(_text(e.get("label")), _text(e.get("value"))) for e in nodes(node.get("metadata"))]
+
+
+def _license(node: Node) -> str:
+    statements = [*strings(node.get("rights") or node.get("license"))]
+    statements += [value for label, value in _metadata(node) if _RIGHTS_LABEL.search(label)]
+    return next(filter(None, map(spdx, statements)), "")

@@ -1,0 +1,113 @@
+"""What URLs reveal about the sizes of one picture."""
+
+# ruff: noqa: SIM905
+
+import re
+from urllib.parse import unquote
+
+from saltic.crawler.extraction.urls import file_name, is_data, resolve
+
+IIIF_IMAGE = re.compile(
+    r"/(?P<region>full|square|(?:pct:)?[\d.]+,[\d.,]+)/(?P<size>full|max|pct:[\d.]+|\^?!?\d*,\d*)"
+    r"/!?\d+/(?:default|native|color|gray|bitonal)\.\w+$"
+)
+"""The end of a request to the IIIF Image API."""
+
+_PROXY = re.compile(r"/_(?:next|vercel)/image/?\?(?:[^&]*&)*?url=([^&]+)")
+_CDN_PREFIX = re.compile(r"(?<=//)i\d\.wp\.com/|cdn-cgi/image/[^/]+/")
+
+# For each platform: a mark of its URLs, and the parts of them that only choose a size.
+_PLATFORMS = [
+    (re.compile(mark), re.compile(sizing))
+    for mark, sizing in (
+        (r"/wp-content/uploads/|\.files\.wordpress\.com/", r"-(?:\d+x\d+|scaled)(?=\.\w+)|\?.*"),
+        (r"/thumb/\w/\w\w/[^/]+/[^/]*\dpx-", r"/thumb(?=/\w/\w\w/)|/[^/]+$"),  # MediaWiki
+        (
+            r"cdn\.shopify\.com/|/cdn/shop/",
+            r"_(?:\d+x\d*|x\d+|small|medium|large|grande|master)(?:_crop_\w+)?(?:@\dx)?(?=\.)|\?.*",
+        ),
+        (r"/styles/\w+/public/|/sites/[^/]+/files/", r"styles/\w+/public/|\?itok=.*"),  # Drupal
+        (  # Omeka
+            r"/files/(?:original|fullsize|large|medium|square|(?:square_)?thumbnails)/\w{32,}\.",
+            r"(?<=/files/)\w+/|\.\w+$",
+        ),
+        (r"\.staticflickr\.com/", r"_[0-9a-f]{10}(?:_\w+)?\.\w+$"),
+        (r"\.(?:bp\.blogspot|googleusercontent)\.com/", r"/[swh]\d+[-\w]*(?=/[^/]*$)|=[swh]\d.*"),
+        (r"\.wixstatic\.com/media/", r"/v1/.*"),
+        (r"\.squarespace-cdn\.com/|\.imgix\.net/|images\.unsplash\.com/", r"\?.*"),
+    )
+]
+_ANY_PLATFORM = re.compile("|".join(mark.pattern for mark, _ in _PLATFORMS))
+
+_SIZE_IN_QUERY = re.compile(r"[?&](?:w|width|resize|fit|format)=(\d{2,5})(?!\d)")
+_SIZE_IN_NAME = re.compile(
+    r"(?<![^\W_])(?:(\d{2,5})x(\d{2,5})|(\d{2,5})(?:px|w|x)|w(\d{3,4}))(?![^\W_])"
+)
+_SMALLEST_NAMED_PX = 32
+"""Under this, numbers in a name are an aspect ratio, such as 16x10."""
+
+_DIMENSIONS = re.compile(r"(?<![^\W_])(?:\d+x\d*|\d+(?:px|w|h)|[wh]\d{3,4})(?![^\W_])")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_SIZE_WORDS = frozenset(
+    """thumb thumbs thumbnail tn th tb thm mini tiny small sm xs preview lqip low lo res lowres
+    lores medium med md mid large lg xl xxl big huge full fullsize size hi high hires highres hd
+    orig original master max scaled resized retina zoom web t s m l o jpg jpeg png gif tif""".split()
+)
+_USUAL_WIDTHS = frozenset(
+    """100 120 128 150 160 200 240 250 256 300 320 360 400 480 500 512 600 640 720 750 768 800 960
+    1000 1024 1080 1200 1280 1400 1440 1500 1600 2048 2400 2560 3000 3200 3840 4000""".split()
+)
+
+
+def proxied_original(url: str) -> str:
+    """The file that an image optimiser's URL, such as that of Next.js, asks it to shrink."""
+    proxy = None if is_data(url) else _PROXY.search(url)
+    return resolve(url, unquote(proxy[1])) if proxy else ""
+
+
+def identity(url: str) -> str:
+    """A key that all sizes of a picture share on well-known platforms; elsewhere, its address."""
+    if is_data(url):
+        return url
+    url = _CDN_PREFIX.sub("", proxied_original(url) or url)
+    if iiif := IIIF_IMAGE.search(url):
+        region = "" if iiif["region"] in ("full", "square") else f"/{iiif['region']}"
+        url = url[: iiif.start()] + region
+    elif _ANY_PLATFORM.search(url):
+        url = next(sizing for mark, sizing in _PLATFORMS if mark.search(url)).sub("", url)
+    return url.partition(":")[2]
+
+
+def named_size_px(url: str) -> int | None:
+    """The longest side that a URL mentions, if it mentions one."""
+    if is_data(url):
+        return None
+    if iiif := IIIF_IMAGE.search(url):
+        sides = re.findall(r"\d{1,6}", iiif["size"]) if "," in iiif["size"] else []
+    elif size := _SIZE_IN_QUERY.search(url) or _SIZE_IN_NAME.search(file_name(url)):
+        sides = [side for side in size.groups() if side]
+    else:
+        return None
+    longest = max(map(int, sides), default=0)
+    return longest if longest >= _SMALLEST_NAMED_PX else None
+
+
+def same_picture(one: str, other: str) -> bool:
+    """Whether two URLs that a page ties together, like a thumbnail and its link, differ only in size.
+
+    In doubt the answer is no: both are then fetched, and their pixels decide.
+    """
+    if is_data(one) or is_data(other):
+        return False
+    one, other = identity(one), identity(other)
+    return one == other or _subject(one) == _subject(other)
+
+
+def _subject(key: str) -> list[str]:
+    """The words of a file's name and query, less those that speak of size."""
+    name = unquote(file_name(key)).lower()
+    stem = name.rpartition(".")[0] or name
+    words = [word for word in _WORD.findall(_DIMENSIONS.sub("", stem)) if word not in _SIZE_WORDS]
+    if len(words) > 1 and words[-1] in _USUAL_WIDTHS and words[-2] not in ("img", "dsc"):
+        words.pop()
+    return words + re.findall(r"[?&](?:id|src|file|image|img|url)=([^&]*)", key)

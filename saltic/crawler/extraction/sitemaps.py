@@ -1,0 +1,76 @@
+"""Sitemaps and their indexes, with the entries of the image and video extensions."""
+
+import zlib
+from io import BytesIO
+
+from lxml import etree
+
+from saltic.crawler.extraction.found import Document, Link, Picture
+from saltic.crawler.extraction.markup import plain
+from saltic.crawler.extraction.rights import spdx
+from saltic.crawler.extraction.urls import is_data, names_other_file, names_picture, resolve
+from saltic.errors import InputError
+from saltic.records import Context
+
+MAX_SITEMAP_BYTES = 64 * 2**20
+"""The protocol allows 50 MB."""
+
+
+def gunzip(body: bytes) -> bytes:
+    """Unpack as much of a compressed sitemap as is there."""
+    try:
+        unpacked = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES + 1)
+    except zlib.error:
+        return b""
+    if len(unpacked) > MAX_SITEMAP_BYTES:
+        raise InputError(f"it unpacks to over {MAX_SITEMAP_BYTES // 2**20} MB")
+    return unpacked
+
+
+def read_sitemap(body: bytes, url: str) -> Document:
+    pictures: list[Picture] = []
+    links: list[Link] = []
+    entries = etree.iterparse(
+        BytesIO(body.lstrip()), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False
+    )
+    for _, entry in entries:
+        target = resolve(url, entry.findtext("{*}loc", ""))
+        if entry.tag.endswith("sitemap"):
+            links.append(Link(target, "sitemap"))
+        elif names_picture(target):
+            pictures.append(Picture((target,), Context(element="sitemap")))
+        else:
+            links.append(Link(target))
+            for image in entry.iterchildren("{*}image", "{*}video"):
+                if picture := _picture(image, url, target):
+                    pictures.append(picture)
+        entry.clear()
+    return Document(tuple(pictures), tuple(link for link in links if _is_document(link.url)))
+
+
+def read_text_sitemap(text: str, url: str) -> Document:
+    urls = (resolve(url, line) for line in text.splitlines() if line.startswith("http"))
+    return Document(links=tuple(Link(each) for each in urls if _is_document(each)))
+
+
+def _is_document(url: str) -> bool:
+    return bool(url) and not is_data(url) and not names_other_file(url)
+
+
+def _picture(image: etree._Element, base: str, page_url: str) -> Picture | None:
+    def text(name: str) -> str:
+        return image.findtext(f"{{*}}{name}", "")
+
+    if not (url := resolve(base, text("loc") or text("thumbnail_loc"))):
+        return None
+    license = spdx(plain(text("license")))
+    context = Context(
+        page_url=page_url,
+        element="sitemap",
+        title=plain(text("title")),
+        caption=plain(text("caption") or text("description")),
+        nearby=plain(text("geo_location")),
+        license=license,
+        license_scope="picture" if license else "",
+    )
+    return Picture((url,), context)

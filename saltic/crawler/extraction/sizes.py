@@ -1,0 +1,75 @@
+"""Choosing among the sizes of one picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from saltic.crawler.extraction.urls import suffix
+
+DEFAULT_MAX_SIZE_PX = 2560
+"""The largest size that WordPress and MediaWiki offer below the original."""
+
+MAX_CANDIDATES = 6
+"""More fallbacks would only load a host that has lost the picture."""
+
+_MASTER_SUFFIXES = ("tif", "tiff", "jp2")
+
+
+class _Tier(IntEnum):
+    ORIGINAL = auto()
+    KNOWN = auto()
+    UNKNOWN = auto()
+    TOO_LARGE = auto()
+    MASTER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One file of a picture, with what the markup tells of its size."""
+
+    url: str
+    size_px: float | None = None
+    """The longest side, declared or estimated."""
+    full: bool = False
+    """Offered as the large version, by a link for example."""
+    weight: float = 1.0
+    """Orders files whose sizes are equal or unknown: pixel density, breadth of screen."""
+
+
+def best_first(candidates: Sequence[Candidate], max_size_px: int) -> tuple[str, ...]:
+    """Order a picture's URLs: the largest within the limit first, those past it last."""
+    if len(candidates) == 1:
+        return (candidates[0].url,)
+    sizes = _sizes_px(candidates)
+    largest = max(sizes.values(), default=0)
+    full = {each.url for each in candidates if each.full}
+    originals = {each.url for each in candidates if each.full and not each.size_px}
+    has_access_copy = len(full) > 1 or largest >= max_size_px / 3
+
+    def rank(each: Candidate) -> tuple[_Tier, float, float]:
+        size_px = sizes.get(each.url, 0)
+        if size_px > max_size_px:
+            return _Tier.TOO_LARGE, size_px, 0
+        if each.url not in originals:
+            return _Tier.KNOWN if size_px else _Tier.UNKNOWN, -size_px, -each.weight
+        # An original is at least as large as any size made from it.
+        if largest >= max_size_px or (has_access_copy and suffix(each.url) in _MASTER_SUFFIXES):
+            return _Tier.MASTER, 0, 0
+        return _Tier.ORIGINAL, 0, 0
+
+    ranked = list(dict.fromkeys(each.url for each in sorted(candidates, key=rank)))
+    del ranked[MAX_CANDIDATES:]
+    # The file that the page shows comes first among the candidates, and is the surest fallback.
+    if candidates[0].url not in ranked:
+        ranked[-1] = candidates[0].url
+    return tuple(ranked)
+
+
+def _sizes_px(candidates: Sequence[Candidate]) -> dict[str, float]:
+    """The largest size claimed for each URL. A 2x file is twice its 1x sibling."""
+    single_px = next((e.size_px for e in candidates if e.size_px and e.weight == 1), 0)
+    sizes: dict[str, float] = {}
+    for each in candidates:
+        if size_px := each.size_px or (single_px * each.weight if each.weight > 1 else 0):
+            sizes[each.url] = max(size_px, sizes.get(each.url, 0))
+    return sizes

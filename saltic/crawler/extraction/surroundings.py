@@ -1,0 +1,233 @@
+"""Which of a page's words belong to which of its pictures.
+
+A picture's territory is a span of the page's text. It grows outwards through the elements that
+hold no other picture, and ends where a neighbour's begins. Its caption and nearby text come from
+there alone, so a picture in a gallery never takes the words of the next.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import islice
+from operator import attrgetter
+
+from saltic.crawler.extraction.markup import Element, Markup, tidy
+
+NEARBY_CHARS = 250
+"""Kept on each side of a picture: two or three sentences."""
+
+PROSE_CHARS = 300
+"""Longer text between two pictures is an article's, and each takes the half next to it."""
+
+ADJACENT_CHARS = 60
+"""Room for a date or a "click to enlarge" between a picture and its caption or title."""
+
+_MAX_LEVELS = 30
+_MAX_COLUMNS = 30
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_SECTIONS = frozenset({"article", "section", "aside", "li", "td", "main", "body"})
+_START, _INDEX = attrgetter("start"), attrgetter("index")
+
+
+@dataclass(frozen=True, slots=True)
+class Surrounding:
+    caption: str = ""
+    heading: str = ""
+    nearby: str = ""
+    own: Element | None = None
+    """The caption's element, or the box that holds this picture alone among its like."""
+
+
+class Surroundings:
+    def __init__(self, markup: Markup, pictures: list[Element]) -> None:
+        """`pictures` are the elements that compete for text, in document order."""
+        self._markup = markup
+        self._held: dict[Element, list[Element]] = {}
+        """For each element with pictures inside, those of its children that are or hold one."""
+        self._places: dict[Element, int] = {}
+        for picture in pictures:
+            self._hold(picture)
+        self._headings = [
+            e for e in markup.elements if e.tag in _HEADINGS and not e.chrome and e.end > e.start
+        ]
+        self._captions = [e for e in markup.elements if self._is_caption(e)]
+        self._governing: dict[Element, list[Element]] = defaultdict(list)
+        for heading in self._headings:
+            for scope in heading.ancestors(_MAX_LEVELS):
+                if scope in self._held or scope.tag in _SECTIONS:
+                    self._governing[scope].append(heading)
+                    break
+        self._figcaptions = {
+            figure: e
+            for e in reversed(markup.elements)
+            if e.tag == "figcaption" and (figure := _figure_of(e))
+        }
+
+    def of(self, picture: Element) -> Surrounding:
+        figure = _figure_of(picture)
+        figcaption = self._figcaptions.get(figure) if figure else None
+        if picture not in self._places:
+            return Surrounding(self._markup.text_of(figcaption) if figcaption else "")
+        low, high, caption, box = self._territory(picture)
+        if below := self._cell_below(picture):
+            caption, low, high = below, picture.start, picture.start
+        caption = caption or figcaption
+        heading = self._heading(picture, low, high)
+        return Surrounding(
+            self._markup.text_of(caption) if caption else "",
+            self._markup.text_of(heading) if heading else "",
+            self._nearby(picture, low, high, caption),
+            box or caption,
+        )
+
+    def _hold(self, element: Element) -> None:
+        while element.parent and element not in self._places:
+            siblings = self._held.setdefault(element.parent, [])
+            self._places[element] = len(siblings)
+            siblings.append(element)
+            element = element.parent
+
+    def _is_caption(self, element: Element) -> bool:
+        if element.end == element.start or element.chrome or element in self._places:
+            return False
+        names = element.get("class").lower()
+        return element.tag == "figcaption" or "caption" in names or "gallerytext" in names
+
+    def _territory(self, picture: Element) -> tuple[int, int, Element | None, Element | None]:
+        """The span that is the picture's own, the caption in it, and the picture's box."""
+        low, high = picture.start, picture.end
+        if inside := self._held.get(picture):
+            high = inside[0].start
+            if picture.end > picture.start:
+                return low, high, None, None
+        caption, box, node = None, None, picture
+        for parent in picture.ancestors(_MAX_LEVELS):
+            held = self._held[parent]
+            if parent.end - parent.start > node.end - node.start:
+                low, high = self._share(parent, node, held)
+                caption = caption or self._caption(picture, low, high)
+            if parent.tag == "figure" and len(held) == 1:
+                box = parent
+            if len(held) == 1 and parent.tag != "body":
+                if high - low > 2 * NEARBY_CHARS:
+                    break
+            elif (
+                self._has_words(low, high, caption)
+                or parent.tag == "body"
+                or parent.end - parent.start > high - low
+            ):
+                break
+            if parent.tag in _SECTIONS and self._has_words(low, high, caption):
+                break
+            node = parent
+        if not box and self._is_card(node):
+            box = node
+        return low, high, caption, box
+
+    @staticmethod
+    def _has_words(low: int, high: int, caption: Element | None) -> bool:
+        return high - low > (caption.end - caption.start if caption else 0)
+
+    def _is_card(self, node: Element) -> bool:
+        """Whether `node` is one of a row of like boxes, each with a picture and a few words."""
+        for box in (node, *node.ancestors(1)):
+            row = self._held.get(box.parent, []) if box.parent else []
+            if len(row) > 1 and box.end > box.start and row[0].tag == row[1].tag == box.tag:
+                return box is node and box.end - box.start <= 2 * NEARBY_CHARS
+        return False
+
+    def _share(self, parent: Element, node: Element, held: list[Element]) -> tuple[int, int]:
+        """The part of `parent`'s text that goes with `node`, one of the children `held`."""
+        place = self._places[node]
+        low = self._border(parent, held[place - 1], node) if place else parent.start
+        is_last = place == len(held) - 1
+        return low, parent.end if is_last else self._border(parent, node, held[place + 1])
+
+    def _border(self, parent: Element, before: Element, after: Element) -> int:
+        """Where the text between two neighbouring pictures passes from one to the other."""
+        first, last = self._held[parent][0], self._held[parent][-1]
+        if heading := self._first_heading(before.end, after.start):
+            titles_follow = all(
+                (title := self._first_heading(each.end, parent.end)) and title.start == each.end
+                for each in (first, before, last)
+            )
+            if not titles_follow or first.start > parent.start + ADJACENT_CHARS:
+                return heading.start
+        elif after.start - before.end > PROSE_CHARS:
+            return (before.end + after.start) // 2
+        words_lead = last.end == parent.end and first.start > self._after_headings(parent, first)
+        return before.end if words_lead else after.start
+
+    def _first_heading(self, low: int, high: int) -> Element | None:
+        return _first_within(self._headings, low, high)
+
+    def _after_headings(self, parent: Element, child: Element) -> int:
+        heading = _last_within(self._headings, parent.start, child.start)
+        return heading.end if heading else parent.start
+
+    def _caption(self, picture: Element, low: int, high: int) -> Element | None:
+        after = _first_within(self._captions, picture.start, high)
+        before = _last_within(self._captions, low, picture.start)
+        for caption in (after, before):
+            if caption is None:
+                continue
+            gap = max(caption.start - picture.end, picture.start - caption.end)
+            figure = _figure_of(caption)
+            if figure.contains(picture) if figure else gap <= ADJACENT_CHARS:
+                return caption
+        return None
+
+    def _cell_below(self, picture: Element) -> Element | None:
+        """In a table with a row of pictures over a row of words, the words under this one."""
+        cell = next((e for e in picture.ancestors(5) if e.tag == "td"), None)
+        row = cell.parent if cell else None
+        if not row or row.end > row.start or not row.parent or row.last >= row.parent.last:
+            return None
+        below = self._markup.elements[row.last + 1]
+        if below in self._held:
+            return None
+        columns = zip(self._markup.children(row), self._markup.children(below), strict=False)
+        return next((words for each, words in islice(columns, _MAX_COLUMNS) if each is cell), None)
+
+    def _heading(self, picture: Element, low: int, high: int) -> Element | None:
+        if not self._headings:
+            return None
+        for scope in (picture, *picture.ancestors(_MAX_LEVELS)):
+            if headings := self._governing.get(scope):
+                place = bisect_left(headings, picture.index, key=_INDEX)
+                before = headings[place - 1] if place else None
+                after = headings[place] if place < len(headings) else None
+                is_next = after and after.end <= high and after.start - picture.end < ADJACENT_CHARS
+                if before and (before.start >= low or not is_next):
+                    return before
+                if is_next:
+                    return after
+        return None
+
+    def _nearby(self, picture: Element, low: int, high: int, caption: Element | None) -> str:
+        start = end = picture.start
+        if caption and low <= caption.start and caption.end <= high:
+            start, end = min(start, caption.start), max(end, caption.end)
+        text = self._markup.text
+        before = text[max(low, start - NEARBY_CHARS) : start]
+        after = text[end : min(high, end + NEARBY_CHARS)]
+        if start - NEARBY_CHARS > low:
+            before = before.partition(" ")[2] or before
+        if end + NEARBY_CHARS < high:
+            after = after.rpartition(" ")[0] or after
+        return tidy(f"{before} {after}")
+
+
+def _figure_of(element: Element) -> Element | None:
+    return next((each for each in element.ancestors(8) if each.tag == "figure"), None)
+
+
+def _first_within(elements: list[Element], low: int, high: int) -> Element | None:
+    place = bisect_left(elements, low, key=_START)
+    return elements[place] if place < len(elements) and elements[place].end <= high else None
+
+
+def _last_within(elements: list[Element], low: int, high: int) -> Element | None:
+    place = bisect_left(elements, high, key=_START) - 1
+    fits = place >= 0 and low <= elements[place].start and elements[place].end <= high
+    return elements[place] if fits else None
