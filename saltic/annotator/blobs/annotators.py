@@ -1,0 +1,94 @@
+"""The blob annotators. OpenCV and the trees are loaded when the first picture comes."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from saltic.annotator.blobs.concepts import CONCEPTS
+from saltic.records import Annotation, Pixels, Taught
+
+if TYPE_CHECKING:
+    from saltic.annotator.blobs.model import Model
+
+MODELS = Path(__file__).parent / "models"
+
+PIPELINE_REVISION = 1
+"""Raise it when a change to the code changes results, though the models stay as they are."""
+
+
+class BlobAnnotator(ABC):
+    """A `PixelAnnotator` that puts a picture's blobs to a model."""
+
+    side_px = 128
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def model_bytes(self) -> bytes: ...
+
+    @cached_property
+    def version(self) -> str:
+        return f"{PIPELINE_REVISION}-{hashlib.sha256(self.model_bytes).hexdigest()[:12]}"
+
+    @cached_property
+    def model(self) -> Model:
+        from saltic.annotator.blobs.model import Model
+
+        return Model.from_bytes(self.model_bytes)
+
+    def annotate(self, pixels: Pixels) -> Annotation:
+        from saltic.annotator.blobs import pipeline, scene
+
+        return pipeline.annotate(self.model, scene.Scene(pixels), self.name)
+
+
+class _Shipped(BlobAnnotator):
+    classes = CONCEPTS
+
+    @property
+    def model_bytes(self) -> bytes:
+        return _read_shipped(self.name)
+
+
+class Blobs(_Shipped):
+    """The default: boosted trees on colour, texture and context."""
+
+    name = "blobs"
+
+
+class Blobs1996(_Shipped):
+    """The paper's method: one tree on eight features, which gives its rule for each region."""
+
+    name = "blobs-1996"
+
+
+@dataclass(frozen=True)
+class TaughtBlobs(BlobAnnotator):
+    """The method of `Blobs`, with a user's own classes."""
+
+    taught: Taught
+
+    @property
+    def name(self) -> str:
+        return self.taught.name
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.taught.classes
+
+    @property
+    def model_bytes(self) -> bytes:
+        return self.taught.model
+
+
+@cache
+def _read_shipped(name: str) -> bytes:
+    return (MODELS / f"{name}.npz").read_bytes()

@@ -1,0 +1,126 @@
+"""Early vision: every pixel goes to one of 13 colour/texture bins (the paper's section 2)."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from saltic.records import Pixels
+
+Floats: TypeAlias = NDArray[np.float32]
+
+WORKING_AREA_PX = 192 * 128
+"""The paper's picture size, which all of its thresholds assume."""
+CELL_PX = 4
+"""Blobs live on a grid of cells: the paper subsamples by four."""
+MAX_ASPECT = 6
+"""Longer pictures are squeezed to this, so that they keep 16 cells across."""
+
+HUES = (
+    *("red", "orange", "yellow", "green", "blue-green"),
+    *("light blue", "dark blue", "purple", "pink"),
+)
+BINS = (*HUES, "gray", "black", "white", "rough")
+GRAY, BLACK, WHITE, ROUGH = range(len(HUES), len(BINS))
+
+BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
+"""The paper's window, a Gaussian of variance 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Where the bins end. The paper's appendix is lost: see `training.blobs.limits`."""
+
+    hue_ends_deg: tuple[int, ...] = (20, 50, 62, 150, 192, 221, 254, 301, 343)
+    """One for each of `HUES`. Past the last, red begins again."""
+    black_value: float = 0.2
+    gray_saturation: float = 0.16
+    white_value: float = 0.85
+    rough_eigenvalue: float = 0.0015
+
+
+LIMITS = Limits()
+
+
+@dataclass(frozen=True, slots=True)
+class Measures:
+    """The colour and texture of each pixel of a working picture. All but hue are within -1..1."""
+
+    rgb: Floats
+    hue_deg: Floats
+    saturation: Floats
+    value: Floats
+    dx: Floats
+    dy: Floats
+    larger: Floats
+    """The larger eigenvalue of the windowed second moment matrix."""
+    smaller: Floats
+    cos2: Floats
+    """With `sin2`, exp(2iφ): φ runs along the grain, clockwise from level. Zero where flat."""
+    sin2: Floats
+
+
+def working_picture(pixels: Pixels) -> Pixels:
+    """The picture at about the paper's size, with sides that are whole cells."""
+    height, width = pixels.shape[:2]
+    aspect = min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT)
+    rows = (WORKING_AREA_PX / aspect) ** 0.5 / CELL_PX
+    size = round(rows * aspect) * CELL_PX, round(rows) * CELL_PX
+    if size == (width, height):
+        return pixels
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def measure(picture: Pixels) -> Measures:
+    """HSV, and the eigensystem of the second moment matrix of V."""
+    rgb = picture * np.float32(1 / 255)
+    hsv = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+    hue, saturation, value = (np.asarray(plane, np.float32) for plane in hsv)
+    dx, dy = (
+        np.asarray(cv2.Sobel(value, -1, x, 1 - x, ksize=1, scale=0.5), np.float32) for x in (1, 0)
+    )
+    xx, yy, xy = (_window(each) for each in (dx * dx, dy * dy, dx * dy))
+    mean, lean = (xx + yy) / 2, (yy - xx) / 2
+    spread = np.sqrt(lean * lean + xy * xy)
+    scale = 1 / (spread + 1e-12)
+    smaller = np.abs(mean - spread)  # Rounding can take it just below zero.
+    return Measures(
+        rgb, hue, saturation, value, dx, dy, mean + spread, smaller, lean * scale, -xy * scale
+    )
+
+
+def quantize(measures: Measures, limits: Limits = LIMITS) -> NDArray[np.uint8]:
+    """Each pixel's index into `BINS`. Rough comes before black, and black before the rest."""
+    # The bins are numbered by precedence, white aside, so a maximum does what masks do slowly.
+    black = measures.value < limits.black_value
+    pale = measures.saturation < limits.gray_saturation
+    bins = hue_bins(measures.hue_deg, limits)
+    for index, chosen in (
+        (GRAY, pale),
+        (BLACK, black),
+        (WHITE, pale & (measures.value > limits.white_value)),
+        (ROUGH, measures.smaller > limits.rough_eigenvalue),
+    ):
+        np.maximum(bins, chosen.view(np.uint8) * np.uint8(index), out=bins)
+    return bins
+
+
+def hue_bins(hue_deg: Floats, limits: Limits = LIMITS) -> NDArray[np.uint8]:
+    """Each hue's index into `HUES`."""
+    passed = np.zeros(hue_deg.shape, np.uint8)
+    for end in limits.hue_ends_deg[:-1]:
+        passed += (hue_deg >= end).view(np.uint8)
+    passed *= (hue_deg < limits.hue_ends_deg[-1]).view(np.uint8)
+    return passed
+
+
+def pool(plane: Floats) -> Floats:
+    """The mean of each cell."""
+    pooled = cv2.resize(plane, None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA)
+    return np.asarray(pooled, np.float32)
+
+
+def _window(plane: Floats) -> Floats:
+    return np.asarray(cv2.sepFilter2D(plane, -1, BINOMIAL, BINOMIAL), np.float32)

@@ -1,0 +1,121 @@
+"""Grouping: bins become solid, oriented and diffuse blobs (the paper's section 3.1)."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from saltic.annotator.blobs.bins import BINS, CELL_PX, Floats, Measures
+
+STRATEGIES = ("solid", "oriented", "diffuse")
+ANY = len(BINS)
+"""The bin of the all-ones mask, which only the oriented strategy groups."""
+
+# These four are the paper's.
+BOX_PX = 11
+MIN_AGREEMENT = 110
+MIN_ORIENTED_EIGENVALUE = 0.001
+DIFFUSE_COUNTS = (20, 100)
+
+MIN_BLOB_CELLS = 12
+"""Just under 1% of the picture. Smaller blobs are many, and too small to be told apart."""
+
+LAYER_BINS = np.array([*range(ANY), *range(ANY + 1), *range(ANY)])
+LAYER_STRATEGIES = np.repeat([0, 1, 2], [ANY, ANY + 1, ANY])
+
+_CENTRES = np.s_[CELL_PX // 2 :: CELL_PX, CELL_PX // 2 :: CELL_PX]
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """The blobs of one picture. They overlap, since each strategy groups on its own."""
+
+    shape: tuple[int, int]
+    """The rows and columns of cells."""
+    cells: csr_array
+    """(blobs, rows * columns): one where the blob holds the cell."""
+    areas: NDArray[np.intp]
+    bins: NDArray[np.intp]
+    strategies: NDArray[np.intp]
+
+    def means(self, planes: Floats) -> Floats:
+        """Each blob's mean, (blobs, channels), of per-cell values (rows, columns, channels)."""
+        sums = self.cells @ planes.reshape(-1, planes.shape[-1])
+        return np.asarray(sums / self.areas[:, None], np.float32)
+
+    def masks(self) -> NDArray[np.bool_]:
+        """(blobs, rows, columns)."""
+        return np.asarray(self.cells.toarray(), bool).reshape(-1, *self.shape)
+
+
+def count_bins(bins: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """How many pixels of each bin lie in each cell, and in the box about it: (13, rows, columns).
+
+    No count passes 255, so a pixel's 13 masks are packed as bytes into two 64-bit words and
+    summed all at once.
+    """
+    reach, centre = BOX_PX // 2, CELL_PX // 2
+    padded = cv2.copyMakeBorder(bins, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
+    words = np.eye(16, dtype=np.uint8).view(np.uint64).take(np.asarray(padded, np.intp), axis=0)
+
+    def sums(start: int, length: int) -> NDArray[np.uint8]:
+        total = words
+        for side in bins.shape:
+            runs = [total[at : at + side : CELL_PX] for at in range(start, start + length)]
+            total = np.ascontiguousarray(sum(runs[1:], runs[0]).swapaxes(0, 1))
+        return np.ascontiguousarray(total.view(np.uint8).transpose(2, 0, 1)[: len(BINS)])
+
+    return sums(reach, CELL_PX), sums(centre, BOX_PX)
+
+
+def layers(
+    measures: Measures, in_cell: NDArray[np.uint8], in_box: NDArray[np.uint8]
+) -> NDArray[np.bool_]:
+    """The 40 quarter-size masks to be grouped, in the order of `LAYER_BINS`.
+
+    The paper does not say how it subsamples. Here a cell is in a bin if half its pixels are.
+    """
+    solid = in_cell >= CELL_PX**2 // 2
+    cos2, sin2 = (
+        cv2.boxFilter(plane, -1, (BOX_PX, BOX_PX), normalize=False)[_CENTRES]
+        for plane in (measures.cos2, measures.sin2)
+    )
+    oriented = cos2 * cos2 + sin2 * sin2 >= MIN_AGREEMENT**2
+    oriented &= measures.larger[_CENTRES] >= MIN_ORIENTED_EIGENVALUE
+    diffuse = (in_box >= DIFFUSE_COUNTS[0]) & (in_box <= DIFFUSE_COUNTS[1])
+    return np.concatenate([solid, solid & oriented, oriented[None], diffuse])
+
+
+def components(masks: NDArray[np.bool_], min_cells: int) -> tuple[csr_array, NDArray[np.intp]]:
+    """The 4-connected parts of (masks, rows, columns): each part's cells, and its mask's index.
+
+    One call labels them all: the masks are stacked, with an empty row between each two.
+    """
+    count, rows, columns = masks.shape
+    stack = np.zeros((count, rows + 1, columns), np.bool_)
+    stack[:, :rows] = masks
+    _, labelled = cv2.connectedComponents(
+        stack.view(np.uint8).reshape(-1, columns), connectivity=4, ltype=cv2.CV_16U
+    )
+    places = np.flatnonzero(stack)
+    parts = np.asarray(labelled, np.uint16).take(places)
+    sizes = np.bincount(parts)
+    large = sizes >= min_cells
+    kept = large.take(parts)
+    places = places[kept][parts[kept].argsort(kind="stable")]
+    starts = np.concatenate([[0], sizes[large].cumsum()])
+    layer = places // stack[0].size
+    cells = csr_array(
+        (np.ones(len(places), np.float32), places - layer * stack[0].size, starts),
+        shape=(len(starts) - 1, rows * columns),
+    )
+    return cells, layer[starts[:-1]]
+
+
+def group(masks: NDArray[np.bool_]) -> Grouping:
+    """The blobs of the 40 `layers`."""
+    cells, layer = components(masks, MIN_BLOB_CELLS)
+    shape = masks.shape[1], masks.shape[2]
+    return Grouping(shape, cells, np.diff(cells.indptr), LAYER_BINS[layer], LAYER_STRATEGIES[layer])

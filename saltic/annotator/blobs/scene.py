@@ -1,0 +1,25 @@
+"""One picture, taken through early vision and grouping."""
+
+from functools import cached_property
+
+from saltic.annotator.blobs import bins, features, grouping
+from saltic.annotator.blobs.bins import Floats
+from saltic.records import Pixels
+
+
+class Scene:
+    """Every stage that needs no model. Both annotators, training and teaching start here."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.picture = bins.working_picture(pixels)
+        self.measures = bins.measure(self.picture)
+        self.cell_rgb = bins.pool(self.measures.rgb)
+        self.bins = bins.quantize(self.measures)
+        self.in_cell, in_box = grouping.count_bins(self.bins)
+        self.blobs = grouping.group(grouping.layers(self.measures, self.in_cell, in_box))
+        self.paper_features = features.paper_features(self.measures, self.blobs)
+
+    @cached_property
+    def rich_features(self) -> Floats:
+        planes = features.appearance(self.measures, self.cell_rgb, self.in_cell)
+        return features.rich_features(self.paper_features, planes, self.blobs)

@@ -1,0 +1,155 @@
+"""Pictures of the pipeline at work, after the paper's figures 1 to 3."""
+
+from __future__ import annotations
+
+import colorsys
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from saltic.annotator.blobs import pipeline, regions, rules
+from saltic.annotator.blobs.annotators import Blobs, Blobs1996
+from saltic.annotator.blobs.bins import BINS
+from saltic.annotator.blobs.features import CATEGORIES
+from saltic.annotator.blobs.grouping import STRATEGIES
+from saltic.annotator.blobs.scene import Scene
+from saltic.records import Pixels, Region, Ring
+
+_BIN_PAINTS = (
+    *("#e53935", "#fb8c00", "#fdd835", "#43a047", "#00acc1", "#64b5f6", "#3949ab"),
+    *("#8e24aa", "#f06292", "#9e9e9e", "#000000", "#ffffff", "#a1887f", "#d4e157"),
+)
+_CONCEPT_PAINTS = {
+    "cloud": "#e1bee7",
+    "dirt": "#8d5524",
+    "flower": "#ff4081",
+    "lawn": "#aeea00",
+    "manmade": "#ff3d00",
+    "sky": "#40c4ff",
+    "snow": "#b2ffff",
+    "tan-ground": "#ffd54f",
+    "tarmac": "#9575cd",
+    "tree": "#00a040",
+    "vegetation": "#1de9b6",
+    "water": "#2962ff",
+    "animal-fur": "#ff9100",
+    "fleshtone": "#ffab91",
+    "haze": "#b0bec5",
+}
+_BACKDROP = "#37474f"
+_TINT = 0.35
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    title: str
+    pixels: Pixels
+
+
+@dataclass(frozen=True, slots=True)
+class ExplainedBlob:
+    """A blob, with the answer of the paper's tree: a concept, "other" or "unknown"."""
+
+    bin: str
+    strategy: str
+    area: float
+    name: str
+    rule: str
+    outline: tuple[Ring, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stages:
+    bins: tuple[Stage, ...]
+    groupings: tuple[Stage, ...]
+    regions: tuple[Stage, ...]
+    """Those of `blobs`, then those of `blobs-1996`."""
+    blobs: tuple[ExplainedBlob, ...]
+    """The largest first."""
+
+
+def stages(pixels: Pixels, backdrop: Pixels | None = None) -> Stages:
+    """What the annotators see in `pixels`, which should be decoded at their `side_px`.
+
+    Regions are drawn on `backdrop`, a larger copy of the picture, if there is one.
+    """
+    scene, tree = Scene(pixels), Blobs1996().model
+    blobs, size = scene.blobs, scene.bins.shape[::-1]
+    masks, largest_first = blobs.masks(), np.argsort(-blobs.areas, kind="stable")
+    answers = tree.answers(tree.probabilities(scene.paper_features))
+
+    def painted(title: str, layers: list[tuple[NDArray[np.bool_], int]]) -> Stage:
+        canvas = Image.new("RGB", size, _BACKDROP)
+        for mask, index in layers:
+            canvas.paste(_BIN_PAINTS[index], mask=Image.fromarray(mask).resize(size))
+        return Stage(title, np.asarray(canvas))
+
+    def blobs_of(strategy: int) -> list[tuple[NDArray[np.bool_], int]]:
+        return [(masks[i], blobs.bins[i]) for i in largest_first if blobs.strategies[i] == strategy]
+
+    ground = scene.picture if backdrop is None else backdrop
+    return Stages(
+        bins=tuple(painted(name, [(scene.bins == at, at)]) for at, name in enumerate(BINS)),
+        groupings=tuple(painted(name, blobs_of(at)) for at, name in enumerate(STRATEGIES)),
+        regions=tuple(
+            Stage(each.name, overlay(ground, pipeline.annotate(each.model, scene, "").regions))
+            for each in (Blobs(), Blobs1996())
+        ),
+        blobs=tuple(
+            ExplainedBlob(
+                CATEGORIES[blobs.bins[index]],
+                STRATEGIES[blobs.strategies[index]],
+                round(float(blobs.areas[index] / masks[index].size), 3),
+                answers[index],
+                rules.rule(tree, scene.paper_features[index]),
+                regions.outline(masks[index]),
+            )
+            for index in largest_first
+        ),
+    )
+
+
+def overlay(pixels: Pixels, found: Sequence[Region]) -> Pixels:
+    """A copy of the picture, of any size, with each region tinted, outlined and named."""
+    canvas = Image.fromarray(pixels)
+    draw, scale = ImageDraw.Draw(canvas), max(max(canvas.size) / 400, 0.8)
+    font = ImageFont.load_default(round(12 * scale))
+    captions = []
+    for region in found:
+        paint = paint_of(region.name)
+        inside = filled(region.outline, canvas.size)
+        canvas.paste(paint, mask=Image.fromarray(inside * np.uint8(255 * _TINT)))
+        for ring in _in_pixels(region.outline, canvas.size):
+            draw.polygon(ring.ravel().tolist(), outline=paint, width=round(scale))
+        depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_L1, 3)
+        captions.append((cv2.minMaxLoc(depth)[3], f"{region.name} {region.confidence:.0%}"))
+    for (x, y), text in captions:
+        half_width, half_height = font.getlength(text) / 2 + scale, 8 * scale
+        place = (
+            min(max(x, half_width), canvas.width - half_width),
+            min(max(y, half_height), canvas.height - half_height),
+        )
+        draw.text(place, text, "white", font, "mm", stroke_width=1.5 * scale, stroke_fill="black")
+    return np.asarray(canvas)
+
+
+def filled(outline: Sequence[Ring], size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Which pixels of a picture of (width, height) lie inside an outline."""
+    inside = np.zeros(size[::-1], np.uint8)
+    cv2.fillPoly(inside, _in_pixels(outline, size), 1)
+    return inside.view(np.bool_)
+
+
+def paint_of(name: str) -> str:
+    """The colour, as #rrggbb, in which regions of this name are drawn."""
+    rgb = colorsys.hsv_to_rgb(zlib.crc32(name.encode()) % 360 / 360, 0.8, 1)
+    return _CONCEPT_PAINTS.get(name, "#" + bytes(round(255 * part) for part in rgb).hex())
+
+
+def _in_pixels(outline: Sequence[Ring], size: tuple[int, int]) -> list[NDArray[np.int32]]:
+    return [(np.array(ring) * np.subtract(size, 1)).round().astype(np.int32) for ring in outline]

@@ -1,0 +1,45 @@
+"""What a mask says about a picture's blobs, for learning and for scoring."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltic.annotator.blobs.bins import Floats
+from saltic.annotator.blobs.grouping import Grouping
+from saltic.annotator.blobs.learning import Examples
+from saltic.annotator.blobs.masks import UNLABELLED, Mask
+
+MIN_SCORED_CELLS = 30
+MIN_PURITY = 0.7
+"""A blob is scored if it has that many cells, and this share of them lie in one class."""
+MIN_LEARNED_SHARE = 0.25
+"""A blob that straddles classes is an example of each that has this share of it."""
+
+
+def on_cells(mask: Mask, shape: tuple[int, int]) -> Mask:
+    """The mask's value at the centre of each cell."""
+    rows, columns = (
+        ((np.arange(cells) + 0.5) * pixels / cells).astype(np.intp)
+        for cells, pixels in zip(shape, mask.shape, strict=True)
+    )
+    return mask.take(rows, axis=0).take(columns, axis=1)
+
+
+def shares(blobs: Grouping, mask: Mask, class_count: int) -> Floats:
+    """(blobs, classes): how much of each blob lies in each class."""
+    one_hot = np.eye(class_count + 1, class_count, dtype=np.float32)
+    return blobs.means(one_hot[on_cells(mask, blobs.shape)])  # `UNLABELLED` picks the zero row.
+
+
+def scored(blobs: Grouping, class_shares: Floats) -> NDArray[np.intp]:
+    """The true class of each blob that is fit to be scored, and `UNLABELLED` for the others."""
+    fit = (blobs.areas >= MIN_SCORED_CELLS) & (class_shares.max(axis=1) >= MIN_PURITY)
+    return np.where(fit, class_shares.argmax(axis=1), UNLABELLED)
+
+
+def examples(
+    blobs: Grouping, features: Floats, class_shares: Floats, meanings: NDArray[np.bool_]
+) -> Examples:
+    """`meanings[mask class]` are the model's classes that it allows. Large blobs weigh more."""
+    chosen, classes = np.nonzero(class_shares >= MIN_LEARNED_SHARE)
+    weights = class_shares[chosen, classes] * np.sqrt(blobs.areas[chosen], dtype=np.float32)
+    return Examples(features[chosen], meanings[classes], weights)

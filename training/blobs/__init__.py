@@ -1,0 +1,1 @@
+"""Rebuilds the blob models from public data: `python -m training.blobs DATA_DIR`."""

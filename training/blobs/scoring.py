@@ -1,0 +1,71 @@
+"""Scores of predictions for masked photos that the model did not learn from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from saltic.annotator.blobs import regions
+from saltic.annotator.blobs.bins import Floats
+from saltic.annotator.blobs.concepts import PAPER_CONCEPTS, as_masked
+from saltic.annotator.blobs.masks import UNLABELLED
+from saltic.annotator.blobs.stages import filled
+from training.blobs.photos import CLASSES, Photo
+
+MIN_PHOTOS = 10
+STANFORD_CONCEPTS = ("sky", "tree", "tarmac", "lawn", "water", "manmade")
+_ALSO_RIGHT = {"cloud": ("sky",), "vegetation": ("tree", "lawn")}
+
+
+class BlobScores:
+    """Every scored blob of the paper's twelve concepts, and the likeliest of `choices` for it."""
+
+    def __init__(
+        self,
+        photos: Sequence[Photo],
+        probabilities: Sequence[Floats],
+        choices: Sequence[str] = PAPER_CONCEPTS,
+    ) -> None:
+        rows = []
+        columns = [CLASSES.index(name) for name in choices]
+        for number, (photo, belief) in enumerate(zip(photos, probabilities, strict=True)):
+            masked = [CLASSES[index] for index in photo.concepts[:-1]]
+            for true, answer in zip(photo.true, belief[:, columns].argmax(axis=1), strict=True):
+                if true != UNLABELLED and CLASSES[true] in PAPER_CONCEPTS:
+                    rows.append((number, CLASSES[true], as_masked(choices[answer], masked)))
+        self.photos, self.true, self.predicted = map(np.array, zip(*rows, strict=True))
+
+    def accuracy(self) -> float:
+        return float(np.mean(self.true == self.predicted))
+
+    def recall(self, concept: str) -> float:
+        return float(np.mean(self.predicted[self.true == concept] == concept))
+
+    def blob_count(self, concept: str) -> int:
+        return int(np.sum(self.true == concept))
+
+    def photo_count(self, concept: str) -> int:
+        return len(set(self.photos[self.true == concept]))
+
+    def macro_recall(self) -> float:
+        common = [name for name in PAPER_CONCEPTS if self.photo_count(name) >= MIN_PHOTOS]
+        return float(np.mean([self.recall(name) for name in common]))
+
+
+def pixel_scores(
+    photos: Sequence[Photo], patches: Sequence[Sequence[regions.Patch]]
+) -> tuple[float, float]:
+    """The share of Stanford's six classes that outlines cover, and how much of that is right."""
+    total = covered = right = 0
+    for photo, found in zip(photos, patches, strict=True):
+        if photo.source != "stanford":
+            continue
+        true = photo.concepts[photo.mask]
+        open_pixels = np.isin(true, [CLASSES.index(name) for name in STANFORD_CONCEPTS])
+        total += open_pixels.sum()
+        for patch in found:
+            inside = filled(regions.outline(patch.mask), true.shape[::-1]) & open_pixels
+            open_pixels &= ~inside
+            accepted = [CLASSES.index(n) for n in _ALSO_RIGHT.get(patch.name, (patch.name,))]
+            covered += inside.sum()
+            right += np.isin(true[inside], accepted).sum()
+    return covered / total, right / covered
