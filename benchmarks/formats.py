@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 from playwright.sync_api import Page, sync_playwright
 
 from saltic.errors import PictureError
@@ -54,14 +54,20 @@ def independent_rendering(page: Page, path: Path, format: str) -> Image.Image | 
 def _by_tifffile(path: Path) -> Image.Image | None:
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
-        values = page.asarray()
+        values, profile = page.asarray(), page.iccprofile
     if values.dtype.kind != "f":
         values = values / (2**page.bitspersample - 1)
     if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
         values = 1 - values
     if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
-        values = (1 - values[..., :3]) * (1 - values[..., 3:])
-    return Image.fromarray((values.clip(0, 1) * 255).astype(np.uint8))
+        values = np.dstack([(1 - values[..., :3]) * (1 - values[..., 3:4]), values[..., 4:]])
+    if tifffile.EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
+        values[..., :3] /= values[..., 3:].clip(1e-6)
+    picture = Image.fromarray((values.clip(0, 1) * 255).astype(np.uint8))
+    if profile:
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.profileToProfile(picture, io.BytesIO(profile), srgb)
+    return picture
 
 
 def _by_libheif(path: Path) -> Image.Image | None:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
 # A background is given up once it would hide this share of a transparent picture's outline.
@@ -17,17 +16,6 @@ _OUTLINE_PX = 128
 
 # Browsers take a PNG whose gamma is within 5% of this for sRGB.
 _USUAL_GAMMA = 1 / 2.2
-
-
-def from_array(values: NDArray[Any]) -> Image.Image:
-    """A picture from a decoder's array of 8-bit or 16-bit integers, or of floats in 0..1."""
-    if values.dtype.kind == "f":
-        values = np.nan_to_num(values).clip(0, 1) * 255 + 0.5
-    elif values.dtype == np.uint16:
-        values = values >> 8
-    if values.ndim == 3:
-        values = values[..., 0] if values.shape[2] == 1 else values[..., :4]
-    return Image.fromarray(values.astype(np.uint8, copy=False))
 
 
 def to_8_bits(picture: Image.Image) -> Image.Image:
@@ -60,6 +48,12 @@ def to_srgb(picture: Image.Image, info: Mapping[Any, Any]) -> Image.Image:
         background.paste(picture, mask=alpha)
         return background
     return picture
+
+
+def is_srgb(picture: Image.Image) -> bool:
+    """Whether an opaque picture looks the same without its profile."""
+    profile = picture.info.get("icc_profile")
+    return picture.mode in ("L", "RGB") and not (profile and _transform(profile, picture.mode))
 
 
 def _from_deep_gray(picture: Image.Image) -> Image.Image:

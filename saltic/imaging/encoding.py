@@ -18,8 +18,7 @@ def encode(
 ) -> bytes:
     """A file with no metadata. `quality` is JPEG's, from 1 to 100."""
     picture = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
-    picture.info = {}
     file = io.BytesIO()
     subsampling = "4:4:4" if quality >= FULL_COLOR_QUALITY else "4:2:0"
-    picture.save(file, format, quality=quality, subsampling=subsampling)
+    picture.save(file, format, quality=quality, subsampling=subsampling, comment=b"")
     return file.getvalue()

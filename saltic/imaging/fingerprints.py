@@ -6,6 +6,8 @@ from saltic.imaging.source import Extent
 
 _GRAY_PX = 24
 _COLOR_PX = 4
+FINGERPRINT_SOURCE_PX = 2 * _GRAY_PX
+"""The shorter side from which a larger source no longer changes the fingerprint much."""
 
 
 def fingerprint(picture: Image.Image, extent: Extent) -> bytes:

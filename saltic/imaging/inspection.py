@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 
 from saltic.errors import PictureError
 from saltic.imaging.encoding import FULL_COLOR_QUALITY, encode
-from saltic.imaging.fingerprints import fingerprint
+from saltic.imaging.fingerprints import FINGERPRINT_SOURCE_PX, fingerprint
 from saltic.imaging.limits import TOO_SMALL
 from saltic.imaging.metadata import read_metadata
 from saltic.imaging.opening import opened
+from saltic.imaging.source import Source
 from saltic.records import Image
 
 # A thumbnail is between one and two times this high, for rows of about 200 CSS pixels. The range
 # lets every picture be reduced by a whole factor, which JPEG decoders do for less than nothing.
 THUMBNAIL_HEIGHT_PX = 240
 _PANORAMA_WIDTH_PX = 1200
+_MAX_PLAIN_BYTES = 80_000
 _PHOTO_QUALITY = 80
 _PHOTO_FORMATS = ("jpeg", "heic")
 
@@ -37,11 +39,21 @@ def inspect(data: bytes, min_size_px: int = 1) -> Inspection:
         width, height = source.size
         if min(width, height) < min_size_px:
             raise PictureError(TOO_SMALL, f"{width}x{height}")
-        sketch, extent = source.sketch(
-            min(THUMBNAIL_HEIGHT_PX / height, _PANORAMA_WIDTH_PX / width)
-        )
+        thumbnail, likeness = _miniatures(source, format)
         metadata = read_metadata(source)
     image = Image(hashlib.sha256(data).hexdigest(), format, width, height, len(data), metadata)
+    return Inspection(image, thumbnail, likeness)
+
+
+def _miniatures(source: Source, format: str) -> tuple[bytes, bytes]:
+    """The thumbnail and the fingerprint."""
+    width, height = source.size
+    scale = min(THUMBNAIL_HEIGHT_PX / height, _PANORAMA_WIDTH_PX / width)
+    plain = source.as_plain_jpeg() if scale > 1 / 2 else None
+    if plain and len(plain) <= _MAX_PLAIN_BYTES:
+        # It is a thumbnail already. Encoding it again would take half the time, and blur it.
+        return plain, fingerprint(*source.sketch(FINGERPRINT_SOURCE_PX / min(width, height)))
+    sketch, extent = source.sketch(scale)
     is_photo = format in _PHOTO_FORMATS and max(sketch.size) >= THUMBNAIL_HEIGHT_PX
     thumbnail = encode(sketch, quality=_PHOTO_QUALITY if is_photo else FULL_COLOR_QUALITY)
-    return Inspection(image, thumbnail, fingerprint(sketch, extent))
+    return thumbnail, fingerprint(sketch, extent)

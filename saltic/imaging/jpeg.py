@@ -2,20 +2,28 @@
 
 import io
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
-from PIL import Image, ImageFile
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from saltic.imaging.color import is_srgb
 from saltic.imaging.source import Extent, Size, Source
 from saltic.imaging.truncation import salvage
 
-_END = b"\xff\xd9"
+_START, _END = b"\xff\xd8", b"\xff\xd9"
 _START_OF_SCAN = 0xDA
 # Inside a scan, 0xFF is followed only by a stuffed zero, a restart number or more padding.
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
+# Comments, and the application segments but for JFIF's and Adobe's, which name the colour space.
+_METADATA = {0xFE, *range(0xE1, 0xEE), 0xEF}
+_HUFFMAN_FRAMES = {0xC0, 0xC1, 0xC2}
 
 
 class Jpeg(Source):
+    picture: JpegImageFile
+
     def __init__(self, data: bytes) -> None:
         self.data = data
         super().__init__(JpegImageFile(io.BytesIO(data)))
@@ -26,40 +34,60 @@ class Jpeg(Source):
         extent = drafted[1][2:] if drafted else picture.size
         if picture.info.get("progressive"):
             at_an_eighth = extent[0] * 8 == self.stored_size[0]
-            data = _without_luma_detail(self.data) if at_an_eighth else self.data
+            data = self._without_detail() if at_an_eighth else self.data
             # With an end marker, a file that is cut off shows the scans that it has.
             picture = _drafted(data + _END, size)
         try:
             picture.load()
         except OSError:
-            picture = salvage(lambda: _drafted(self.data, size))
+            return salvage(lambda: _drafted(self.data, size)), extent
         return picture, extent
 
+    def as_plain_jpeg(self) -> bytes | None:
+        picture = self.picture
+        if self.orientation > 1 or not is_srgb(picture) or not self.data.endswith(_END):
+            return None
+        parts, is_huffman = [_START], False
+        for start, end in _segments(self.data):
+            kind = self.data[start + 1]
+            is_huffman |= kind in _HUFFMAN_FRAMES
+            if kind == _START_OF_SCAN:
+                parts.append(self.data[start : self.data.find(_END, end) + 2])
+                break
+            if kind not in _METADATA:
+                parts.append(self.data[start:end])
+        return b"".join(parts) if is_huffman else None
 
-def _drafted(data: bytes, size: Size) -> ImageFile.ImageFile:
+    def _without_detail(self) -> bytes:
+        """A progressive file with the AC scans of its full-resolution components emptied.
+
+        At 1/8 scale each of their blocks becomes one pixel, its DC coefficient, so these scans
+        change nothing, yet they are most of the file. Their headers stay, or libjpeg would smooth
+        the picture to make up for them.
+        """
+        layers = self.picture.layer
+        finest = max(layer[1:3] for layer in layers)
+        full = {layer[0] for layer in layers if layer[1:3] == finest}
+        parts = [_START]
+        last = len(self.data), len(self.data)
+        for (start, end), (following, _) in pairwise([*_segments(self.data), last]):
+            header = self.data[start:end]
+            is_detail = header[1] == _START_OF_SCAN and header[5] in full and header[-3] > 0
+            parts.append(header if is_detail else self.data[start:following])
+        return b"".join(parts)
+
+
+def _drafted(data: bytes, size: Size) -> JpegImageFile:
     picture = JpegImageFile(io.BytesIO(data))
     picture.draft(None, size)
     return picture
 
 
-def _without_luma_detail(data: bytes) -> bytes:
-    """A progressive file with the AC scans of its first component emptied.
-
-    At 1/8 scale each block of it becomes one pixel, its DC coefficient, so these scans change
-    nothing, yet they are most of the file. Their headers stay, or libjpeg would smooth the picture
-    to make up for them.
-    """
-    kept, luma = [data[:2]], b""
-    marker = _MARKER.search(data, 2)
-    while marker and marker[0] != _END:
+def _segments(data: bytes) -> Iterator[tuple[int, int]]:
+    """Where each whole segment starts and ends. A scan's data lies between it and the next."""
+    end = len(_START)
+    while (marker := _MARKER.search(data, end)) and marker[0] != _END:
         start = marker.start()
         end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        segment = data[start:end]
-        marker = _MARKER.search(data, end)
-        kept.append(segment)
-        if segment[1] == _START_OF_SCAN:
-            component, first_coefficient = segment[5:6], segment[-3:-2]
-            luma = luma or component
-            if component != luma or first_coefficient == b"\0":
-                kept.append(data[end : marker.start() if marker else None])
-    return b"".join(kept)
+        if end <= len(data):
+            yield start, end

@@ -1,6 +1,6 @@
 """What a file says of itself in XMP, IPTC, EXIF or PNG text.
 
-Each field comes from the first of those that has it, and keywords from all of them.
+Where they differ, a text field holds what each says, in that order, so that all can be searched.
 """
 
 import contextlib
@@ -24,8 +24,8 @@ _DC = "{http://purl.org/dc/elements/1.1/}"
 _PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _XMP = {
-    f"{_DC}title": "title",
     f"{_PHOTOSHOP}Headline": "title",
+    f"{_DC}title": "title",
     f"{_DC}description": "caption",
     f"{_DC}subject": "keywords",
     f"{_DC}creator": "creator",
@@ -74,7 +74,7 @@ def read_metadata(source: Source) -> Metadata:
     if not found:
         return Metadata()
     title, caption, creator, rights = (
-        found.get(name, [""])[0] for name in ("title", "caption", "creator", "rights")
+        _joined(found.get(name, [])) for name in ("title", "caption", "creator", "rights")
     )
     words = (word.strip() for text in found.get("keywords", ()) for word in text.split(";"))
     keywords = tuple(dict.fromkeys(filter(None, words)))[:MAX_KEYWORDS]
@@ -94,8 +94,6 @@ def _xmp(source: Source) -> _Entries:
             yield name, description.get(tag)
             for element in description.iterchildren(tag):
                 values = [item.text or "" for item in element.iter(f"{_RDF}li")] or [element.text]
-                if name == "creator":
-                    values = ["; ".join(filter(None, values))]
                 yield from ((name, value) for value in values)
 
 
@@ -143,6 +141,17 @@ def _clean(value: object) -> str:
     if not isinstance(value, str):
         return ""
     return _BLANKS.sub(" ", value[:MAX_TEXT_CHARACTERS]).strip()
+
+
+def _joined(texts: list[str]) -> str:
+    """Programs copy a field from block to block, and IPTC cuts it short: those are no news."""
+    joined = ""
+    for text in texts[:MAX_KEYWORDS]:
+        if joined.casefold() in text.casefold():
+            joined = text
+        elif text.casefold() not in joined.casefold():
+            joined += f"; {text}"
+    return joined[:MAX_TEXT_CHARACTERS]
 
 
 def _first_date(texts: Iterable[str]) -> date | None:

@@ -16,10 +16,11 @@ from PIL import Image, ImageFile
 from saltic.errors import PictureError
 from saltic.imaging import limits
 from saltic.imaging.animation import telling_frame
-from saltic.imaging.color import from_array
+from saltic.imaging.avif import with_one_association_box
 from saltic.imaging.formats import sniff
 from saltic.imaging.jpeg import Jpeg
-from saltic.imaging.source import Extent, Size, Source
+from saltic.imaging.source import Extent, Size, Source, Upright
+from saltic.imaging.tiff import open_tiff
 from saltic.imaging.truncation import salvage
 
 # WebP is not decoded row by row, so what is missing is made up with zeros: this share at most.
@@ -94,11 +95,6 @@ class _StreamedAnimation(_Streamed, _Animation):
     pass
 
 
-class _Tiff(Source):
-    def read_orientation(self) -> int:
-        return 1  # Pillow turns a TIFF as it loads it.
-
-
 def _open(plugin: str, data: bytes) -> ImageFile.ImageFile:
     return Image.open(io.BytesIO(data), formats=[plugin])
 
@@ -110,16 +106,6 @@ def _webp(data: bytes) -> Source:
     return _Animation(_open("WEBP", data))
 
 
-def _avif(data: bytes) -> Source:
-    try:
-        return _Animation(_open("AVIF", data))
-    except (OSError, RuntimeError):
-        # Pillow insists on a property that early encoders left out of the alpha plane.
-        import imagecodecs
-
-        return Source(from_array(imagecodecs.avif_decode(data, index=0, numthreads=1)))
-
-
 def _heic(data: bytes) -> Source:
     import pi_heif
 
@@ -127,9 +113,14 @@ def _heic(data: bytes) -> Source:
 
 
 def _jpeg_xl(data: bytes) -> Source:
-    from saltic.imaging.jpeg_xl import open_jpeg_xl
+    import pylibjxl
 
-    return open_jpeg_xl(data)
+    header = pylibjxl.probe(data)
+    limits.check_size(header["width"], header["height"])
+    pixels, info = pylibjxl.decode(data, metadata=True)
+    picture = Image.fromarray(pixels)
+    picture.info.update(info)
+    return Upright(picture)
 
 
 def _svg(data: bytes) -> Source:
@@ -144,10 +135,10 @@ _OPENERS: dict[str, Callable[[bytes], Source]] = {
     "gif": functools.partial(_StreamedAnimation, "GIF"),
     "bmp": functools.partial(_Streamed, "BMP"),
     "ico": lambda data: Source(_open("ICO", data)),
-    "tiff": lambda data: _Tiff(_open("TIFF", data)),
+    "tiff": open_tiff,
     "jp2": lambda data: Source(_open("JPEG2000", data)),
     "webp": _webp,
-    "avif": _avif,
+    "avif": lambda data: _Animation(_open("AVIF", with_one_association_box(data))),
     "heic": _heic,
     "jxl": _jpeg_xl,
     "svg": _svg,

@@ -54,6 +54,10 @@ class Source:
         self.picture.load()
         return self.picture, self.picture.size
 
+    def as_plain_jpeg(self) -> bytes | None:
+        """The file less its metadata, if that is a whole, upright sRGB JPEG that browsers show."""
+        return None
+
     def render(self, scale: float) -> Image.Image:
         """Upright sRGB at exactly this scale, or whole if `scale` is over 1."""
         size = self.scaled(scale)
@@ -85,6 +89,13 @@ class Source:
     def _finished(self, picture: Image.Image) -> Image.Image:
         picture = to_srgb(picture, self.picture.info)
         return picture.transpose(_UPRIGHT[self.orientation]) if self.orientation > 1 else picture
+
+
+class Upright(Source):
+    """A picture that its decoder turns, so that its orientation must not be applied again."""
+
+    def read_orientation(self) -> int:
+        return 1
 
 
 def _exif(picture: Image.Image) -> Image.Exif:
