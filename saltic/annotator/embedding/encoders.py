@@ -1,0 +1,94 @@
+"""Running the towers: a picture or a text in, a unit vector out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import onnxruntime
+import PIL.Image
+import sentencepiece
+
+from saltic.records import Pixels, Vectors
+
+Item = TypeVar("Item")
+
+IMAGE_GRAPH = "image.onnx"
+TEXT_GRAPH = "text.onnx"
+TOKEN_TABLE = "tokens.float16"
+TOKENIZER = "tokenizer.model"
+
+GPU = "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+
+MAX_TEXT_CHARS = 4096
+"""Far more than the 64 tokens that the model reads, so the rest need not be tokenised."""
+
+
+def has_gpu() -> bool:
+    return GPU in onnxruntime.get_available_providers()
+
+
+class Encoder(ABC, Generic[Item]):
+    def __init__(self, graph: Path, providers: Sequence[str], threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph, options, providers)
+        self._count, self._width = self._session.get_inputs()[0].shape
+
+    def __call__(self, item: Item) -> Vectors:
+        return self.results(item)["vector"].ravel()
+
+    def results(self, item: Item) -> dict[str, Vectors]:
+        """Everything that the graph gives for one input, by name."""
+        names = [each.name for each in self._session.get_outputs()]
+        return dict(zip(names, self._session.run(names, {"input": self.rows(item)}), strict=True))
+
+    @abstractmethod
+    def rows(self, item: Item, /) -> Vectors:
+        """The graph's input."""
+
+
+class ImageEncoder(Encoder[Pixels]):
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        super().__init__(folder / IMAGE_GRAPH, [GPU, CPU] if has_gpu() else [CPU], threads)
+
+    def rows(self, pixels: Pixels) -> Vectors:
+        """The picture squashed to a square, as in training, and cut into patches."""
+        across, patch_px = math.isqrt(self._count), math.isqrt(self._width // 3)
+        side_px = across * patch_px
+        square = PIL.Image.fromarray(pixels).resize((side_px,) * 2, PIL.Image.Resampling.BILINEAR)
+        grid = np.asarray(square).reshape(across, patch_px, across, patch_px, 3)
+        patches = grid.transpose(0, 2, 4, 1, 3).reshape(self._count, self._width)
+        return np.asarray(patches / np.float32(127.5) - 1, np.float32)
+
+
+class TextEncoder(Encoder[str]):
+    """Safe to call from several threads. One text is too little work to send to a GPU."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        super().__init__(folder / TEXT_GRAPH, [CPU], threads)
+        self._table = folder / TOKEN_TABLE
+        self._tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))
+
+    def token_ids(self, text: str) -> list[int]:
+        """Lower case, closed by the end token, and padded to the length that the model knows."""
+        end, tokenizer = self._tokenizer.eos_id(), self._tokenizer
+        # SigLIP 2 pads with its first piece; SigLIP has an unused one there and pads with the end.
+        padding = end if tokenizer.bos_id() < 0 else tokenizer.pad_id()
+        encoded = text[:MAX_TEXT_CHARS].lower().encode(errors="replace")
+        ids = [*tokenizer.encode(encoded)[: self._count - 1], end]
+        return ids + [padding] * (self._count - len(ids))
+
+    def rows(self, text: str) -> Vectors:
+        """Each token's row of the table. Reading rather than mapping keeps it out of memory."""
+        ids, row_bytes = self.token_ids(text), 2 * self._width
+        rows = {}
+        with self._table.open("rb", buffering=0) as file:
+            for token in set(ids):
+                file.seek(token * row_bytes)
+                rows[token] = np.frombuffer(file.read(row_bytes), np.float16)
+        return np.array([rows[token] for token in ids], np.float32)

@@ -1,0 +1,90 @@
+"""Writing an ONNX graph one operation at a time, with its weights streamed to a second file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+Operand: TypeAlias = str | NDArray[Any] | list[int] | float
+"""The name of an earlier result, or a constant."""
+
+RUNTIME_OPERATIONS = {"DynamicQuantizeMatMul", "FastGelu"}
+"""Those that ONNX Runtime adds to the standard set."""
+
+INLINE_BYTES = 1024
+PAGE_BYTES = 4096
+
+
+class Graph:
+    """Holds no weights in memory, so building a model costs far less than its size."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._weights = path.with_suffix(".weights")
+        self._weights.write_bytes(b"")
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def input(self, name: str, shape: Sequence[int]) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+        return name
+
+    def __call__(self, operation: str, *operands: Operand, **attributes: Any) -> str:
+        """Add an operation, and name its result."""
+        return self.several(1, operation, *operands, **attributes)[0]
+
+    def several(
+        self, count: int, operation: str, *operands: Operand, **attributes: Any
+    ) -> list[str]:
+        """Add an operation that has `count` results."""
+        inputs = [each if isinstance(each, str) else self._constant(each) for each in operands]
+        outputs = [f"{operation}.{len(self._nodes)}.{index}" for index in range(count)]
+        domain = "com.microsoft" if operation in RUNTIME_OPERATIONS else ""
+        self._nodes.append(
+            helper.make_node(operation, inputs, outputs, domain=domain, **attributes)
+        )
+        return outputs
+
+    def save(self, outputs: Mapping[str, str]) -> None:
+        """Finish the file. `outputs` maps the names that callers will ask for to results."""
+        nodes = [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        results = [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs
+        ]
+        graph = helper.make_graph(
+            self._nodes + nodes, self._path.stem, self._inputs, results, self._constants
+        )
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._path)
+
+    def _constant(self, value: NDArray[Any] | list[int] | float) -> str:
+        array = np.asarray(value, np.int64 if isinstance(value, list) else None)
+        if array.dtype.kind == "f":
+            array = array.astype(np.float32, copy=False)
+        name = f"constant.{len(self._constants)}"
+        large = array.nbytes > INLINE_BYTES
+        self._constants.append(
+            self._append(array, name) if large else numpy_helper.from_array(array, name)
+        )
+        return name
+
+    def _append(self, array: NDArray[Any], name: str) -> onnx.TensorProto:
+        with self._weights.open("ab") as file:
+            file.write(bytes(-file.tell() % PAGE_BYTES))
+            place = {"location": self._weights.name, "offset": file.tell(), "length": array.nbytes}
+            file.write(array.tobytes())
+        return onnx.TensorProto(
+            name=name,
+            dims=array.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            data_location=onnx.TensorProto.EXTERNAL,
+            external_data=[
+                onnx.StringStringEntryProto(key=key, value=str(value))
+                for key, value in place.items()
+            ],
+        )

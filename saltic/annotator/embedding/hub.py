@@ -1,0 +1,56 @@
+"""Downloading a checkpoint into the Hugging Face cache, which other programs share."""
+
+import io
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub import try_to_load_from_cache as cached
+from huggingface_hub.errors import EntryNotFoundError
+from tqdm import tqdm
+
+from saltic.annotator.embedding.source import CONFIG, TOKENIZERS, WEIGHTS
+from saltic.errors import ModelUnavailableError
+from saltic.records import Progress, Step
+
+ANSWER_TIMEOUT_S = 10
+MEGABYTE = 1_000_000
+
+
+def download(repository: str, revision: str, progress: Progress) -> Path:
+    """The folder of a complete checkpoint. Nothing is asked of the hub if it is there already."""
+
+    def fetch(name: str) -> Path:
+        if isinstance(path := cached(repository, name, revision=revision), str):
+            return Path(path)
+        # A download would retry for half a minute, so ask once whether the hub is there at all.
+        url = hf_hub_url(repository, name, revision=revision)
+        get_hf_file_metadata(url, timeout=ANSWER_TIMEOUT_S)
+        bar: Any = partial(_Bar, progress)
+        return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=bar))
+
+    try:
+        fetch(CONFIG)
+        try:
+            fetch(TOKENIZERS[0])
+        except EntryNotFoundError:
+            fetch(TOKENIZERS[1])
+        return fetch(WEIGHTS).parent
+    # The client's errors come from whichever HTTP library and transfer backend it has.
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelUnavailableError(f"cannot download the model {repository}: {cause}") from error
+
+
+class _Bar(tqdm):  # type: ignore[misc]
+    """Passes the client's progress on instead of drawing it."""
+
+    def __init__(self, progress: Progress, **options: Any) -> None:
+        self._progress = progress
+        super().__init__(**{**options, "file": io.StringIO(), "disable": False})
+
+    def display(self, *_: object, **__: object) -> None:
+        if (self.total or 0) >= 10 * MEGABYTE:
+            done, total = int(self.n) // MEGABYTE, int(self.total) // MEGABYTE
+            self._progress(Step("Downloading the model", done, total, "MB"))
