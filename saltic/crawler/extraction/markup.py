@@ -10,6 +10,7 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, cast
 
 from lxml import etree
 
@@ -88,7 +89,8 @@ class Markup:
 
 def parse(source: str) -> Markup:
     builder = _Builder(max_depth=MAX_TAGS_TIMES_DEPTH // (source.count("<") + 1))
-    parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)
+    # The stubs ask a target for methods that lxml treats as optional.
+    parser = etree.HTMLParser(target=cast(Any, builder), encoding="utf-8", huge_tree=True)
     parser.feed(source.encode(errors="replace") or b" ")
     parser.close()
     return Markup(builder.elements, *("".join(each.pieces) for each in builder.texts))

@@ -166,7 +166,7 @@ class Offers:
     def _add_with_others(
         self, element: Element, kind: str, own: list[Candidate], others: list[list[Candidate]]
     ) -> None:
-        """Offer an element's own picture, then those of its other files that are not sizes of it."""
+        """Offer an element's own picture, then its other files, unless they are sizes of it."""
         different = []
         for sizes in others:
             if own and same_picture(own[0].url, sizes[0].url):

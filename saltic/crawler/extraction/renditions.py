@@ -51,7 +51,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _SIZE_WORDS = frozenset(
     """thumb thumbs thumbnail tn th tb thm mini tiny small sm xs preview lqip low lo res lowres
     lores medium med md mid large lg xl xxl big huge full fullsize size hi high hires highres hd
-    orig original master max scaled resized retina zoom web t s m l o jpg jpeg png gif tif""".split()
+    orig original master max scaled resized retina zoom web t s m l o jpg png""".split()
 )
 _USUAL_WIDTHS = frozenset(
     """100 120 128 150 160 200 240 250 256 300 320 360 400 480 500 512 600 640 720 750 768 800 960
@@ -93,7 +93,7 @@ def named_size_px(url: str) -> int | None:
 
 
 def same_picture(one: str, other: str) -> bool:
-    """Whether two URLs that a page ties together, like a thumbnail and its link, differ only in size.
+    """Whether two URLs that a page ties together, as a thumbnail and its link, are one picture.
 
     In doubt the answer is no: both are then fetched, and their pixels decide.
     """

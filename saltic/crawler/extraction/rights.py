@@ -10,7 +10,8 @@ _CC_URL = re.compile(
 )
 _CC_PHRASE = re.compile(
     r"\b(?:cc|creative commons)[- ]\(?(?P<terms>(?:by|attribution)"
-    r"(?:[- \u2013]{1,3}(?:nc|nd|sa|non-?commercial|no[- ]?deriv\w*(?: works)?|share[- ]?alike)\b){0,2})"
+    r"(?:[- \u2013]{1,3}"
+    r"(?:nc|nd|sa|non-?commercial|no[- ]?deriv\w*(?: works)?|share[- ]?alike)\b){0,2})"
     r"\b\)?(?:[- ]v?(?P<version>[1-4]\.[05]))?"
 )
 _CC_TERMS = {"NC": r"\bnc\b|commercial", "ND": r"\bnd\b|deriv", "SA": r"\bsa\b|alike"}

@@ -35,7 +35,7 @@ def read_sitemap(body: bytes, url: str) -> Document:
     )
     for _, entry in entries:
         target = resolve(url, entry.findtext("{*}loc", ""))
-        if entry.tag.endswith("sitemap"):
+        if str(entry.tag).endswith("sitemap"):
             links.append(Link(target, "sitemap"))
         elif names_picture(target):
             pictures.append(Picture((target,), Context(element="sitemap")))

@@ -9,8 +9,8 @@ from saltic.crawler.extraction.urls import suffix
 DEFAULT_MAX_SIZE_PX = 2560
 """The largest size that WordPress and MediaWiki offer below the original."""
 
-MAX_CANDIDATES = 6
-"""More fallbacks would only load a host that has lost the picture."""
+MAX_CANDIDATES = 24
+"""Next.js, the most lavish, offers 16 sizes."""
 
 _MASTER_SUFFIXES = ("tif", "tiff", "jp2")
 

@@ -1,0 +1,65 @@
+"""`saltic import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import note, say, say_json
+from saltic.errors import InputError
+
+if TYPE_CHECKING:
+    from saltic.crawler.sources.summary import ImportSummary
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.collection
+@options.annotators
+@options.min_size
+@options.as_json
+def command(
+    paths: tuple[str, ...], folder: Path, annotators: str | None, min_size: int, as_json: bool
+) -> None:
+    """Import image files, folders, web archives and URL lists.
+
+    Archives are WARC, ARC or WACZ. A list has one URL a line, or is a CSV file with a url column
+    and perhaps a caption column. Run the same command again to resume, or to pick up changes.
+
+    \b
+      saltic import ~/Pictures/scans crawl-2019.warc.gz
+      saltic import urls.csv --annotators none
+    """
+    from saltic.collection import Collection
+
+    with Collection(folder) as collection, showing_progress() as progress:
+        summary = collection.import_(
+            paths, annotators=annotators, min_size=min_size, progress=progress
+        )
+    if as_json:
+        say_json(summary)
+    else:
+        _report(summary)
+    read = summary.new + summary.known + summary.unchanged_files + summary.pages
+    if summary.failed and not read and not summary.skipped:
+        raise InputError("nothing could be imported; `saltic failures` lists the causes")
+
+
+def _report(summary: "ImportSummary") -> None:
+    counts = {
+        "New pictures": summary.new,
+        "Already in the collection": summary.known,
+        "Unchanged files": summary.unchanged_files,
+        "Archived pages": summary.pages,
+        **{f"Skipped, {reason}": count for reason, count in summary.skipped.items()},
+        **{f"Failed, {reason}": count for reason, count in summary.failed.items()},
+    }
+    for position, (label, count) in enumerate(counts.items()):
+        if count or not position:
+            say(f"{label}: {count:,}")
+    for failure in summary.first_failures:
+        note(": ".join(filter(None, (failure.url, failure.reason, failure.detail))))
+    if sum(summary.failed.values()) > len(summary.first_failures):
+        note("`saltic failures` lists every failure.")

@@ -1,0 +1,28 @@
+"""What an import did."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from saltic.records import Failure
+
+MAX_LISTED_FAILURES = 20
+
+
+@dataclass(slots=True)
+class ImportSummary:
+    new: int = 0
+    """Pictures that the collection did not have."""
+    known: int = 0
+    """Pictures that it had, found again."""
+    unchanged_files: int = 0
+    """Files not read, since they have not changed since their last import."""
+    pages: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
+    first_failures: list[Failure] = field(default_factory=list)
+    """`saltic failures` lists them all."""
+
+    def fail(self, failure: Failure) -> None:
+        self.failed[failure.reason] += 1
+        if len(self.first_failures) < MAX_LISTED_FAILURES:
+            self.first_failures.append(failure)

@@ -1,0 +1,64 @@
+"""The files that were imported, so that an import skips what is unchanged and resumes the rest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from saltic.index.catalog import blocks, changes, images, sightings
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, upsert
+from saltic.index.catalog.sightings import key
+
+table = sa.Table(
+    "imported_files",
+    metadata,
+    sa.Column("url_key", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("url", Text, nullable=False),
+    sa.Column("version", Text, nullable=False),
+    sa.Column("min_size_px", sa.BigInteger, nullable=False),
+    sa.Column("image_id", sa.String(64)),
+    sa.Column("records", sa.BigInteger, nullable=False),
+    sa.Column("finished", sa.Boolean, nullable=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    url: str
+    version: str
+    min_size_px: int
+    image_id: str | None = None
+    """None for an archive, and for a picture that was too small."""
+    records: int = 0
+    """How many of an archive's records are stored."""
+    finished: bool = True
+
+
+def save(tx: Transaction, files: Sequence[Imported]) -> None:
+    upsert(tx, table, [asdict(each) | {"url_key": key(each.url)} for each in files])
+
+
+def load(tx: Transaction, urls: Iterable[str]) -> dict[str, Imported]:
+    """What is known of these files, unless a picture was removed and its block lifted since."""
+    query = sa.select(*table.c["url", "version", "min_size_px", "image_id", "records", "finished"])
+    query = query.where(sa.or_(table.c.image_id.is_(None), is_settled(table.c.image_id)))
+    return {
+        row.url: Imported(*row) for row in select_in(tx, query, table.c.url_key, map(key, urls))
+    }
+
+
+def is_settled(image_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """Whether an image is either stored or blocked, so that importing it would change nothing."""
+    stored = sa.exists().where(images.table.c.id == image_id)
+    return stored | sa.exists().where(blocks.table.c.id == image_id)
+
+
+def retire_replaced(tx: Transaction, image_rows: dict[str, int]) -> None:
+    """Given the image that each file now is, mark the sightings of what it was before as gone."""
+    seen = sightings.table.c
+    query = sa.select(seen.row, seen.url, seen.image_row).where(~seen.gone)
+    for row, url, image_row in select_in(tx, query, seen.url_key, map(key, image_rows)):
+        if image_row != image_rows[url]:
+            tx.execute(sightings.table.update().where(seen.row == row).values(gone=True))
+            changes.log(tx, Part.PICTURE, [image_row])
