@@ -1,0 +1,99 @@
+"""How many copies are joined, and how many different pictures.
+
+python -m benchmarks.copies DATA_DIR
+"""
+
+import argparse
+import random
+import tempfile
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from benchmarks.copies_samples import card, coin, copy_of, form, next_frames, saved
+from saltic.imaging import decode
+from saltic.index.catalog import images
+from saltic.index.catalog.schema import batches
+from saltic.index.store import Store
+from saltic.jobs.copies import join_copies
+from saltic.jobs.intake import admit
+from saltic.jobs.keeping import Keeper
+
+Files = Iterable[tuple[Hashable, bytes]]
+"""Files, each with the name of the picture that it shows."""
+
+
+def take_in(store: Store, files: Iterable[bytes]) -> list[int]:
+    """Store files, and return the row of each."""
+    keep, rows = Keeper(store.files, 1), []
+    for batch in batches(map(keep, files), 500):
+        with store.catalog.writing() as tx:
+            found = admit(tx, store.files, [(kept, []) for kept in batch]).rows
+        rows += [found[kept.image.id] for kept in batch]
+    return rows
+
+
+def score(files: Files) -> tuple[int, int, int, int]:
+    """Pictures; copies; those in the group of their picture's first file; groups that are mixed."""
+    named = list(files)
+    arrival = random.Random(0).sample(range(len(named)), len(named))
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store.open(Path(folder))
+        rows = dict(zip(arrival, take_in(store, (named[each][1] for each in arrival)), strict=True))
+        join_copies(store)
+        with store.catalog.reading() as tx:
+            groups = {row: group for row, _, group in images.load_with_groups(tx, rows.values())}
+        store.close()
+    by_name, by_group = defaultdict(list), defaultdict(set)
+    for index, (name, _) in enumerate(named):
+        by_name[name].append(groups[rows[index]])
+        by_group[groups[rows[index]]].add(name)
+    joined = sum(found[1:].count(found[0]) for found in by_name.values())
+    mixed = sum(len(names) > 1 for names in by_group.values())
+    return len(by_name), len(named) - len(by_name), joined, mixed
+
+
+def _with_copies(originals: Iterable[bytes | Image.Image], count: int) -> Files:
+    chance = random.Random(2)
+    for name, original in enumerate(originals):
+        data = original if isinstance(original, bytes) else saved(original)
+        yield name, data
+        picture = Image.fromarray(decode(data, 1200))
+        yield from ((name, copy_of(picture, chance)[1]) for _ in range(count))
+
+
+def _sets(data: Path) -> Iterator[tuple[str, Files]]:
+    flickr = sorted((data / "flickr8k" / "images").iterdir())
+    corel = sorted((data / "corel5k" / "test").rglob("*.jp*g"))
+    photos = [Image.open(path).convert("RGB") for path in flickr[:200]]
+    yield "Flickr8k photos", _with_copies(map(Path.read_bytes, flickr), 2)
+    yield "Corel photos", _with_copies(map(Path.read_bytes, corel), 2)
+    yield "Camera photos", _with_copies(map(Path.read_bytes, sorted(data.glob("camera/*.jpg"))), 4)
+    cards = sorted(data.glob("sites/lazyload-demos/images/*x*-*.*"))
+    yield (
+        "lazyload-demos cards",
+        ((path.stem.partition("-")[2], path.read_bytes()) for path in cards),
+    )
+    yield "Numbered cards", _with_copies(map(card, range(1000)), 1)
+    yield "Coins on white", _with_copies(map(coin, photos), 1)
+    yield "Pages that differ in a number", _with_copies(map(form, range(30)), 1)
+    for kind in (0, 1):
+        pairs = [list(next_frames(photo))[kind] for photo in photos]
+        frames = [saved(frame) for _, *frames in pairs for frame in frames]
+        yield f"Next frames: {pairs[0][0]}", enumerate(frames)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    print("| Set | Pictures | Copies | Joined | Groups that mix pictures |\n" + "| --- " * 5 + "|")
+    for name, files in _sets(parser.parse_args().data):
+        pictures, copies, joined, mixed = score(files)
+        share = f"{joined / copies:.1%}" if copies else ""
+        print(f"| {name} | {pictures:,} | {copies:,} | {share} | {mixed} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""What is known of copies: the hash keys that propose them, the links confirmed, the groups.
+
+A link leads from an image to a better one that shows the same. Each image follows only its closest
+link, so groups are trees. A thumbnail too small to tell two look-alikes apart can thus join one of
+them, but never tie them together, and the trees depend on the links alone, not on their order.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from saltic.index.catalog import changes, images
+from saltic.index.catalog.schema import (
+    RowNumber,
+    Transaction,
+    batches,
+    insert,
+    metadata,
+    select_in,
+    upsert,
+)
+
+# Only the latest images are kept under a key, which bounds the work however many look alike.
+MAX_PER_KEY = 5000
+
+# No foreign key: its index would double the cost of every crawl, to speed up a rare removal.
+keys = sa.Table(
+    "copy_keys",
+    metadata,
+    sa.Column("key", sa.Integer, primary_key=True),
+    sa.Column("image_row", RowNumber, primary_key=True),
+    sqlite_with_rowid=False,
+)
+links = sa.Table(
+    "copy_links",
+    metadata,
+    images.reference(primary_key=True),
+    sa.Column(
+        "better_row",
+        RowNumber,
+        sa.ForeignKey(images.table.c.row, ondelete="CASCADE"),
+        primary_key=True,
+        index=True,
+    ),
+    sa.Column("difference", sa.Float, nullable=False),
+    sqlite_with_rowid=False,
+)
+# Rows are committed in ascending order, so one number says which images have been compared.
+progress = sa.Table(
+    "copy_progress",
+    metadata,
+    sa.Column("id", sa.SmallInteger, primary_key=True, autoincrement=False),
+    sa.Column("last_row", sa.BigInteger, nullable=False),
+)
+
+_image = images.table.c
+_ENTRIES = sa.select(
+    _image.row, _image.id, _image.width, _image.height, _image.bytes, _image.fingerprint
+)
+
+
+class Entry(NamedTuple):
+    """An image, as far as finding its copies goes."""
+
+    row: int
+    id: str
+    width: int
+    height: int
+    file_bytes: int
+    fingerprint: bytes
+
+
+class Link(NamedTuple):
+    image_row: int
+    better_row: int
+    difference: float
+
+
+def last_compared(tx: Transaction) -> int:
+    return tx.scalar(sa.select(progress.c.last_row)) or 0
+
+
+def count_after(tx: Transaction, row: int) -> int:
+    return tx.scalar(sa.select(sa.func.count()).where(_image.row > row)) or 0
+
+
+def entries_after(tx: Transaction, row: int, limit: int) -> list[Entry]:
+    query = _ENTRIES.where(_image.row > row).order_by(_image.row).limit(limit)
+    return [Entry(*each) for each in tx.execute(query).all()]
+
+
+def entries(tx: Transaction, rows: Iterable[int]) -> list[Entry]:
+    return [Entry(*each) for each in select_in(tx, _ENTRIES, _image.row, rows)]
+
+
+def under(tx: Transaction, wanted: Iterable[int]) -> dict[int, list[int]]:
+    """The rows filed under each of these keys that has any."""
+    found = defaultdict(list)
+    for key, row in select_in(tx, sa.select(keys), keys.c.key, wanted):
+        found[key].append(row)
+    return found
+
+
+def record(
+    tx: Transaction,
+    keys_by_row: Mapping[int, Iterable[int]],
+    confirmed: Collection[Link],
+    crowded_keys: Iterable[int],
+) -> None:
+    """Store the outcome for the next images in line, less those removed in the meantime."""
+    linked = {row for link in confirmed for row in link[:2]}
+    alive = images.existing(tx, linked | keys_by_row.keys())
+    filed = [(key, row) for row in alive & keys_by_row.keys() for key in keys_by_row[row]]
+    insert(tx, keys, [{"key": key, "image_row": row} for key, row in sorted(filed)])
+    for key in crowded_keys:
+        latest = sa.select(keys.c.image_row).where(keys.c.key == key)
+        oldest = latest.order_by(keys.c.image_row.desc()).offset(MAX_PER_KEY).limit(1)
+        tx.execute(keys.delete().where(keys.c.key == key, keys.c.image_row <= tx.scalar(oldest)))
+    insert(tx, links, [link._asdict() for link in confirmed if alive.issuperset(link[:2])])
+    upsert(tx, progress, [{"id": 1, "last_row": max(keys_by_row)}])
+    _regroup(tx, linked)
+
+
+def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
+    """The group of each of these images, and of each of their copies."""
+    groups = {group for (group,) in select_in(tx, sa.select(_image.copy_group), _image.row, rows)}
+    return dict(select_in(tx, sa.select(_image.row, _image.copy_group), _image.copy_group, groups))
+
+
+def delete_images(tx: Transaction, rows: Collection[int]) -> None:
+    """Delete images, and regroup the copies that they leave behind."""
+    left = groups_of(tx, rows).keys() - rows
+    images.delete(tx, rows)
+    for batch in batches(rows):
+        tx.execute(keys.delete().where(keys.c.image_row.in_(batch)))
+    _regroup(tx, left)
+
+
+def _regroup(tx: Transaction, rows: Iterable[int]) -> None:
+    """Work out afresh the groups of these images, and of any that their links now lead to."""
+    groups: dict[int, int] = {}
+    parents: dict[int, int] = {}
+    while reached := groups_of(tx, rows):
+        groups |= reached
+        parents |= _closest(tx, reached)
+        rows = set(parents.values()) - groups.keys()
+    roots = _roots(groups, parents)
+    firsts = {roots[row]: row for row in sorted(groups, reverse=True)}
+    moved = {row: firsts[roots[row]] for row in groups if firsts[roots[row]] != groups[row]}
+    if moved:
+        update = images.table.update().where(_image.row == sa.bindparam("moved"))
+        tx.execute(update, [{"moved": row, "copy_group": group} for row, group in moved.items()])
+        changes.log(tx, changes.Part.PICTURE, moved)
+
+
+def _closest(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
+    """Where the closest link of each of these images leads. Ties go by id, never by row."""
+    query = (
+        sa.select(links.c.image_row, links.c.better_row)
+        .join(images.table, _image.row == links.c.better_row)
+        .order_by(links.c.difference.desc(), _image.id)
+    )
+    return dict(select_in(tx, query, links.c.image_row, rows))
+
+
+def _roots(rows: Iterable[int], parents: Mapping[int, int]) -> dict[int, int]:
+    roots: dict[int, int] = {}
+    for row in rows:
+        path = [row]
+        while path[-1] in parents and path[-1] not in roots:
+            path.append(parents[path[-1]])
+        roots |= dict.fromkeys(path, roots.get(path[-1], path[-1]))
+    return roots
