@@ -31,19 +31,24 @@ class Store:
         """Open a collection or, if `create`, start one in a new or empty folder."""
         folder = folder.expanduser().absolute()
         settings = Settings.load(folder)
-        if not (folder / CATALOG_FILE).is_file():
-            _claim(folder, create=create, elsewhere=bool(settings.catalog_url))
+        if not cls.exists(folder):
+            _claim(folder, create=create)
         url = settings.catalog_url or sa.URL.create("sqlite", database=str(folder / CATALOG_FILE))
         catalog = Database(url)
         return cls(folder, settings, catalog, LocalFiles(folder), versioning.prepare(catalog))
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        folder = folder.expanduser()
+        return (folder / CATALOG_FILE).is_file() or bool(Settings.load(folder).catalog_url)
 
     def close(self) -> None:
         self.catalog.close()
 
 
-def _claim(folder: Path, *, create: bool, elsewhere: bool) -> None:
+def _claim(folder: Path, *, create: bool) -> None:
     """Make sure that a folder without a catalog file is ours to write in."""
-    if not (create or elsewhere):
+    if not create:
         raise CollectionError(f"{folder} is not a collection; crawl or import to start one")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +56,7 @@ def _claim(folder: Path, *, create: bool, elsewhere: bool) -> None:
     except OSError as error:
         raise CollectionError(f"cannot use {folder} as a collection: {error.strerror}") from None
     # The catalog file is there after all if another process has just started the collection.
-    if names - {settings_file.FILE_NAME, "lost+found"} and not (elsewhere or CATALOG_FILE in names):
+    if names - {settings_file.FILE_NAME, "lost+found"} and CATALOG_FILE not in names:
         raise CollectionError(
             f"{folder} is not a collection, and holds other files; name a new one"
         )

@@ -100,6 +100,11 @@ def forget(tx: Transaction, annotator: str) -> None:
     changes.log(tx, Part.LABELS, rows)
 
 
+def forget_failures(tx: Transaction) -> None:
+    failed = table.delete().where(table.c.error.is_not(None))
+    changes.log(tx, Part.LABELS, tx.scalars(failed.returning(table.c.image_row)))
+
+
 def labels_of(tx: Transaction, rows: Iterable[int]) -> dict[int, list[Label]]:
     """The labels that annotators gave each image, before any correction."""
     found: dict[int, list[Label]] = defaultdict(list)

@@ -87,6 +87,12 @@ def existing(tx: Transaction, rows: Iterable[int]) -> set[int]:
     return {row for (row,) in select_in(tx, sa.select(table.c.row), table.c.row, rows)}
 
 
+def with_copies(tx: Transaction, rows: Iterable[int]) -> list[int]:
+    """These images and all their copies."""
+    groups = {group for (group,) in select_in(tx, sa.select(table.c.copy_group), table.c.row, rows)}
+    return [row for (row,) in select_in(tx, sa.select(table.c.row), table.c.copy_group, groups)]
+
+
 def load(tx: Transaction, rows: Iterable[int]) -> dict[int, Image]:
     return {row: image for row, image, _ in load_with_groups(tx, rows)}
 

@@ -24,11 +24,6 @@ table = sa.Table(
 )
 
 
-def as_stored(vectors: Vectors) -> Vectors:
-    """Rounded as `save` rounds them, so that a fresh vector gives the labels of a stored one."""
-    return vectors.astype(_STORED).astype(np.float32)
-
-
 def save(tx: Transaction, model: str, vectors: Mapping[int, Vectors]) -> None:
     rows = sorted(images.existing(tx, vectors))
     values = [
@@ -37,6 +32,12 @@ def save(tx: Transaction, model: str, vectors: Mapping[int, Vectors]) -> None:
     ]
     upsert(tx, table, values)
     changes.log(tx, Part.VECTOR, rows)
+
+
+def models(tx: Transaction, rows: Iterable[int]) -> set[str]:
+    """The models that made the vectors of these images."""
+    query = sa.select(table.c.model).distinct()
+    return {model for (model,) in select_in(tx, query, table.c.image_row, rows)}
 
 
 def load(tx: Transaction, model: str, rows: Iterable[int]) -> tuple[list[int], Vectors]:

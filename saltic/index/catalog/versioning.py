@@ -31,7 +31,7 @@ def prepare(database: Database) -> str:
 def _revision(tx: Transaction) -> str | None:
     if not sa.inspect(tx).has_table(_alembic_version.name):
         return None
-    return tx.scalar(sa.select(_alembic_version.c.version_num))
+    return str(tx.scalar(sa.select(_alembic_version.c.version_num)))
 
 
 def _create(tx: Transaction) -> str:

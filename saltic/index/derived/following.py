@@ -1,0 +1,107 @@
+"""Keeping a collection's index up with its catalog, from any number of processes."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from saltic.index.catalog import changes
+from saltic.index.derived import manifest as manifests
+from saltic.index.derived import updating
+from saltic.index.derived.manifest import DamagedIndex, Manifest
+from saltic.index.derived.snapshot import Snapshot
+from saltic.index.store import Store
+from saltic.records import Progress, silent
+
+
+class SearchIndex:
+    """Whoever holds the file lock may catch the index up, while others read the last snapshot."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._root = store.folder / "index"
+        self._snapshot: Snapshot | None = None
+        self._loading = threading.Lock()
+
+    def snapshot(self, progress: Progress = silent) -> Snapshot:
+        """All that the catalog holds or, while another is indexing, all that is published."""
+        with self._store.catalog.reading() as tx:
+            head = changes.head(tx)
+        if self._snapshot and self._snapshot.position == head:
+            return self._snapshot
+        manifest = self._published()
+        if not manifest or manifest.position != head:
+            with suppress(Timeout), self._locked("writing", wait=not manifest):
+                manifest = self._catch_up(progress)
+        assert manifest
+        with suppress(DamagedIndex):  # perhaps it was only replaced while it was being read
+            return self._load(manifest)
+        with self._locked("writing"):
+            try:
+                return self._load(self._catch_up(progress))
+            except DamagedIndex:
+                return self._load(self._publish(self._build(progress)))
+
+    def catch_up(self, progress: Progress = silent) -> None:
+        """Publish all that the catalog holds, after whoever is doing so now."""
+        with self._locked("writing"):
+            self._catch_up(progress)
+
+    def rebuild(self, progress: Progress = silent) -> None:
+        """Index everything anew beside the index in use, and swap the two."""
+        with self._locked("rebuilding"):
+            manifest = self._build(progress)
+            with self._locked("writing"):
+                self._publish(self._advance(manifest, progress))
+                self._delete_other_generations(manifest)
+
+    def _catch_up(self, progress: Progress) -> Manifest:
+        manifest = self._published()
+        with self._store.catalog.reading() as tx:
+            head = changes.head(tx)
+        if manifest and manifest.position == head:
+            return manifest
+        if manifest and manifest.position < head:  # it is ahead of a catalog restored from backup
+            with suppress(DamagedIndex):
+                return self._publish(self._advance(manifest, progress))
+        return self._publish(self._build(progress))
+
+    def _build(self, progress: Progress) -> Manifest:
+        return self._advance(updating.start(self._root, self._store.identity), progress)
+
+    def _advance(self, manifest: Manifest, progress: Progress) -> Manifest:
+        with self._store.catalog.reading() as tx:
+            updating.advance(tx, self._root, manifest, progress)
+        return manifest
+
+    def _published(self) -> Manifest | None:
+        return manifests.read(self._root, self._store.identity)
+
+    def _publish(self, manifest: Manifest) -> Manifest:
+        """Files that this leaves unused are deleted; readers keep the ones that they have open."""
+        manifests.publish(self._root, manifest)
+        used = {file.partition(".")[0] for file in (manifest.shards | manifest.codes).values()}
+        for path in (self._root / manifest.generation).iterdir():
+            if path.suffix not in ("", ".f32") and path.name.partition(".")[0] not in used:
+                path.unlink()
+        with suppress(Timeout), self._locked("rebuilding", wait=False):
+            self._delete_other_generations(manifest)
+        return manifest
+
+    def _delete_other_generations(self, manifest: Manifest) -> None:
+        for path in self._root.iterdir():
+            if path.is_dir() and path.name != manifest.generation:
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _load(self, manifest: Manifest) -> Snapshot:
+        with self._loading:
+            if not self._snapshot or self._snapshot.manifest != manifest:
+                self._snapshot = Snapshot(self._root, manifest, self._snapshot)
+            return self._snapshot
+
+    @contextmanager
+    def _locked(self, purpose: str, *, wait: bool = True) -> Iterator[None]:
+        with FileLock(self._root / f"{purpose}.lock", blocking=wait):
+            yield

@@ -1,0 +1,79 @@
+"""The index as one manifest published it. It never changes, so any thread may read it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from saltic.index.catalog.changes import Part
+from saltic.index.derived import shards, tables, updating, vectors
+from saltic.index.derived.manifest import Manifest, Names
+from saltic.index.derived.pictures import Pictures
+from saltic.index.derived.postings import Postings, Runs
+from saltic.index.derived.shards import Array, Mask, Shard, Table
+from saltic.index.derived.space import Space
+from saltic.index.derived.text import TextReader
+
+
+class Snapshot:
+    """Whatever has not changed since `previous` is shared with it."""
+
+    def __init__(self, root: Path, manifest: Manifest, previous: "Snapshot | None") -> None:
+        folder = root / manifest.generation
+        known = previous._shards if previous else {}
+        self.manifest = manifest
+        self.position = manifest.position
+        self.names = Names(manifest.names)
+        self._shards: Mapping[str, Shard] = {
+            file: known.get(file) or shards.load(folder / file) for file in manifest.shards.values()
+        }
+        self._picture_files: list[str] = updating.shard_files(manifest, Part.PICTURE)
+        self.pictures: Pictures
+        self.text: TextReader
+        if previous and previous._picture_files == self._picture_files:
+            self.pictures, self.text = previous.pictures, previous.text
+        else:
+            self.pictures = Pictures([self._shards[file] for file in self._picture_files])
+            self.text = TextReader(folder / "text")
+        self._runs: dict[tuple[str, str], Runs] = {
+            key: runs
+            for key, runs in (previous._runs if previous else {}).items()
+            if key[0] in self._shards
+        }
+        self.labels = self._postings(Part.LABELS, tables.LABELS)
+        self.colors = self._postings(Part.LABELS, tables.COLORS)
+        self.rejected = self._postings(Part.LABELS, tables.REJECTED)
+        self.examined = self._postings(Part.LABELS, tables.EXAMINED)
+        embedded = self._postings(Part.VECTOR, tables.EMBEDDED)
+        self.spaces = {
+            manifest.names[model]: self._space(folder, model, rows)
+            for model in manifest.dimensions
+            if len(rows := embedded.rows(model))
+        }
+        """The vectors of each model."""
+
+    def mask(self, rows: Array) -> Mask:
+        """A set of images, as a flag for every row."""
+        flags = np.zeros(self.pictures.size, bool)
+        flags[rows] = True
+        return flags
+
+    @cached_property
+    def label_names(self) -> list[str]:
+        """Every label that some picture has."""
+        return sorted(self.names.listed[code] for code in self.labels.names())
+
+    def _postings(self, part: Part, table: Table) -> Postings:
+        files = updating.shard_files(self.manifest, part)
+        runs = [
+            self._runs.setdefault((file, table.name), Runs(self._shards[file][table.name]))
+            for file in files
+        ]
+        return Postings(table, runs)
+
+    def _space(self, folder: Path, model: int, rows: Array) -> Space:
+        path = vectors.path_of(folder, model)
+        stored = vectors.mapped(path, self.manifest.dimensions[model], rows[-1] + 1)
+        codes = self.manifest.codes.get(model)
+        return Space(stored, self.mask(rows), folder / codes if codes else None)

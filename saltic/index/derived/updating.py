@@ -1,0 +1,136 @@
+"""Applying logged changes to the index's files. Replaying a change is harmless."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from saltic.index.catalog import changes, images, sightings
+from saltic.index.catalog import vectors as stored_vectors
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import Transaction, batches
+from saltic.index.derived import shards, tables, text, vectors
+from saltic.index.derived.manifest import Manifest, Names
+from saltic.index.derived.shards import SHARD_ROWS, Array, Shard
+from saltic.index.derived.tables import EMBEDDED
+from saltic.records import Progress, Step
+
+CODED_FROM_VECTORS = 150_000
+"""Up to here, reading every vector is quick enough, and every total is exact."""
+
+UNCODED_SHARE = 0.005
+"""Vectors newer than the codes are read in full, until they are this share of all."""
+
+_BATCH_ROWS = 2_048
+
+
+def start(root: Path, identity: str) -> Manifest:
+    """The manifest of a new, empty generation."""
+    manifest = Manifest(identity, uuid.uuid4().hex)
+    text.create(root / manifest.generation / "text")
+    return manifest
+
+
+def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress) -> None:
+    """Write files for all that the log holds past `manifest`, and point it at them."""
+    changed = changes.since(tx, manifest.position)
+    total, done = sum(map(len, changed.values())), 0
+    with ExitStack() as stack:
+        update = _Update(tx, root / manifest.generation, manifest)
+        if changed[Part.PICTURE]:
+            update.text = stack.enter_context(closing(text.TextWriter(update.folder / "text")))
+        for part, rows in changed.items():
+            for number, in_shard in groupby(rows, lambda row: row // SHARD_ROWS):
+                for count in update.rewrite(part, number, list(in_shard)):
+                    done += count
+                    progress(Step("Indexing", done, total, "changes"))
+        if changed[Part.VECTOR]:
+            update.extend_codes()
+        if update.text:
+            update.text.commit()
+    manifest.position = changes.head(tx)
+
+
+def shard_files(manifest: Manifest, part: Part) -> list[str]:
+    """In the order of their rows."""
+    prefix = part.name.lower()
+    return [file for key, file in sorted(manifest.shards.items()) if key.startswith(prefix)]
+
+
+class _Update:
+    def __init__(self, tx: Transaction, folder: Path, manifest: Manifest) -> None:
+        self.folder = folder
+        self.text: text.TextWriter | None = None
+        self._tx = tx
+        self._manifest = manifest
+        self._names = Names(manifest.names)
+
+    def rewrite(self, part: Part, number: int, rows: list[int]) -> Iterator[int]:
+        """Replace the entries of `rows` in one shard, yielding counts of rows as they are read."""
+        key, layout = f"{part.name.lower()}-{number:05}", tables.OF_PART[part]
+        pieces: list[Shard] = []
+        if key in self._manifest.shards:
+            old = shards.load(self.folder / self._manifest.shards[key])
+            pieces.append({table.name: table.without(old[table.name], rows) for table in layout})
+        for batch in batches(rows, _BATCH_ROWS):
+            pieces.append(self._read(part, batch))
+            yield len(batch)
+        new = {table.name: table.merged(piece[table.name] for piece in pieces) for table in layout}
+        self._manifest.shards[key] = f"{key}-{uuid.uuid4().hex}.npz"
+        shards.save(self.folder / self._manifest.shards[key], new)
+
+    def extend_codes(self) -> None:
+        """Compress the vectors of each model that has many, once enough are new."""
+        files = shard_files(self._manifest, Part.VECTOR)
+        loaded = (shards.load(self.folder / file)[EMBEDDED.name] for file in files)
+        embedded = EMBEDDED.merged(loaded)
+        for model in self._manifest.dimensions:
+            rows = embedded["image"][embedded["name"] == model]
+            if len(rows) >= CODED_FROM_VECTORS:
+                self._extend_codes(model, rows)
+
+    def _extend_codes(self, model: int, rows: Array) -> None:
+        from saltic.index.derived import codes  # faiss is slow to load, and few need it
+
+        known = self._manifest.codes
+        old = self.folder / known[model] if model in known else None
+        fresh = rows[np.isin(rows, codes.rows_in(old), invert=True)] if old else rows
+        if len(fresh) > UNCODED_SHARE * len(rows):
+            path, dimensions = vectors.path_of(self.folder, model), self._manifest.dimensions[model]
+            known[model] = f"codes-{uuid.uuid4().hex}.faiss"
+            stored = vectors.mapped(path, dimensions, rows[-1] + 1)
+            codes.extend(old, self.folder / known[model], stored, fresh)
+
+    def _read(self, part: Part, rows: list[int]) -> Shard:
+        match part:
+            case Part.PICTURE:
+                return self._read_pictures(rows)
+            case Part.LABELS:
+                return tables.from_labels(self._tx, rows, self._names)
+            case Part.VECTOR:
+                return self._read_vectors(rows)
+
+    def _read_pictures(self, rows: list[int]) -> Shard:
+        assert self.text
+        seen = sightings.of_images(self._tx, rows)
+        stored = images.load_with_groups(self._tx, rows)
+        pictures = [(row, image, group, seen[row]) for row, image, group in stored]
+        self.text.replace(rows, pictures)
+        return tables.from_pictures(pictures, self._names)
+
+    def _read_vectors(self, rows: list[int]) -> Shard:
+        entries: list[tuple[int, int]] = []
+        for name in stored_vectors.models(self._tx, rows):
+            found, values = stored_vectors.load(self._tx, name, rows)
+            model = self._names.add(name)
+            self._manifest.dimensions[model] = values.shape[1]
+            vectors.write(vectors.path_of(self.folder, model), np.array(found), values)
+            entries += [(row, model) for row in found]
+        if removed := sorted(set(rows).difference(row for row, _ in entries)):
+            for model, dimensions in self._manifest.dimensions.items():
+                blank = np.zeros((len(removed), dimensions), np.float32)
+                vectors.write(vectors.path_of(self.folder, model), np.array(removed), blank)
+        return {EMBEDDED.name: EMBEDDED.of(entries)}
