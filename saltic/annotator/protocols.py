@@ -5,7 +5,7 @@ names and versions. Models load on first use. Until then an annotator can be pic
 how it reaches a worker process.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from saltic.records import Annotation, Pixels, Probe, Progress, Vectors
@@ -45,7 +45,7 @@ class VectorAnnotator(_Named, Protocol):
 Annotator: TypeAlias = PixelAnnotator | VectorAnnotator
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     """Turns pictures into vectors, and descriptions or examples into probes of those vectors."""
 
     @property
@@ -54,6 +54,10 @@ class Embedder(Protocol):
 
     @property
     def side_px(self) -> int: ...
+
+    @property
+    def centre(self) -> Vectors:
+        """The mean vector of ordinary pictures."""
 
     def prepare(self, progress: Progress) -> None:
         """Download and build whatever is not cached yet, or raise `ModelUnavailableError`."""

@@ -1,0 +1,50 @@
+"""The annotators that a collection has: those that ship with Saltic, and those it was taught."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from saltic.annotator import registry
+from saltic.annotator import taught as taught_annotators
+from saltic.annotator.protocols import Annotator
+from saltic.errors import InputError
+from saltic.index.catalog import taught, words
+from saltic.index.store import Store
+
+Choice: TypeAlias = str | Iterable[str] | None
+"""Names, as a list or with commas between them; "none"; or None for the default."""
+
+
+class Roster:
+    def __init__(self, store: Store) -> None:
+        self.embedder = registry.embedder(store.settings)
+        self._store = store
+        self._state: object = None
+        self._current: tuple[Sequence[Annotator], Sequence[Annotator]] = (), ()
+        self._lock = threading.Lock()
+
+    def current(self) -> tuple[Sequence[Annotator], Sequence[Annotator]]:
+        """All of them, and the default ones: the same objects until the catalog changes them."""
+        with self._store.catalog.reading() as tx, self._lock:
+            versions, extra_words = state = taught.versions(tx), words.load(tx)
+            if state != self._state:
+                stored = filter(None, (taught.load(tx, name) for name in versions))
+                annotators = registry.built_in(self.embedder, extra_words)
+                annotators += [taught_annotators.load(each, self.embedder) for each in stored]
+                self._state, self._current = state, (annotators, choose(annotators, None))
+            return self._current
+
+    def chosen(self, choice: Choice) -> list[Annotator]:
+        return choose(self.current()[0], choice)
+
+
+def choose(annotators: Sequence[Annotator], choice: Choice) -> list[Annotator]:
+    if choice is None:
+        return [each for each in annotators if each.name not in registry.ON_REQUEST]
+    names = choice.split(",") if isinstance(choice, str) else choice
+    wanted = {name.strip().casefold() for name in names} - {""}
+    known = {each.name.casefold(): each for each in annotators}
+    if wanted != {"none"} and (unknown := sorted(wanted - known.keys())):
+        options = ", ".join(each.name for each in annotators)
+        raise InputError(f"there is no annotator {unknown[0]!r}; choose from {options}, or none")
+    return [each for name, each in known.items() if name in wanted]

@@ -1,0 +1,174 @@
+"""How well each picture fits a description: what it shows first, then the text around it.
+
+Evidence is in log-odds, in bands that never overlap:
+
+- from zero up, the picture shows it, and text that agrees adds to that;
+- between -1 and zero, only its text says so, which is a match but ranks below every sight of it;
+- below -1, it is a weak match.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from saltic.index.derived import text
+from saltic.index.derived.shards import Array, Mask
+from saltic.index.derived.text import Field
+from saltic.search import wording
+from saltic.search.scope import BLOB_ANNOTATORS, CONCEPT_ANNOTATOR, Match, Scope, log_odds
+
+TEXT_BONUS = 1.5
+"""What the strongest text adds to a picture that shows the thing."""
+
+BLOB_BONUS = 1.0
+"""What a certain blob label adds to the embedding's log-odds."""
+
+CODE_BONUS = 30.0
+"""No picture looks like a part number, so the text of one outranks any likeness."""
+
+# The weight of each place where all the words are found.
+_AROUND, _OWN, _OWN_PHRASE = 0.4, 0.8, 1.0
+_CODE = re.compile(r"\d{5}|\d[-_/.]\d+[-_/.]\d|[^\W\d]-?\d|\d-?[^\W\d]+-?\d")
+_UNLIKE = -100.0  # the log-odds of a picture that was not compared
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    """The embedding's log-odds for the rows that it compared."""
+
+    rows: Array
+    log_odds: Array
+
+
+def matching(scope: Scope, words: str, likeness: Likeness | None, *, weak: bool) -> Match:
+    """With `weak`, all that can be ranked at all is a match."""
+    snapshot = scope.snapshot
+    looks = np.full(snapshot.pictures.size, _UNLIKE, np.float32)
+    if likeness:
+        looks[likeness.rows] = likeness.log_odds
+    unembedded = scope.images & ~scope.space.embedded if likeness and scope.space else scope.images
+    labelled = _add_labels(scope, words, looks, unembedded)
+    said, mentions = _text_weights(scope, words)
+    _add_words_as_labels(scope, words, looks, unembedded, weak=weak)
+
+    shown = looks >= 0
+    evidence = looks - ~shown
+    rows = np.flatnonzero(said)
+    seen, weight = looks[rows], said[rows]
+    only_said = (weight - 2 + 1 / (1 - np.minimum(seen, 0))) / 2
+    evidence[rows] = np.where(seen >= 0, seen + TEXT_BONUS * weight, only_said)
+    if _CODE.search(words):
+        evidence[rows] += CODE_BONUS
+    images = looks > _UNLIKE if weak else shown
+    images[rows] = True
+    for name in scope.label_meant(words) or [words.lower()]:
+        images[snapshot.rejected.rows(snapshot.names.code(name))] = False
+
+    def explain(row: int) -> list[str]:
+        reasons = [f"it is labelled {name}" for name, rows in labelled.items() if row in rows]
+        if looks[row] > _UNLIKE and (shown[row] or not said[row]):
+            reasons.insert(0, f"it looks {'' if shown[row] else 'a little '}like “{words}”")
+        if said[row]:
+            where = "its own text" if said[row] > np.float32(_AROUND) else "the text around it"
+            reasons.append(f"{where} has “{words}”")
+        return reasons
+
+    return Match(images, None, evidence, described=True, mentions=mentions, explain=explain)
+
+
+def _add_labels(scope: Scope, words: str, looks: Array, unembedded: Mask) -> dict[str, Array]:
+    """Count the labels that the whole description names. Returns the rows that have each.
+
+    A person's label or a taught one decides. A blob label decides until there is an embedding,
+    and then only adds to it. The embedding's own labels would say nothing new.
+    """
+    snapshot, code = scope.snapshot, scope.snapshot.names.code
+    labelled = {}
+    bonus = np.zeros_like(looks)
+    for name in scope.labels_named(words):
+        rows, annotators, confidence = (
+            snapshot.labels.column(code(name), column)
+            for column in ("image", "annotator", "confidence")
+        )
+        by_blobs = np.isin(annotators, [code(each) for each in BLOB_ANNOTATORS])
+        decides = unembedded[rows] | ~(by_blobs | (annotators == code(CONCEPT_ANNOTATOR)))
+        np.maximum.at(looks, rows[decides], _as_shown(confidence[decides]))
+        np.maximum.at(bonus, rows[by_blobs & ~decides], confidence[by_blobs & ~decides])
+        labelled[name] = rows
+    if labelled:
+        looks += BLOB_BONUS * bonus
+    return labelled
+
+
+def _add_words_as_labels(
+    scope: Scope, words: str, looks: Array, unembedded: Mask, *, weak: bool
+) -> None:
+    """Without an embedding, "blue sky over Oslo" is met word by word: colour, label and text.
+
+    A picture that meets only some of the words is a weak match.
+    """
+    keywords = wording.keywords(words)
+    if not keywords or not unembedded.any():
+        return
+    seen = {word: _seen(scope, word) for word in keywords}
+    if not weak and all(confidence is None for confidence in seen.values()):
+        return
+    met, total = np.zeros(len(looks), np.int16), np.zeros_like(looks)
+    for word, confidence in seen.items():
+        if len(keywords) > 1:
+            met += scope.with_text(wording.every_word([word])).images | _is_seen(confidence)
+        else:
+            met += _is_seen(confidence)
+        total += 0 if confidence is None else confidence
+    rows = np.flatnonzero(unembedded & (met > 0))
+    lacking = len(keywords) - met[rows]
+    sure = (lacking == 0) & (total[rows] > 0)
+    by_words = np.where(sure, _as_shown(total[rows] / len(keywords)), -1.0 - lacking)
+    looks[rows] = np.maximum(looks[rows], by_words)
+
+
+def _is_seen(confidence: Array | None) -> Mask | bool:
+    return confidence is not None and confidence > 0
+
+
+def _seen(scope: Scope, word: str) -> Array | None:
+    """Each picture's confidence in a label or colour of this name, if any picture has one."""
+    snapshot, code = scope.snapshot, scope.snapshot.names.code
+    names, colored = scope.labels_named(word), snapshot.colors.rows(code(word.lower()))
+    if not names and not len(colored):
+        return None
+    confidence = snapshot.mask(colored) * np.float32(0.5)
+    for label in map(code, names):
+        rows = snapshot.labels.rows(label)
+        np.maximum.at(confidence, rows, snapshot.labels.column(label, "confidence"))
+    return confidence
+
+
+def _as_shown(confidence: Array) -> Array:
+    """Log-odds above the cut-off, since an annotator gives only the labels that it stands by."""
+    return log_odds(0.5 + confidence / 2)
+
+
+def _text_weights(scope: Scope, words: str) -> tuple[Array, Array | None]:
+    """For each image, the weight of the best place where one sighting has all the words."""
+    weights = np.zeros(scope.snapshot.pictures.size, np.float32)
+    keywords = wording.keywords(words)
+    if not keywords:
+        return weights, None
+    anywhere = wording.every_word(keywords)
+    if "://" in words and not scope.public:
+        anywhere = text.any_of([anywhere, wording.address(words, [Field.URL, Field.PAGE])])
+    places = [(_AROUND, anywhere), (_OWN, wording.every_word(keywords, wording.OWN_TEXT))]
+    if len(keywords) > 1:
+        places.append((_OWN_PHRASE, wording.phrase(words, wording.OWN_TEXT)))
+    mentions: Array | None = None
+    for weight, query in places:
+        found = scope.with_text(query)
+        if not found.images.any():
+            break
+        np.copyto(weights, weight, where=found.images)
+        assert found.sightings is not None
+        here = found.sightings.view(np.uint8)
+        mentions = here if mentions is None else mentions + here
+    return weights, mentions

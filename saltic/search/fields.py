@@ -1,0 +1,49 @@
+"""The fields of the query language, as help pages and error messages present them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    example: str
+    meaning: str
+
+
+FIELDS = {
+    name: Field(name, f"{name}:{value}", meaning)
+    for name, value, meaning in (
+        ("label", "sky", "has this label, from an annotator or a person"),
+        ("layout", '"sky above water"', 'where things lie; also "snow at bottom", "sky > 50%"'),
+        ("color", "blue", "has much of this colour"),
+        ("like", "3fa85f64", "resembles the picture with this id"),
+        ("id", "3fa85f64", "its id, the SHA-256 of its bytes, starts like this"),
+        ("text", "harbour", "these words are in its text or its page's, whatever it shows"),
+        ("site", "example.org", "on a page of this host; *.example.org adds subdomains"),
+        ("page", "blog/2024", "the page's URL has these words in a row"),
+        ("url", "uploads/boat", "the picture's URL has these words in a row"),
+        ("alt", "missing", "an img element's alt text is missing, empty or present"),
+        ("license", "cc-by-4.0", "its stated licence; also cc-by, cc, any or none"),
+        ("is", "gone", "it is no longer on a site that once had it"),
+        ("format", "png", "its file format"),
+        ("shape", "portrait", "landscape, portrait or square"),
+        ("width", ">800", "in pixels; also 800..1200"),
+        ("height", "<=600", "in pixels"),
+        ("bytes", ">1MB", "the size of the stored file"),
+        ("embedded-bytes", ">500kB", "the size of the file that the page itself loads"),
+        ("taken", "2019..2021", "the date in its metadata"),
+        ("first-seen", ">=2024-06-01", "the date when it was first found"),
+        ("last-seen", "<2024-06", "the date when it was last found"),
+        ("year", "2024", "when it was taken or, if that is unknown, first found"),
+    )
+}
+
+SPELLINGS = {name: name for name in FIELDS} | {"colour": "color", "licence": "license"}
+
+
+def quoted(field: str, value: str) -> str:
+    """The query that filters by one value."""
+    if value and not set(value) & set(' \t\n"\\()'):
+        return f"{field}:{value}"
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return f'{field}:"{escaped}"'

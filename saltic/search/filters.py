@@ -1,0 +1,179 @@
+"""What each field's filter matches."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from saltic.errors import QueryError
+from saltic.imaging.formats import FORMATS
+from saltic.index.derived.pictures import SHAPES
+from saltic.index.derived.shards import Array, Mask
+from saltic.index.derived.tables import ALT_STATES
+from saltic.index.derived.text import Field
+from saltic.records import COLORS
+from saltic.search import layout, ranges, wording
+from saltic.search.fields import FIELDS
+from saltic.search.query import Filter
+from saltic.search.scope import BLOB_ANNOTATORS, Match, Scope, log_odds
+
+_OTHER_SPELLINGS = {"grey": "gray", "jpg": "jpeg", "tif": "tiff", "heif": "heic"}
+
+
+class _BadChoice(ValueError):
+    pass
+
+
+def matching(scope: Scope, node: Filter, *, doubt: bool) -> Match:
+    """With `doubt`, pictures that have yet to be examined for what it asks match too.
+
+    That is how a filter is evaluated under a negation, which must not pass those pictures.
+    """
+    try:
+        return _matching(scope, node.field, node.value.strip(), doubt)
+    except ValueError as error:
+        choices = f"it takes {error}; " if isinstance(error, _BadChoice) else ""
+        example = FIELDS[node.field].example
+        raise QueryError(
+            f"{node.field}: cannot take {node.value!r}; {choices}try {example}"
+        ) from None
+
+
+def with_id(scope: Scope, prefix: str) -> Array:
+    """The rows of the visible images whose id starts with at least six hexadecimal digits."""
+    if not re.fullmatch("[0-9a-f]{6,64}", prefix.lower()):
+        return np.zeros(0, int)
+    rows = scope.snapshot.pictures.starting_with(prefix.lower())
+    return rows[scope.images[rows]]
+
+
+def _matching(scope: Scope, field: str, value: str, doubt: bool) -> Match:
+    match field:
+        case _ if not value:
+            raise ValueError(value)
+        case "label":
+            return _label(scope, value, doubt)
+        case "layout":
+            return layout.matching(scope, value, doubt=doubt)
+        case "color":
+            return _color(scope, _choice(value, COLORS), doubt)
+        case "text":
+            return scope.with_text(wording.phrase(value))
+        case "url" | "page":
+            return scope.on_sightings(_address(scope, Field(field), value))
+        case "site" | "alt" | "license" | "is" | "embedded-bytes":
+            return scope.on_sightings(_sightings(scope, field, value.lower()))
+    return Match(_images(scope, field, value.lower()))
+
+
+def _images(scope: Scope, field: str, value: str) -> Mask:
+    snapshot, pictures = scope.snapshot, scope.snapshot.pictures
+    match field:
+        case "id" if re.fullmatch("[0-9a-f]{6,64}", value):
+            return snapshot.mask(with_id(scope, value))
+        case "format":
+            name = _choice(value.lstrip("."), FORMATS)
+            return np.equal(pictures.image("format"), snapshot.names.code(name))
+        case "shape":
+            return np.equal(pictures.shape, SHAPES.index(_choice(value, SHAPES)))
+        case "width" | "height":
+            return ranges.comparison(value, ranges.number).holds(pictures.image(field))
+        case "bytes":
+            return ranges.comparison(value, ranges.size).holds(pictures.image("bytes"))
+        case "year":
+            return ranges.comparison(value, ranges.number).holds(pictures.year)
+        case "first-seen":
+            return ranges.comparison(value, ranges.days).holds(pictures.first_day)
+        case "last-seen":
+            return ranges.comparison(value, ranges.days).holds(pictures.last_day)
+        case "taken":
+            taken = pictures.image("taken")
+            return ranges.comparison(value, ranges.days).holds(taken) & (taken > 0)
+    raise ValueError(value)
+
+
+def _sightings(scope: Scope, field: str, value: str) -> Mask:
+    column = scope.snapshot.pictures.sighting
+    match field:
+        case "site":
+            host, port = _host_and_port(value)
+            on_host = _named(scope, column("site"), lambda name: _is_on(name, host))
+            return on_host & (column("port") == port) if port else on_host
+        case "alt":
+            return np.equal(column("alt"), ALT_STATES.index(_choice(value, ALT_STATES[1:])))
+        case "license":
+            wanted = re.sub(r"[\s_]+", "-", value)
+            return _named(scope, column("license"), lambda name: _is_license(name.lower(), wanted))
+        case "is":
+            _choice(value, ["gone"])
+            return column("vanished")
+    sizes = column("embedded_bytes")
+    return ranges.comparison(value, ranges.size).holds(sizes) & (sizes >= 0) & ~column("gone")
+
+
+def _label(scope: Scope, value: str, doubt: bool) -> Match:
+    snapshot = scope.snapshot
+    images = snapshot.mask(np.zeros(0, int))
+    evidence = np.full(len(images), -np.inf, np.float32)
+    for code in map(snapshot.names.code, scope.label_meant(value)):
+        rows = snapshot.labels.rows(code)
+        images[rows] = True
+        np.maximum.at(evidence, rows, log_odds(snapshot.labels.column(code, "confidence")))
+    if doubt:
+        unexamined = scope.unexamined(scope.able_to_give(value))
+        for name in scope.label_meant(value) or [value]:
+            unexamined[snapshot.rejected.rows(snapshot.names.code(name))] = False
+        images |= unexamined
+    return Match(images, evidence=evidence)
+
+
+def _color(scope: Scope, color: str, doubt: bool) -> Match:
+    images = scope.snapshot.mask(scope.snapshot.colors.rows(scope.snapshot.names.code(color)))
+    if doubt:
+        images |= scope.unexamined(
+            each for each in scope.annotators if each.name in BLOB_ANNOTATORS
+        )
+    return Match(images)
+
+
+def _address(scope: Scope, field: Field, value: str) -> Mask:
+    pictures = scope.snapshot.pictures
+    rows = scope.snapshot.text.sightings(wording.address(value, [field]))
+    sightings = pictures.sightings_numbered(rows)
+    # The public could otherwise spell out a local path by trying one word after another.
+    return sightings & ~pictures.sighting("local") if scope.public else sightings
+
+
+def _named(scope: Scope, codes: Array, test: Callable[[str], bool]) -> Mask:
+    """Where a column of names holds one that passes `test`."""
+    return np.array([test(name) for name in scope.snapshot.names.listed]).take(codes)
+
+
+def _host_and_port(value: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:https?://)?(?:www\.)?\[?([^/\]]+?)\]?(?::(\d{1,5}))?(?:/.*)?", value)
+    if not found:
+        raise ValueError(value)
+    return found[1].encode("idna").decode(), int(found[2] or 0)
+
+
+def _is_on(name: str, host: str) -> bool:
+    if "*" not in host:
+        return name == host
+    return bool(name) and (fnmatchcase(name, host) or name == host.removeprefix("*."))
+
+
+def _is_license(name: str, wanted: str) -> bool:
+    """An identifier, or one without its version: "cc-by" is not "cc-by-nc"."""
+    if wanted in ("any", "none"):
+        return bool(name) == (wanted == "any")
+    if wanted == "cc":
+        return name.startswith("cc")
+    return name == wanted or (name.startswith(f"{wanted}-") and name[len(wanted) + 1].isdigit())
+
+
+def _choice(value: str, choices: Iterable[str]) -> str:
+    value = _OTHER_SPELLINGS.get(value.lower(), value.lower())
+    if value not in choices:
+        raise _BadChoice(", ".join(choices))
+    return value

@@ -1,0 +1,115 @@
+"""Reading the results that the index chose from the catalog."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from saltic.index.catalog import annotations, corrections, images, sightings
+from saltic.index.catalog.schema import Transaction
+from saltic.index.derived import tables
+from saltic.index.derived.shards import Array
+from saltic.records import Sighting
+from saltic.search.results import Details, Hit
+from saltic.search.scope import Match, Scope
+
+MAX_SIGHTINGS_IN_DETAILS = 1_000
+
+_HAS_ALT = tables.ALT_STATES.index("present")
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    scope: Scope
+    match: Match
+    copies: bool
+    """Each copy is a result by itself, and so has only its own sightings."""
+
+    def read(
+        self,
+        tx: Transaction,
+        scores: Mapping[int, float],
+        *,
+        weak: bool = False,
+        most_sightings: int | None = None,
+        regions: bool = False,
+    ) -> list[Hit]:
+        """A hit for each row, but for any that has been removed since the snapshot."""
+        pictures, rows = self.scope.snapshot.pictures, list(scores)
+        groups = {row: self.group(row) for row in rows}
+        ranked = {row: self._sightings([row] if self.copies else groups[row]) for row in rows}
+        shown = {row: numbers[:most_sightings].tolist() for row, (numbers, _) in ranked.items()}
+        seen = sightings.load(tx, (number for numbers in shown.values() for number in numbers))
+        if self.scope.public:  # the catalog may know of a change that the snapshot does not
+            seen = {
+                row: _without_paths(each) for row, each in seen.items() if tables.is_public(each)
+            }
+        stored = images.load(tx, rows)
+        labels = corrections.standing_labels(tx, rows)
+        outlined = corrections.standing_regions(tx, rows) if regions else {}
+        return [
+            Hit(
+                image=stored[row],
+                score=score,
+                weak=weak,
+                labels=labels.get(row, []),
+                sightings=[seen[number] for number in shown[row] if number in seen],
+                sighting_count=len(ranked[row][0]),
+                matching_count=ranked[row][1],
+                copy_group=pictures.id(groups[row][0]),
+                copy_count=len(groups[row]) - 1,
+                regions=outlined.get(row, []),
+            )
+            for row, score in scores.items()
+            if row in stored
+        ]
+
+    def details(self, tx: Transaction, row: int) -> Details | None:
+        found = self.read(tx, {row: 1.0}, most_sightings=MAX_SIGHTINGS_IN_DETAILS, regions=True)
+        if not found:
+            return None
+        others = [member for member in self.group(row) if member != row]
+        copies = images.load(tx, others)
+        outcomes = sorted(annotations.outcomes(tx, [row]), key=lambda each: each.annotator)
+        ruled = corrections.verdicts(tx, [row])[row]
+        return Details(
+            hit=found[0],
+            colors=list(dict.fromkeys(color for each in outcomes for color in each.colors.split())),
+            rejected=sorted(name for name, accepted in ruled.items() if not accepted),
+            copies=[copies[member] for member in others if member in copies],
+            pending=[name for name, waiting in self.scope.awaiting.items() if waiting[row]],
+            errors={each.annotator: each.error for each in outcomes if each.error is not None},
+        )
+
+    def group(self, row: int) -> list[int]:
+        """The image and its visible copies, best first."""
+        members = self.scope.snapshot.pictures.copies_of(row)
+        return [member for member in members.tolist() if self.scope.images[member]]
+
+    def _sightings(self, members: list[int]) -> tuple[Array, int]:
+        """The catalog's rows for the sightings of some images, best first, and how many match."""
+        pictures, match = self.scope.snapshot.pictures, self.match
+        spans = map(pictures.sightings_of, members)
+        places = np.concatenate([np.arange(span.start, span.stop) for span in spans])
+        places = places[self.scope.sightings[places]]
+        numbers = pictures.sighting("row")[places]
+        if len(places) == 1:
+            return numbers, 1
+        matching = np.ones(len(places), bool)
+        if match.sightings is not None:
+            matching = match.sightings[places] & match.images[pictures.owner[places]]
+        worst_first = (
+            -numbers,
+            pictures.sighting("alt")[places] == _HAS_ALT,
+            ~pictures.sighting("gone")[places],
+            matching if match.mentions is None else match.mentions[places],
+            matching,
+        )
+        return numbers[np.lexsort(worst_first)[::-1]], int(matching.sum())
+
+
+def _without_paths(sighting: Sighting) -> Sighting:
+    if not tables.is_local(sighting):
+        return sighting
+    context = replace(sighting.context, page_url="", embedded_url="")
+    return replace(sighting, url="", context=context)

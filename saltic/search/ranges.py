@@ -1,0 +1,84 @@
+"""Reading numbers, sizes and dates as ranges. Each function raises `ValueError` on a bad one."""
+
+import calendar
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import TypeAlias
+
+from saltic.index.derived.shards import Array, Mask
+
+_HUGE = 2**62
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}"
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Both ends are included."""
+
+    low: int = -_HUGE
+    high: int = _HUGE
+
+    def holds(self, values: Array) -> Mask:
+        return (values >= self.low) & (values <= self.high)
+
+
+Reader: TypeAlias = Callable[[str], Range]
+
+
+def comparison(text: str, read: Reader) -> Range:
+    """`x`, `>x`, `>=x`, `<x`, `<=x`, `x..y` with either end open, or `[x TO y]`."""
+    text = text.strip().lower()
+    if found := re.fullmatch(r"\[(.*)\bto\b(.*)\]", text) or re.fullmatch(r"(.*?)\.\.(.*)", text):
+        first, last = (read(end.strip()) if end.strip() else Range() for end in found.groups())
+        if first.low > last.high or first == last == Range():
+            raise ValueError(text)
+        return Range(first.low, last.high)
+    rest = text.lstrip("<>=")
+    value = read(rest.strip())
+    meanings = {
+        "": value,
+        "=": value,
+        ">": Range(low=value.high + 1),
+        ">=": Range(low=value.low),
+        "<": Range(high=value.low - 1),
+        "<=": Range(high=value.high),
+    }
+    if (sign := text.removesuffix(rest)) not in meanings:
+        raise ValueError(text)
+    return meanings[sign]
+
+
+def number(text: str) -> Range:
+    """A whole number, as of pixels, or two with a hyphen between."""
+    low, high = _groups(rf"({_DIGITS})(?:-({_DIGITS}))?\s*(?:px)?", text.lower())
+    return Range(int(low.replace(",", "")), int((high or low).replace(",", "")))
+
+
+def size(text: str) -> Range:
+    """Bytes, kB, MB and GB in thousands; KiB, MiB and GiB in 1,024s."""
+    amount, unit = _groups(rf"((?:{_DIGITS})(?:\.\d+)?)\s*((?:[kmg]i?)?)b?", text)
+    count = round(float(amount.replace(",", "")) * _BYTES[unit])
+    return Range(count, count)
+
+
+def days(text: str) -> Range:
+    """The ordinals of a year, a month or a day. The year comes first, which leaves no doubt."""
+    if text in _DAYS_AGO:
+        day = datetime.now(UTC).date().toordinal() - _DAYS_AGO[text]
+        return Range(day, day)
+    parts = _groups(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", text)
+    year, month, day = (int(part) if part else -1 for part in parts)
+    first = date(year, abs(month), abs(day))
+    last_month = 12 if month < 0 else month
+    last = date(year, last_month, calendar.monthrange(year, last_month)[1] if day < 0 else day)
+    return Range(first.toordinal(), last.toordinal())
+
+
+def _groups(pattern: str, text: str) -> tuple[str, ...]:
+    if found := re.fullmatch(pattern, text):
+        return found.groups("")
+    raise ValueError(text)

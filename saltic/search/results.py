@@ -1,0 +1,105 @@
+"""What a search gives, and the JSON that the command line and the API print for it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, get_args
+
+import msgspec
+
+from saltic.records import Image, Label, Region, Sighting
+
+Sort: TypeAlias = Literal["relevance", "date", "newest", "size", "bytes"]
+SORTS: tuple[Sort, ...] = get_args(Sort)
+Copies: TypeAlias = Literal["best", "all"]
+
+DEFAULT_LIMIT = 50
+MAX_LIMIT = 1_000
+SIGHTINGS_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One result: an image, which stands for its copies too unless they were asked for apart."""
+
+    image: Image
+    score: float
+    weak: bool
+    labels: Sequence[Label]
+    sightings: Sequence[Sighting]
+    """The best first, which are those that match."""
+    sighting_count: int
+    matching_count: int
+    """How many of its sightings pass the query's filters on sightings."""
+    copy_group: str
+    """The id of the best of its copies, which may be its own."""
+    copy_count: int
+    """The number of its copies besides itself."""
+    regions: Sequence[Region] = ()
+
+    @property
+    def id(self) -> str:
+        return self.image.id
+
+    def to_json(self) -> dict[str, Any]:
+        values: dict[str, Any] = msgspec.to_builtins(self)
+        for sighting in values["sightings"]:
+            sighting |= sighting.pop("context")
+        return values.pop("image") | values  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """All that is known of one image."""
+
+    hit: Hit
+    colors: Sequence[str]
+    rejected: Sequence[str]
+    """The labels that a person ruled out."""
+    copies: Sequence[Image]
+    """Its copies besides itself, best first."""
+    pending: Sequence[str]
+    """The annotators that have yet to see it."""
+    errors: Mapping[str, str]
+    """Why an annotator failed on it."""
+
+    def to_json(self) -> dict[str, Any]:
+        values: dict[str, Any] = msgspec.to_builtins(self)
+        del values["hit"]
+        return self.hit.to_json() | values
+
+
+@dataclass(frozen=True, slots=True)
+class FacetValue:
+    value: str
+    count: int
+    query: str
+    """Added to the query, this gives `count` results."""
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """One page of a search. Iterating over it gives its hits."""
+
+    total: int
+    """The number of confident matches."""
+    hits: Sequence[Hit]
+    available: int
+    """The number that paging can reach, weak matches included if they were asked for."""
+    estimated: bool = False
+    """The total and the facets are estimates, as they may be in a very large collection."""
+    pending: int = 0
+    """The number of pictures that await annotation, and so may be missed."""
+    facets: Mapping[str, Sequence[FacetValue]] = field(default_factory=dict)
+    did_you_mean: str | None = None
+    notices: Sequence[str] = ()
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def to_json(self) -> dict[str, Any]:
+        rest = ("available", "estimated", "pending", "facets", "did_you_mean", "notices")
+        values = {name: msgspec.to_builtins(getattr(self, name)) for name in rest}
+        return {"total": self.total, "results": [hit.to_json() for hit in self.hits], **values}

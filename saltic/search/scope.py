@@ -1,0 +1,140 @@
+"""What queries are evaluated over, and what they evaluate to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+from tantivy import Query as TextQuery
+
+from saltic.annotator.protocols import Annotator, Embedder
+from saltic.index.derived import analysis, tables
+from saltic.index.derived.shards import Array, Mask
+from saltic.index.derived.snapshot import Snapshot
+from saltic.index.derived.space import Space
+from saltic.search import synonyms
+
+BLOB_ANNOTATORS = ("blobs", "blobs-1996")
+CONCEPT_ANNOTATOR = "embedding"
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The images for which some part of a query holds."""
+
+    images: Mask
+    sightings: Mask | None = None
+    """The sightings on which it holds, if it is about sightings at all."""
+    evidence: Array | None = None
+    """Log-odds to rank by, if it ranks at all."""
+    described: bool = False
+    """The evidence is for a description or an example, and so outranks that for a filter."""
+    mentions: Array | None = None
+    """How well each sighting's text fits the description, so that the best is shown first."""
+    explain: Callable[[int], list[str]] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """One snapshot, as one audience sees it while the collection has these annotators."""
+
+    snapshot: Snapshot
+    annotators: Sequence[Annotator]
+    expected: Sequence[Annotator]
+    """Those that every picture is waiting for."""
+    embedder: Embedder
+    public: bool
+
+    @cached_property
+    def images(self) -> Mask:
+        pictures = self.snapshot.pictures
+        return pictures.public if self.public else pictures.exists
+
+    @cached_property
+    def sightings(self) -> Mask:
+        pictures = self.snapshot.pictures
+        return pictures.sighting("public") if self.public else np.ones(len(pictures.owner), bool)
+
+    @property
+    def space(self) -> Space | None:
+        """The vectors of the model in the settings, if there are any."""
+        spaces = self.snapshot.spaces
+        return spaces.get(self.embedder.model) if spaces else None
+
+    @cached_property
+    def awaiting(self) -> dict[str, Mask]:
+        """The images that each of the expected annotators has yet to see."""
+        seen = {each.name: self.snapshot.mask(self._results(each)) for each in self.expected}
+        return {name: self.images & ~mask for name, mask in seen.items()}
+
+    @cached_property
+    def pending(self) -> int:
+        return int(np.count_nonzero(np.logical_or.reduce([*self.awaiting.values()])))
+
+    def failures(self, annotator: Annotator) -> Array:
+        return self._results(annotator)[self._results(annotator, "failed")]
+
+    def unexamined(self, able: Iterable[Annotator]) -> Mask:
+        """The images that none of these annotators has labelled. With no annotators, none."""
+        images = self.snapshot.mask(np.zeros(0, int))
+        if able := list(able):
+            images |= self.images
+        for annotator in able:
+            images[self._results(annotator)[~self._results(annotator, "failed")]] = False
+        return images
+
+    def on_sightings(self, sightings: Mask) -> Match:
+        sightings = sightings & self.sightings
+        return Match(self.snapshot.pictures.images_with(sightings), sightings)
+
+    def with_text(self, query: TextQuery) -> Match:
+        rows = self.snapshot.text.sightings(query)
+        return self.on_sightings(self.snapshot.pictures.sightings_numbered(rows))
+
+    def labels_named(self, text: str) -> list[str]:
+        """The labels in use that `text` means, by any spelling, ending or synonym."""
+        stems = _stems(text)
+        wanted = [stems]
+        if len(stems) == 1:
+            wanted += [(stem,) for stem in synonyms.alike(stems[0])]
+            wanted += map(_stems, sorted(synonyms.concepts(stems[0])))
+        found = (name for each in wanted for name in self._labels_by_stems.get(each, ()))
+        return list(dict.fromkeys(found))
+
+    def label_meant(self, text: str) -> list[str]:
+        """The label spelt as `text` if it is in use, and only otherwise those of `labels_named`."""
+        names = self.labels_named(text)
+        if text in names:
+            return [text]
+        spelt = [name for name in names if analysis.words(name) == analysis.words(text)]
+        return spelt or [name for name in names if _stems(name) == _stems(text)] or names
+
+    def able_to_give(self, text: str) -> list[Annotator]:
+        """The annotators that examine pictures for the label that `text` means."""
+        wanted = {_stems(name) for name in self.label_meant(text) or [text]}
+        return [
+            each for each in self.annotators if not wanted.isdisjoint(map(_stems, each.classes))
+        ]
+
+    @cached_property
+    def _labels_by_stems(self) -> dict[tuple[str, ...], list[str]]:
+        labels = defaultdict(list)
+        for name in self.snapshot.label_names:
+            labels[_stems(name)].append(name)
+        return labels
+
+    def _results(self, annotator: Annotator, column: str = "image") -> Array:
+        edition = self.snapshot.names.code(tables.edition(annotator.name, annotator.version))
+        return self.snapshot.examined.column(edition, column)
+
+
+@lru_cache(16_384)
+def _stems(name: str) -> tuple[str, ...]:
+    return tuple(analysis.stems(name)) or (name,)
+
+
+def log_odds(confidence: Array) -> Array:
+    """Bounded, so that a certain label does not swamp all other evidence."""
+    bounded = np.clip(confidence, 1e-5, 1 - 1e-5)
+    return np.asarray(np.log(bounded / (1 - bounded)), np.float32)

@@ -1,0 +1,148 @@
+"""Searching one collection, from any number of threads."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import get_args
+
+from saltic.errors import NotFoundError, QueryError
+from saltic.index.derived.following import SearchIndex
+from saltic.index.store import Store
+from saltic.roster import Roster
+from saltic.search import filters, hits, suggestions, syntax
+from saltic.search.query import And, Example, Query
+from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, SORTS, Copies, Details, Results, Sort
+from saltic.search.scope import Match, Scope
+from saltic.search.selection import Selection
+
+DEFAULT_FACET_LIMIT = 20
+
+_SELECTIONS_KEPT = 12  # enough for several people who are paging
+_ALL_VALUES = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Key:
+    query: Query
+    weak: bool = False
+    copies: bool = False
+    exact: bool = False
+
+
+class Searcher:
+    """A `public` searcher sees no local path, and nothing gone or fetched with credentials."""
+
+    def __init__(
+        self, store: Store, index: SearchIndex, roster: Roster, *, public: bool = False
+    ) -> None:
+        self._store, self._index, self._roster, self._public = store, index, roster, public
+        self._scope: Scope | None = None
+        self._recent: OrderedDict[tuple[Scope, _Key], Selection] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
+        sort: Sort = "relevance",
+        weak: bool = False,
+        copies: Copies = "best",
+        image: bytes | None = None,
+        facet_limit: int = DEFAULT_FACET_LIMIT,
+    ) -> Results:
+        """One page of results, with the `facet_limit` commonest values of each facet."""
+        if not 0 <= limit <= MAX_LIMIT or offset < 0:
+            raise QueryError(f"limit goes from 0 to {MAX_LIMIT:,}, and offset from 0 up")
+        if sort not in SORTS:
+            raise QueryError(f"cannot sort by {sort!r}; use {', '.join(SORTS)}")
+        found = self.select(query, weak=weak, copies=copies, image=image, exact=False)
+        return Results(
+            total=found.total,
+            hits=found.page(sort, offset, limit),
+            available=found.available,
+            estimated=found.estimated,
+            pending=found.pending,
+            facets=found.facets(facet_limit) if facet_limit else {},
+            did_you_mean=None if found.total or image else self._did_you_mean(query),
+            notices=found.notices,
+        )
+
+    def select(
+        self,
+        query: str = "",
+        *,
+        weak: bool = False,
+        copies: Copies = "best",
+        image: bytes | None = None,
+        exact: bool = True,
+    ) -> Selection:
+        """All that a query matches. An `exact` set also waits for whoever is indexing."""
+        if copies not in get_args(Copies):
+            raise QueryError(f"copies cannot be {copies!r}; use best or all")
+        parsed = syntax.parse(query)
+        if image is not None:
+            parsed = And((parsed, Example(image)))
+        if exact:
+            self._index.catch_up()
+        return self._selection(self.scope(), _Key(parsed, weak, copies == "all", exact))
+
+    def details(self, id_: str) -> Details:
+        scope = self.scope()
+        reader = hits.Reader(scope, Match(scope.images), copies=False)
+        with self._store.catalog.reading() as tx:
+            if details := reader.details(tx, self._row(scope, id_)):
+                return details
+        raise NotFoundError(f"no picture has the id {id_!r}")
+
+    def shows(self, id_: str) -> bool:
+        """Whether this searcher's audience may see the image with this whole id."""
+        return len(id_) == 64 and len(filters.with_id(self.scope(), id_)) == 1
+
+    def reasons(self, query: str, id_: str) -> list[str]:
+        """Why an image matches a query, even weakly, as clauses such as "it is labelled sky"."""
+        scope = self.scope()
+        found = self._selection(scope, _Key(syntax.parse(query), weak=True))
+        return found.reasons(self._row(scope, id_))
+
+    def complete(self, typed: str, limit: int = 8) -> list[str]:
+        """Whole queries that finish what has been typed."""
+        if len(typed) > syntax.MAX_CHARACTERS:
+            return []
+        scope = self.scope()
+        everything = self._selection(scope, _Key(And())).facets(_ALL_VALUES)
+        return suggestions.complete(scope, typed, everything, limit)
+
+    def scope(self) -> Scope:
+        """The collection as it is now."""
+        snapshot, (annotators, expected) = self._index.snapshot(), self._roster.current()
+        with self._lock:
+            scope = self._scope
+            if not scope or scope.snapshot is not snapshot or scope.annotators is not annotators:
+                embedder = self._roster.embedder
+                scope = self._scope = Scope(snapshot, annotators, expected, embedder, self._public)
+                self._recent.clear()
+            return scope
+
+    def _selection(self, scope: Scope, key: _Key) -> Selection:
+        with self._lock:
+            selection = self._recent.pop((scope, key), None)
+        if selection is None or selection.notices:
+            options = {"weak": key.weak, "copies": key.copies, "exact": key.exact}
+            selection = Selection(self._store.catalog, scope, key.query, **options)
+        with self._lock:
+            self._recent[scope, key] = selection
+            while len(self._recent) > _SELECTIONS_KEPT:
+                self._recent.popitem(last=False)
+        return selection
+
+    def _row(self, scope: Scope, id_: str) -> int:
+        rows = filters.with_id(scope, id_)
+        if len(rows) != 1:
+            raise NotFoundError(f"no picture has the id {id_!r}")
+        return int(rows[0])
+
+    def _did_you_mean(self, query: str) -> str | None:
+        respelt = suggestions.respelt(self.scope(), query)
+        return respelt if respelt and self.select(respelt, exact=False).total else None

@@ -1,0 +1,108 @@
+"""The one set of images that a query evaluates to, which totals, facets, pages and exports read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from saltic.index.catalog.database import Database
+from saltic.index.derived.shards import Array
+from saltic.search import facets, hits, ordering
+from saltic.search.evaluation import Evaluation
+from saltic.search.query import Query
+from saltic.search.results import SIGHTINGS_SHOWN, FacetValue, Hit, Sort
+from saltic.search.scope import Match, Scope
+
+_BATCH = 500
+
+
+class Selection:
+    """Confident matches come first, in the order asked for. Weak ones follow by relevance."""
+
+    def __init__(
+        self,
+        catalog: Database,
+        scope: Scope,
+        query: Query,
+        *,
+        weak: bool,
+        copies: bool,
+        exact: bool,
+    ) -> None:
+        self._catalog, self._scope, self._copies = catalog, scope, copies
+        self._pictures = scope.snapshot.pictures
+        evaluation = Evaluation(scope, exact=exact)
+        self._matches = [evaluation.match(query, scope.images)]
+        if weak:
+            self._matches.append(self._below_cut_off(evaluation, query))
+        self._tiers = [
+            ordering.collapsed(self._pictures, match.images, match.evidence, copies=copies)
+            for match in self._matches
+        ]
+        self.total = len(self._tiers[0].rows)
+        self.available = sum(len(tier.rows) for tier in self._tiers)
+        self.estimated, self.notices = evaluation.estimated, evaluation.notices
+        self.pending = scope.pending
+        self._facets: dict[int, dict[str, list[FacetValue]]] = {}
+
+    def facets(self, limit: int) -> dict[str, list[FacetValue]]:
+        if limit not in self._facets:
+            sightings = self._matches[0].sightings
+            self._facets[limit] = facets.count(self._scope, self._tiers[0], sightings, limit)
+        return self._facets[limit]
+
+    def page(self, sort: Sort, offset: int, limit: int) -> list[Hit]:
+        return list(self._hits(sort, offset, offset + limit, whole=False))
+
+    def stream(self, sort: Sort = "relevance", limit: int | None = None) -> Iterator[Hit]:
+        """Every result, with its regions and all its sightings, read a batch at a time."""
+        return self._hits(sort, 0, self.available if limit is None else limit, whole=True)
+
+    def ids(self, sort: Sort = "relevance", limit: int | None = None) -> list[str]:
+        stop = self.available if limit is None else limit
+        ordered = self._ordered(sort, 0, stop)
+        return [self._pictures.id(row) for _, rows, _ in ordered for row in rows.tolist()]
+
+    def reasons(self, row: int) -> list[str]:
+        """Why an image matched or, if it did not itself, why a copy of it did."""
+        for member in (row, *self._pictures.copies_of(row).tolist()):
+            for match in self._matches:
+                if match.images[member]:
+                    return match.explain(member) if match.explain else []
+        return []
+
+    def _below_cut_off(self, evaluation: Evaluation, query: Query) -> Match:
+        confident = self._matches[0].images
+        match = evaluation.match(query, self._scope.images, weak=True)
+        images = match.images & ~confident
+        if not self._copies:
+            copies, groups = self._pictures.copies, self._pictures.copy_groups
+            images[copies[np.isin(groups, groups[confident[copies]])]] = False
+        return replace(match, images=images)
+
+    def _ordered(self, sort: Sort, start: int, stop: int) -> Iterator[tuple[int, Array, Array]]:
+        """For each tier, its number, and the rows and scores of its part of the ranking."""
+        for number, tier in enumerate(self._tiers):
+            order = ordering.first(self._pictures, tier, "relevance" if number else sort, stop)
+            order = order[max(start, 0) :]
+            scores = np.ones(len(order))
+            if tier.evidence is not None:
+                scores = (1 + np.tanh(tier.evidence[order].astype(float) / 2)) / 2
+            yield number, tier.rows[order], scores
+            start, stop = start - len(tier.rows), stop - len(tier.rows)
+
+    def _hits(self, sort: Sort, start: int, stop: int, *, whole: bool) -> Iterator[Hit]:
+        for number, rows, scores in self._ordered(sort, start, stop):
+            reader = hits.Reader(self._scope, self._matches[number], copies=self._copies)
+            for begin in range(0, len(rows), _BATCH):
+                batch = slice(begin, begin + _BATCH)
+                scored = dict(zip(rows[batch].tolist(), scores[batch].tolist(), strict=True))
+                with self._catalog.reading() as tx:
+                    found = reader.read(
+                        tx,
+                        scored,
+                        weak=number > 0,
+                        most_sightings=None if whole else SIGHTINGS_SHOWN,
+                        regions=whole,
+                    )
+                yield from found

@@ -1,0 +1,156 @@
+"""Parsing a query with Whoosh. Whatever is not well-formed syntax is taken as words."""
+
+import re
+from itertools import accumulate
+from typing import Any
+
+from whoosh.qparser import QueryParser, plugins, syntax
+from whoosh.qparser.taggers import FnTagger
+
+from saltic.errors import QueryError
+from saltic.search.fields import SPELLINGS
+from saltic.search.query import And, Description, Filter, Not, Or, Query
+
+MAX_CHARACTERS = 4_000
+MAX_DEPTH = 20
+MAX_TERMS = 100
+MAX_DESCRIPTIONS = 20
+"""Each costs a run of the text model."""
+
+_STRAIGHT = str.maketrans(
+    dict.fromkeys("\u201c\u201d\u201e\uff02", '"') | dict.fromkeys("\u2018\u2019", "'")
+)
+_UNTYPED = re.compile("[\x00-\x1f\ud800-\udfff]")
+
+_START = r"(?<![^\s(])"
+_TERM_START = rf"(?:{_START}|(?<={_START}-))"
+_NAME = rf"(?P<name>(?i:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
+_QUOTED = r'"(?P<quoted>(?:\\.|[^"\\])*)"'
+_BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
+_SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\]"  # "> 1 MB", "[1 TO 9]"
+
+
+class _Term(syntax.SyntaxNode):  # type: ignore[misc]
+    """A field with its value, or a phrase."""
+
+    def __init__(self, name: str = "text", quoted: str | None = None, bare: str = "") -> None:
+        value = bare.strip() if quoted is None else re.sub(r"\\(.)", r"\1", quoted)
+        self.filter = Filter(SPELLINGS[name.casefold().replace("_", "-")], value)
+
+
+class _Prefix(_Term):
+    """A field before brackets, which applies to each word in them."""
+
+
+class _Terms(plugins.Plugin):  # type: ignore[misc]
+    """Saltic's fields and phrases, and the rule that adjacent words are one description."""
+
+    def taggers(self, parser: QueryParser) -> list[tuple[FnTagger, int]]:
+        patterns = {
+            rf"{_NAME}(?=\()": _Prefix,
+            rf"{_NAME}(?:{_QUOTED}|(?P<bare>{_SPACED}|{_BARE}))": _Term,
+            _QUOTED: _Term,
+            rf"(?P<text>\w+://{_BARE})": syntax.WordNode,
+        }
+        return [
+            (FnTagger(_TERM_START + pattern, node), priority)
+            for priority, (pattern, node) in enumerate(patterns.items(), -len(patterns))
+        ]
+
+    def filters(self, parser: QueryParser) -> list[tuple[Any, int]]:
+        return [(self._join, 550)]  # after white space goes, and before operators apply
+
+    def _join(self, parser: QueryParser, group: Any, field: str = "") -> Any:
+        joined: list[Any] = []
+        for node in group:
+            if isinstance(node, syntax.GroupNode):
+                prefixed = joined and isinstance(joined[-1], _Prefix)
+                node = self._join(parser, node, joined.pop().filter.field if prefixed else field)
+            elif field and isinstance(node, syntax.WordNode):
+                node = _Term(field, bare=node.text)
+            elif field and type(node) is _Term and node.filter.field == "text":
+                node = _Term(field, bare=node.filter.value)
+            elif isinstance(node, syntax.WordNode) and _continues_description(joined):
+                joined[-1].text += f" {node.text}"
+                continue
+            joined.append(node)
+        return parser.group(joined)
+
+
+def _continues_description(before: list[Any]) -> bool:
+    after_minus = len(before) > 1 and getattr(before[-2], "text", "") == "-"
+    only_one_word = after_minus and isinstance(before[-2], syntax.PrefixOperator)
+    return bool(before) and isinstance(before[-1], syntax.WordNode) and not only_one_word
+
+
+def _parser() -> QueryParser:
+    tagger = plugins.OperatorsPlugin.OpTagger
+    end = r"(?![^\s()])"
+    # A minus before a digit is a sign, as in "-5 degrees".
+    negation = rf"{_START}(?:NOT{end}|-(?![\s\d)-]|$))"
+    operators = [
+        (tagger(negation, syntax.NotGroup, syntax.PrefixOperator, leftassoc=False), 0),
+        (tagger(rf"(?<![^\s()])AND{end}", syntax.AndGroup), 0),
+        (tagger(rf"(?<![^\s()])OR{end}", syntax.OrGroup), 0),
+    ]
+    operating = plugins.OperatorsPlugin(operators, clean=True)
+    return QueryParser(None, None, [_Terms(), plugins.GroupPlugin(), operating])
+
+
+_PARSER = _parser()
+
+
+def parse(text: str) -> Query:
+    """The meaning of `text`. Only an empty query, or "*", matches everything."""
+    if len(text) > MAX_CHARACTERS:
+        raise QueryError(f"the query is longer than {MAX_CHARACTERS:,} characters")
+    text = _UNTYPED.sub(" ", text).translate(_STRAIGHT).strip()
+    if text in ("", "*"):
+        return And()
+    tagged = _PARSER.tag(text)
+    _check_limits(tagged)
+    query = _converted(_PARSER.filterize(tagged)) or Description(text)
+    if sum(map(is_for_the_model, leaves(query))) > MAX_DESCRIPTIONS:
+        raise QueryError(f"the query has more than {MAX_DESCRIPTIONS} separate descriptions")
+    return query
+
+
+def leaves(query: Query) -> list[Query]:
+    match query:
+        case Not(part):
+            return leaves(part)
+        case And(parts) | Or(parts):
+            return [leaf for part in parts for leaf in leaves(part)]
+    return [query]
+
+
+def is_for_the_model(leaf: Query) -> bool:
+    return not isinstance(leaf, Filter) or leaf.field == "like"
+
+
+def _check_limits(nodes: Any) -> None:
+    steps = {plugins.GroupPlugin.OpenBracket: 1, plugins.GroupPlugin.CloseBracket: -1}
+    depths = accumulate((steps.get(type(node), 0) for node in nodes), lambda a, b: max(0, a + b))
+    if max(depths) > MAX_DEPTH:
+        raise QueryError(f"the query has brackets more than {MAX_DEPTH} deep")
+    for kind, name in ((_Term, "filters"), (syntax.Operator, "operators")):
+        if sum(isinstance(node, kind) for node in nodes) > MAX_TERMS:
+            raise QueryError(f"the query has more than {MAX_TERMS} {name}")
+
+
+def _converted(node: Any) -> Query | None:
+    """None for what means nothing, such as empty brackets."""
+    if isinstance(node, syntax.WordNode):
+        return Description(node.text)
+    if type(node) is _Term:
+        return node.filter
+    if not isinstance(node, syntax.GroupNode):
+        return None
+    parts = tuple(part for child in node if (part := _converted(child)))
+    if not parts:
+        return None
+    if isinstance(node, syntax.NotGroup):
+        return Not(parts[0])
+    if len(parts) == 1:
+        return parts[0]
+    return Or(parts) if isinstance(node, syntax.OrGroup) else And(parts)
