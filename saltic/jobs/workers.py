@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,7 +25,9 @@ Result = TypeVar("Result")
 
 TASK_TIMEOUT_S = 300
 _ATTEMPTS = 2  # a process may have been killed from outside, through no fault of its task
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
 
 
 def core_count() -> int:
@@ -133,10 +136,17 @@ class _Process:
         return self._popen.wait()
 
 
+def _answer(job: Callable[[Any], object], item: object) -> tuple[object, Exception | None]:
+    try:
+        return job(item), None
+    except SalticError as error:
+        return None, error
+    except Exception:
+        return None, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")
+
+
 def serve() -> None:
     """The life of a worker process: read the job, then answer items until the pipe closes."""
-    import traceback
-
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     try:
@@ -144,12 +154,7 @@ def serve() -> None:
         while True:
             item = pickle.load(sys.stdin.buffer)
             signal.alarm(TASK_TIMEOUT_S)
-            try:
-                answer = job(item), None
-            except SalticError as error:
-                answer = None, error
-            except Exception:
-                answer = None, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")
+            answer = _answer(job, item)
             signal.alarm(0)
             pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()

@@ -31,3 +31,21 @@ min_size = click.option(
     help="Skip pictures with a side shorter than this.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+weak = click.option("--weak", is_flag=True, help="Go on below the cut-off, with weak matches.")
+copies = click.option(
+    "--copies",
+    type=click.Choice(["best", "all"], case_sensitive=False),
+    default="best",
+    help="The best copy of each picture, or all of them.",
+)
+query = click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words))
+
+
+class QueryCommand(click.Command):
+    """A command with a query, in which `-cat` is a negation rather than the option `-c at`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        def is_negation(word: str) -> bool:
+            return len(word) > 2 and word[0] == "-" and word[1] != "-"
+
+        return super().parse_args(ctx, [f" {word}" if is_negation(word) else word for word in args])

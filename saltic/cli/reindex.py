@@ -1,0 +1,25 @@
+"""`saltic reindex`."""
+
+from pathlib import Path
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import say
+
+
+@click.command("reindex")
+@options.collection
+def command(folder: Path) -> None:
+    """Rebuild the search index from the catalog. Searches go on meanwhile.
+
+    \b
+      saltic reindex -c saltic-data
+    """
+    from saltic.collection import Collection
+
+    with Collection(folder, create=False) as collection, showing_progress() as progress:
+        collection.reindex(progress)
+        images = collection.status().images
+    say(f"Images indexed: {images:,}")

@@ -1,0 +1,72 @@
+"""`saltic search`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common.terminal import note, say_json, say_table
+from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, SORTS
+
+if TYPE_CHECKING:
+    from saltic.search.results import Hit, Results
+
+_LABELS_SHOWN = 4
+
+
+@click.command("search", cls=options.QueryCommand)
+@options.query
+@options.collection
+@click.option(
+    "--limit", type=click.IntRange(0, MAX_LIMIT), default=DEFAULT_LIMIT, show_default=True
+)
+@click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip this many results.")
+@click.option("--sort", type=click.Choice(SORTS, case_sensitive=False), default="relevance")
+@options.weak
+@options.copies
+@click.option(
+    "--image",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Find pictures that resemble this one.",
+)
+@options.as_json
+def command(query: str, folder: Path, as_json: bool, **choices: Any) -> None:
+    """Search by what pictures show, by the text around them, and by filters.
+
+    \b
+      saltic search boats at dusk
+      saltic search 'cat -dog site:example.org width:>1000' --json
+      saltic search --image photo.jpg
+    """
+    from saltic.collection import Collection
+
+    with Collection(folder, create=False) as collection:
+        results = collection.search(query, **choices)
+    if as_json:
+        say_json(results.to_json())
+    else:
+        say_table(map(_row, results))
+        _report(results)
+
+
+def _row(hit: "Hit") -> tuple[object, ...]:
+    names = list(dict.fromkeys(label.name for label in hit.labels))[:_LABELS_SHOWN]
+    return (
+        hit.id[:12],
+        f"{hit.score:.2f}{' weak' if hit.weak else ''}",
+        f"{hit.image.width}x{hit.image.height}",
+        ", ".join(names),
+        hit.sightings[0].url if hit.sightings else "",
+    )
+
+
+def _report(results: "Results") -> None:
+    count = f"{'About ' if results.estimated else ''}{results.total:,}"
+    note(f"{count} confident match{'' if results.total == 1 else 'es'}.")
+    if results.did_you_mean:
+        note(f"Did you mean: {results.did_you_mean}")
+    if results.pending:
+        note(f"Awaiting annotation: {results.pending:,}. `saltic annotate` will label them.")
+    for notice in results.notices:
+        note(notice)

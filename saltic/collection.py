@@ -1,0 +1,174 @@
+"""The Python API. It only wires the parts together, and loads each when it is first needed."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from saltic.index.derived.following import SearchIndex
+from saltic.index.store import Store
+from saltic.jobs import correcting
+from saltic.jobs import status as status_job
+from saltic.records import Progress, silent
+from saltic.roster import Choice, Roster
+from saltic.search.results import DEFAULT_LIMIT, Copies, Details, Results, Sort
+from saltic.search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from saltic.crawler.sources.summary import ImportSummary
+    from saltic.crawler.summary import CrawlSummary
+    from saltic.jobs.annotating import AnnotationSummary
+    from saltic.jobs.examining import PoolMaker
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+class Collection:
+    """A folder of pictures, with where each was found and what it shows.
+
+    Any number of threads and processes may use one collection at once. A folder that is new or
+    empty becomes a collection, unless `create` is false.
+    """
+
+    def __init__(self, path: StrPath = "saltic-data", *, create: bool = True) -> None:
+        self.store = Store.open(Path(path), create=create)
+        self.index = SearchIndex(self.store)
+        self.roster = Roster(self.store)
+        self.searcher = Searcher(self.store, self.index, self.roster)
+
+    def crawl(
+        self,
+        urls: str | Iterable[str],
+        *,
+        annotators: Choice = None,
+        progress: Progress = silent,
+        stop: threading.Event | None = None,
+        **options: Any,
+    ) -> CrawlSummary:
+        """Harvest sites, annotate and index. `options` are the flags of `saltic crawl`."""
+        from saltic.crawler import running
+        from saltic.crawler.options import CrawlOptions
+
+        checked, stop = CrawlOptions.of(**options), stop or threading.Event()
+        with self.following(annotators, progress, stop):
+            return running.crawl(self.store, _listed(urls), checked, progress, stop)
+
+    def import_(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        annotators: Choice = None,
+        min_size: int = 50,
+        progress: Progress = silent,
+    ) -> ImportSummary:
+        """The same from image files, folders, web archives and lists of URLs."""
+        from saltic.crawler.sources.importing import import_paths
+
+        with self.following(annotators, progress):
+            return import_paths(self.store, _listed(paths), min_size, progress)
+
+    def annotate(
+        self,
+        annotators: Choice = None,
+        progress: Progress = silent,
+        *,
+        retry: bool = False,
+        stop: threading.Event | None = None,
+        make_pool: PoolMaker | None = None,
+    ) -> AnnotationSummary:
+        """Label every picture that is pending and, with `retry`, those that failed before."""
+        from saltic.jobs import annotating
+
+        if retry:
+            annotating.forget_failures(self.store)
+        with self.following(annotators, progress, stop, make_pool) as annotated:
+            pass
+        return annotated.result()
+
+    def following(
+        self,
+        annotators: Choice = None,
+        progress: Progress = silent,
+        stop: threading.Event | None = None,
+        make_pool: PoolMaker | None = None,
+    ) -> AbstractContextManager[Future[AnnotationSummary]]:
+        """Annotate, join copies and index alongside whatever the block stores, and after it."""
+        from saltic.jobs import upkeep
+
+        chosen, stop = self.roster.chosen(annotators), stop or threading.Event()
+        return upkeep.following(self.store, self.index, chosen, progress, stop, make_pool)
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
+        sort: Sort = "relevance",
+        weak: bool = False,
+        copies: Copies = "best",
+        image: StrPath | bytes | None = None,
+    ) -> Results:
+        """One page of the pictures that match `query` and, if given, resemble `image`."""
+        example = image if image is None or isinstance(image, bytes) else Path(image).read_bytes()
+        return self.searcher.search(
+            query, limit=limit, offset=offset, sort=sort, weak=weak, copies=copies, image=example
+        )
+
+    def ids(self, query: str = "", *, copies: Copies = "best") -> list[str]:
+        """The id of every confident match, never an estimate."""
+        return self.searcher.select(query, copies=copies).ids()
+
+    def details(self, id_: str) -> Details:
+        return self.searcher.details(id_)
+
+    def original(self, id_: str) -> bytes:
+        return self.store.files.read("originals", self.details(id_).hit.id)
+
+    def correct(self, ids: str | Iterable[str], label: str, *, accepted: bool = True) -> int:
+        """Add or reject a label on pictures and their copies. Returns the number for `undo`."""
+        number = correcting.correct(self.store, _listed(ids), label, accepted=accepted)
+        self.index.catch_up()
+        return number
+
+    def undo(self, correction: int) -> None:
+        correcting.undo(self.store, correction)
+        self.index.catch_up()
+
+    def words(
+        self, *, add: Iterable[str] = (), drop: Iterable[str] = (), progress: Progress = silent
+    ) -> list[str]:
+        """Change the words added to the embedding's vocabulary, if asked, and return them."""
+        add, drop = _listed(add), _listed(drop)
+        standing = correcting.change_words(self.store, add, drop)
+        if add or drop:
+            self.annotate("embedding", progress)
+        return standing
+
+    def status(self) -> status_job.Status:
+        return status_job.status(self.searcher)
+
+    def reindex(self, progress: Progress = silent) -> None:
+        """Rebuild the index from the catalog, while searches go on."""
+        self.index.rebuild(progress)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:
+    """One string or path, or several, as a list of strings."""
+    return [
+        os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)
+    ]

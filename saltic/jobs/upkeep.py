@@ -1,0 +1,65 @@
+"""What follows a harvest: annotating, joining copies and indexing, all while it goes on."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from saltic.annotator.protocols import Annotator
+from saltic.index.derived.following import SearchIndex
+from saltic.index.store import Store
+from saltic.jobs import annotating, copies
+from saltic.jobs.annotating import AnnotationSummary
+from saltic.jobs.examining import PoolMaker
+from saltic.records import Progress, silent
+
+_INTERVAL_S = 1.0
+_REST_FACTOR = 4  # so tidying takes at most a fifth of the time, however large the collection
+
+
+@contextmanager
+def following(
+    store: Store,
+    index: SearchIndex,
+    annotators: Sequence[Annotator],
+    progress: Progress,
+    stop: threading.Event,
+    make_pool: PoolMaker | None = None,
+) -> Iterator[Future[AnnotationSummary]]:
+    """Keep up with what the block stores and, unless it fails or `stop` is set, finish after it.
+
+    A failure in the background sets `stop`, for the block to see, and is raised when that ends.
+    """
+    harvested, finished = threading.Event(), threading.Event()
+
+    def tidy(shown: Progress) -> None:
+        copies.join_copies(store, shown)
+        index.catch_up(shown)
+
+    def keep_tidy() -> None:
+        rest_s = _INTERVAL_S
+        while not finished.wait(rest_s):
+            started = time.monotonic()
+            tidy(silent)
+            rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.monotonic() - started))
+
+    with ThreadPoolExecutor(2, "saltic-upkeep") as threads:
+        options = {"stop": stop, "harvested": harvested}
+        annotated = threads.submit(
+            lambda: annotating.annotate(store, annotators, progress, **options, make_pool=make_pool)
+        )
+        tidied = threads.submit(keep_tidy)
+        for future in (annotated, tidied):
+            future.add_done_callback(lambda done: stop.set() if done.exception() else None)
+        try:
+            yield annotated
+            harvested.set()
+            annotated.result()
+        except BaseException:
+            stop.set()
+            raise
+        finally:
+            finished.set()
+    tidied.result()
+    tidy(progress)
