@@ -1,0 +1,42 @@
+"""k-means, on vectors of any kind."""
+
+import warnings
+
+import numpy as np
+
+from saltic.errors import InputError
+from saltic.records import Vectors
+
+MAX_CLUSTERS = 200
+"""More than anyone would name."""
+
+SAMPLE = 10_000
+"""Centres are fitted to at most this many vectors, which is 50 each for `MAX_CLUSTERS`."""
+
+
+def check_count(k: int, pictures: int) -> None:
+    """Refuse a number of clusters that cannot be made, before any work is spent on vectors."""
+    if not 1 <= k <= MAX_CLUSTERS:
+        raise InputError(f"the number of clusters must be from 1 to {MAX_CLUSTERS}, not {k}")
+    if k > pictures:
+        raise InputError(f"more clusters ({k}) than pictures ({pictures})")
+
+
+def cluster(vectors: Vectors, k: int) -> list[np.ndarray]:
+    """The row numbers of each cluster: the largest cluster first, its most typical row first.
+
+    The same input gives the same clusters. There are fewer than `k` if fewer vectors differ.
+    """
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    check_count(k, len(vectors))
+    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLE]]
+    # Restarts matter most for small sets, where they are also cheap.
+    restarts = int(np.clip(2 * SAMPLE // len(sample), 1, 10))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        distances = KMeans(k, n_init=restarts, random_state=0).fit(sample).transform(vectors)
+    nearest = distances.argmin(axis=1)
+    typical_first = np.argsort(distances.min(axis=1), kind="stable")
+    members = [typical_first[nearest[typical_first] == each] for each in np.unique(nearest)]
+    return sorted(members, key=len, reverse=True)

@@ -1,0 +1,4 @@
+"""SURF features: the paper's keypoints, the stronger dense default, and regions to apply them to."""
+
+SIDE_PX = 256
+"""The shorter side at which pictures are decoded: that of the paper's Corel photos."""

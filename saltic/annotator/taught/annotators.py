@@ -1,0 +1,80 @@
+"""Stored models as annotators. A model is unpacked when the first picture comes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from saltic.annotator import surf
+from saltic.annotator.blobs.annotators import TaughtBlobs
+from saltic.annotator.protocols import Annotator, Embedder
+from saltic.annotator.taught.method import UNCLASSIFIED
+from saltic.records import Annotation, Label, Pixels, Taught, Vectors
+
+if TYPE_CHECKING:
+    from saltic.annotator.taught.model import Model
+
+
+def load(taught: Taught, embedder: Embedder) -> Annotator:
+    if taught.features == "blobs":
+        return TaughtBlobs(taught)
+    if taught.features == "surf":
+        return TaughtSurf(taught)
+    return TaughtEmbedding(taught, embedder.model)
+
+
+@dataclass(frozen=True)
+class _FromVectors:
+    taught: Taught
+
+    @property
+    def name(self) -> str:
+        return self.taught.name
+
+    @property
+    def version(self) -> str:
+        return self.taught.version
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.taught.classes
+
+    @cached_property
+    def model(self) -> Model:
+        from saltic.annotator.taught.model import Model
+
+        return Model.from_bytes(self.taught.model)
+
+    def _labels(self, vectors: Vectors) -> list[tuple[Label, ...]]:
+        classifier = self.model.classifier
+        return [
+            () if name == UNCLASSIFIED else (Label(name, round(confidence, 3), self.name),)
+            for name, confidence in classifier.answers(classifier.memberships(vectors))
+        ]
+
+
+@dataclass(frozen=True)
+class TaughtEmbedding(_FromVectors):
+    """A `VectorAnnotator`. `space` names the model whose vectors it will be given."""
+
+    space: str
+
+    def annotate_vectors(self, vectors: Vectors) -> list[Annotation]:
+        self.model.require(self.name, self.space)
+        return [Annotation(labels) for labels in self._labels(vectors)]
+
+
+@dataclass(frozen=True)
+class TaughtSurf(_FromVectors):
+    """A `PixelAnnotator`."""
+
+    side_px = surf.SIDE_PX
+
+    def annotate(self, pixels: Pixels) -> Annotation:
+        (labels,) = self._labels(self.model.surf.embed(pixels)[None])
+        if not self.model.method.regions:
+            return Annotation(labels)
+        from saltic.annotator.taught import regions
+
+        return regions.annotate(self.model, pixels, labels, self.name)

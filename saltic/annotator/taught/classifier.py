@@ -1,0 +1,84 @@
+"""From vectors of any kind to a membership in every class, and from there to an answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from saltic.annotator.clustering import cluster
+from saltic.annotator.fuzzy_knn import FuzzyKnn
+from saltic.annotator.taught.method import UNCLASSIFIED
+from saltic.annotator.taught.projection import Projection, Reach, unit
+from saltic.records import Vectors
+
+MIN_MEMBERSHIP = 0.5
+"""The paper gives no threshold. At a half, the answer outweighs all the others together."""
+
+# Chosen by cross-validation on the training photos of `ten-classes`.
+NEIGHBOURS = 10
+PAPER_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Classifier:
+    """`classes` are sorted, and include `UNCLASSIFIED` if there were counter-examples."""
+
+    classes: tuple[str, ...]
+    neighbours: FuzzyKnn
+    projection: Projection | None = None
+
+    @classmethod
+    def projected(
+        cls, vectors: Vectors, names: Sequence[str], centre: Vectors, reach: Reach
+    ) -> Self:
+        """The default: fuzzy k-NN after a learned projection."""
+        classes, targets = _one_hot(names)
+        projection, scores = Projection.fit(vectors, targets, centre, reach)
+        return cls(classes, FuzzyKnn(unit(scores), targets, NEIGHBOURS), projection)
+
+    @classmethod
+    def plain(cls, vectors: Vectors, names: Sequence[str]) -> Self:
+        """The paper's: fuzzy k-NN on the vectors as they are."""
+        classes, targets = _one_hot(names)
+        return cls(classes, FuzzyKnn(vectors, targets, PAPER_NEIGHBOURS))
+
+    @classmethod
+    def clustered(cls, vectors: Vectors, names: Sequence[str]) -> Self:
+        """The paper's in full: as many clusters as classes, each named after most of its members.
+
+        The examples then go by their cluster's name, so a class may be left with none.
+        """
+        classes, targets = _one_hot(names)
+        named = np.zeros_like(targets)
+        for members in cluster(vectors, len(classes)):
+            named[members, targets[members].sum(axis=0).argmax()] = 1
+        return cls(classes, FuzzyKnn(vectors, named, PAPER_NEIGHBOURS))
+
+    def memberships(self, vectors: Vectors) -> np.ndarray:
+        """(vectors, classes), from 0 to 1. A vector of zeros belongs to no class.
+
+        Fuzzy k-NN's memberships add up to one however far away the neighbours are. So, where there
+        is a projection, a picture must be both nearest to a class and typical of it, and the
+        fuzzy "and" of the two is their minimum.
+        """
+        if self.projection:
+            scores = self.projection.scores(vectors)
+            found = self.neighbours.classify(unit(scores))
+            found = np.minimum(found, self.projection.typicality(scores))
+        else:
+            found = self.neighbours.classify(vectors)
+        return np.asarray(found * vectors.any(axis=1, keepdims=True))
+
+    def answers(self, memberships: np.ndarray) -> list[tuple[str, float]]:
+        """Each row's class, or `UNCLASSIFIED`, with its highest membership."""
+        best, highest = memberships.argmax(axis=1).tolist(), memberships.max(axis=1).tolist()
+        return [
+            (self.classes[index] if membership >= MIN_MEMBERSHIP else UNCLASSIFIED, membership)
+            for index, membership in zip(best, highest, strict=True)
+        ]
+
+
+def _one_hot(names: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
+    classes, indices = np.unique(names, return_inverse=True)
+    return tuple(classes.tolist()), np.eye(len(classes), dtype=np.float32)[indices]
