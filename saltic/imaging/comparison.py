@@ -16,12 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from saltic.imaging.decoding import decode
+from saltic.imaging.opening import opened
 from saltic.imaging.source import Size
 
 # Two pictures are compared at this share of the smaller's size, which takes off most aliasing.
 _SCALE = 0.7
 _MAX_SIDE_PX = 512
+_ROUGH_SIDE_PX = 128
+_ROUGH_LENIENCE = 1.2
+# Decoding at this many times the size leaves the last step to one filter, whatever the format.
+_HEADROOM = 1.5
 _WINDOW = (5, 5)
 _COLOR_WINDOW = (9, 9)
 # Gray levels added to every window's contrast, for the errors that flat areas have too.
@@ -30,6 +34,7 @@ _CONTRAST_FLOOR = 16
 _ERROR_PER_SCALE = 1.2
 _MIN_ERROR_ALLOWED = 0.5
 _MAX_COLOR_LEVELS = 12
+_MAX_PALETTE_LEVELS = 30
 # Rounding moves the mean of a flat colour this far; clipped ringing moves a contrasty one more.
 _MAX_SHIFT_LEVELS = 2
 _MAX_SHIFT_PER_CONTRAST = 0.05
@@ -44,41 +49,49 @@ class Sample:
     color: NDArray[np.float32]
     means: NDArray[np.float64]
     spread: float
+    paletted: bool
 
     @classmethod
     def of(cls, data: bytes, size: Size) -> Self:
-        # Decoding at twice the size leaves the last step to one filter, whatever the format.
-        picture = Image.fromarray(decode(data, 2 * min(size)))
-        picture = picture.resize(size, Image.Resampling.BILINEAR)
-        planes = cv2.cvtColor(np.asarray(picture, np.float32), cv2.COLOR_RGB2YCrCb)
-        gray = np.ascontiguousarray(planes[..., 0])
-        variance = _local_mean(gray * gray) - _local_mean(gray) ** 2
-        color = cv2.blur(np.ascontiguousarray(planes[..., 1:]), _COLOR_WINDOW)[::3, ::3]
-        means = np.array(cv2.mean(planes)[:3])
-        return cls(gray, np.sqrt(variance.clip(0)), color.astype(np.float32), means, gray.std())
+        with opened(data) as (_, source):
+            paletted = source.picture.mode == "P"
+            picture, extent = source.sketch(_HEADROOM * max(size) / max(source.size))
+        picture = picture.resize(size, Image.Resampling.BILINEAR, (0, 0, *extent))
+        planes = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2YCrCb)
+        means, spreads = cv2.meanStdDev(planes)
+        gray = planes[..., 0].astype(np.float32)
+        contrast = np.sqrt(np.abs(_local_mean(gray * gray) - _local_mean(gray) ** 2))
+        color = cv2.blur(planes, _COLOR_WINDOW)[::3, ::3, 1:].astype(np.float32)
+        return cls(gray, contrast, color, np.asarray(means, float), float(spreads[0, 0]), paletted)
 
 
-def common_size(smaller: Size) -> Size:
+def common_size(smaller: Size, *, rough: bool) -> Size:
     """The size at which a picture is compared with those that are at least as large."""
-    scale = _scale(smaller)
+    scale = _scale(smaller, rough)
     return max(1, round(smaller[0] * scale)), max(1, round(smaller[1] * scale))
 
 
-def difference(first: Sample, second: Sample, smaller: Size) -> float:
-    """At most 1 for copies. `smaller` is the size from which `common_size` was taken."""
-    errors = np.sqrt(_local_mean((first.gray - second.gray) ** 2).clip(0))
+def difference(first: Sample, second: Sample, smaller: Size, *, rough: bool) -> float:
+    """At most 1 for copies. `smaller` is the size from which `common_size` was taken.
+
+    A `rough` comparison is of thumbnails, which carry errors of their own. It can only rule out.
+    """
+    errors = np.sqrt(np.abs(_local_mean((first.gray - second.gray) ** 2)))
     contrast = _CONTRAST_FLOOR + (first.contrast + second.contrast) / 2
-    allowed = max(_ERROR_PER_SCALE * _scale(smaller), _MIN_ERROR_ALLOWED)
+    allowed = max(_ERROR_PER_SCALE * _scale(smaller, rough), _MIN_ERROR_ALLOWED)
+    posterized = rough or first.paletted or second.paletted
+    color_allowed = _MAX_PALETTE_LEVELS if posterized else _MAX_COLOR_LEVELS
     shift_allowed = _MAX_SHIFT_LEVELS + _MAX_SHIFT_PER_CONTRAST * min(first.spread, second.spread)
-    return max(
-        float((errors / contrast).max() / allowed),
-        float(np.abs(first.color - second.color).max() / _MAX_COLOR_LEVELS),
-        float(np.abs(first.means - second.means).max() / shift_allowed),
+    worst = max(
+        (errors / contrast).max() / allowed,
+        np.abs(first.color - second.color).max() / color_allowed,
+        np.abs(first.means - second.means).max() / shift_allowed,
     )
+    return float(worst / _ROUGH_LENIENCE if rough else worst)
 
 
-def _scale(size: Size) -> float:
-    return min(_SCALE, _MAX_SIDE_PX / max(size))
+def _scale(size: Size, rough: bool) -> float:
+    return min(_SCALE, (_ROUGH_SIDE_PX if rough else _MAX_SIDE_PX) / max(size))
 
 
 def _local_mean(values: NDArray[np.float32]) -> NDArray[np.float32]:

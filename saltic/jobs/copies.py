@@ -25,10 +25,8 @@ BATCH_SIZE = 256
 # Among 2,000 numbered cards, a copy's own card was always one of the nearest three.
 _MAX_CONFIRMED = 8
 _MAX_REFUTED = 4
-# Thumbnails are cheap to compare but carry errors of their own, so they only rule out.
-_THUMBNAIL_LENIENCE = 1.3
-_THUMBNAIL_PX = 320
-_CACHED_SAMPLES = 64
+# Of about 100 kB each for thumbnails, and up to 2 MB for originals.
+_CACHED_SAMPLES: dict[Kind, int] = {"thumbnails": 512, "originals": 16}
 
 
 def join_copies(store: Store, progress: Progress = silent) -> int:
@@ -111,7 +109,10 @@ class _Judge:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._sample = functools.lru_cache(_CACHED_SAMPLES)(self._read_sample)
+        self._samplers = {
+            kind: functools.lru_cache(count)(functools.partial(self._sample, kind))
+            for kind, count in _CACHED_SAMPLES.items()
+        }
 
     def links(self, entry: Entry, candidates: Sequence[Entry]) -> list[Link]:
         found: list[Link] = []
@@ -130,27 +131,23 @@ class _Judge:
     def _difference(self, lesser: Entry, better: Entry) -> float:
         if self._differ_only_in_tags(lesser, better):
             return 0
-        size = lesser.width, lesser.height
-        scale = min(1, _THUMBNAIL_PX / max(size))
-        reduced = round(size[0] * scale), round(size[1] * scale)
-        rough = self._compare("thumbnails", lesser, better, reduced)
-        if rough > _THUMBNAIL_LENIENCE:
-            return rough
-        return self._compare("originals", lesser, better, size)
+        rough = self._compare("thumbnails", lesser, better)
+        return rough if rough > 1 else self._compare("originals", lesser, better)
 
     def _differ_only_in_tags(self, first: Entry, second: Entry) -> bool:
         read = functools.partial(self._files.read, "thumbnails")
         return first.fingerprint == second.fingerprint and read(first.id) == read(second.id)
 
-    def _compare(self, kind: Kind, first: Entry, second: Entry, smaller: Size) -> float:
+    def _compare(self, kind: Kind, lesser: Entry, better: Entry) -> float:
         # Imported late: OpenCV takes longer to load than a crawl without copies spends here.
         from saltic.imaging import comparison
 
-        size = comparison.common_size(smaller)
-        samples = self._sample(kind, first.id, size), self._sample(kind, second.id, size)
-        return comparison.difference(*samples, smaller)
+        smaller, rough = (lesser.width, lesser.height), kind == "thumbnails"
+        size = comparison.common_size(smaller, rough=rough)
+        first, second = (self._samplers[kind](entry.id, size) for entry in (lesser, better))
+        return comparison.difference(first, second, smaller, rough=rough)
 
-    def _read_sample(self, kind: Kind, id_: str, size: Size) -> "Sample":
+    def _sample(self, kind: Kind, id_: str, size: Size) -> "Sample":
         from saltic.imaging.comparison import Sample
 
         return Sample.of(self._files.read(kind, id_), size)
