@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ from saltic.index.catalog.schema import (
     RowNumber,
     Text,
     Transaction,
+    batches,
     insert,
     metadata,
     select_in,
@@ -91,6 +93,38 @@ def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> int:
     insert(tx, table, list(rows.values()))
     changes.log(tx, Part.PICTURE, (image_row for image_row, _ in seen))
     return len(rows)
+
+
+def mark_url_gone(tx: Transaction, url: str, but_image_row: int | None = None) -> set[int]:
+    """Mark gone what was seen at `url`. This and the next two return the images concerned."""
+    return _mark_gone(tx, table.c.url_key == key(url), table.c.image_row != but_image_row)
+
+
+def mark_page_gone(tx: Transaction, page_url: str) -> set[int]:
+    return _mark_gone(tx, table.c.page_key == key(page_url))
+
+
+def mark_places_gone(
+    tx: Transaction, places: Iterable[tuple[int, int]], unseen_since: datetime
+) -> set[int]:
+    """Mark gone the sightings at these pairs of page key and URL key, unless seen again lately."""
+    by_page = defaultdict(list)
+    for page_key, url_key in places:
+        by_page[page_key].append(url_key)
+    stale = table.c.last_seen < unseen_since
+    return {
+        row
+        for page_key, url_keys in by_page.items()
+        for batch in batches(url_keys)
+        for row in _mark_gone(tx, table.c.page_key == page_key, table.c.url_key.in_(batch), stale)
+    }
+
+
+def _mark_gone(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> set[int]:
+    statement = table.update().where(~table.c.gone, *conditions).values(gone=True)
+    image_rows = set(tx.scalars(statement.returning(table.c.image_row)))
+    changes.log(tx, Part.PICTURE, image_rows)
+    return image_rows
 
 
 def of_images(tx: Transaction, image_rows: Iterable[int]) -> dict[int, dict[int, Sighting]]:

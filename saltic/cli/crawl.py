@@ -1,0 +1,118 @@
+"""`saltic crawl`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import note, say, say_json
+from saltic.errors import SalticError
+
+if TYPE_CHECKING:
+    from saltic.crawler.summary import CrawlSummary
+
+header = click.option(
+    "--header",
+    metavar="'NAME: VALUE'",
+    multiple=True,
+    help="Send this to the seed's host, and to no other.",
+)
+cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Likewise a cookie.")
+
+
+@click.command("crawl")
+@click.argument("urls", metavar="URL...", nargs=-1)
+@options.collection
+@options.annotators
+@click.option(
+    "--seeds",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file of more URLs: one a line, or CSV with a url column.",
+)
+@click.option("--max-pages", type=int, metavar="N", help="For each site.  [default: 500000]")
+@click.option("--depth", type=int, metavar="N", help="Follow links this many steps from a seed.")
+@click.option("--include", metavar="GLOB", multiple=True, help="Read only pages that match.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Read no page that matches.")
+@click.option("--only-host", metavar="HOST", multiple=True, help="Contact no other host.")
+@options.min_size
+@click.option(
+    "--max-size",
+    type=int,
+    metavar="PX",
+    help="Of a picture's sizes, take the best up to this.  [default: 2560]",
+)
+@click.option("--concurrency", type=int, metavar="N", help="Requests at once, a host. [default: 4]")
+@click.option("--delay", type=float, metavar="S", help="Least time between requests to a host.")
+@click.option("--timeout", type=float, metavar="S", help="Wait for an answer.  [default: 30]")
+@click.option("--max-file-mb", type=int, metavar="MB", help="Refuse larger files.  [default: 100]")
+@click.option("--min-free-mb", type=int, metavar="MB", help="Leave this much free. [default: 1000]")
+@click.option("--render", is_flag=True, help="Run each page's scripts in Chromium.")
+@click.option("--ignore-robots", is_flag=True, help="Set robots rules aside, on your own site.")
+@header
+@cookie
+@click.option("--serve", is_flag=True, help="Serve the collection afterwards.")
+@options.as_json
+def command(
+    urls: tuple[str, ...],
+    folder: Path,
+    annotators: str | None,
+    seeds: Path | None,
+    serve: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Harvest the pictures on web sites, then annotate and index them.
+
+    The same command continues a crawl that was interrupted, and after a finished one looks for
+    what is new, changed or gone.
+
+    \b
+      saltic crawl example.org
+      saltic crawl example.org/gallery/ --include '/gallery/*' --max-pages 200
+    """
+    from saltic.collection import Collection
+    from saltic.crawler import running
+    from saltic.crawler.options import CrawlOptions
+
+    urls += _read_seeds(seeds) if seeds else ()
+    running.check(urls, CrawlOptions.of(**given))  # before a typing slip leaves an empty folder
+    with Collection(folder) as collection, showing_progress() as progress:
+        summary = collection.crawl(urls, annotators=annotators, progress=progress, **given)
+    report([summary], as_json=as_json)
+    if summary.reached_nothing:
+        first = summary.sites[0]
+        many = len(summary.sites) > 1
+        raise SalticError("no site could be read" if many else f"{first.site}: {first.note}")
+    if serve:
+        context = click.get_current_context()
+        from saltic.cli import main
+
+        serving = main.get_command(context, "serve")
+        assert serving
+        context.invoke(serving, folder=folder)
+
+
+def report(summaries: Sequence["CrawlSummary"], *, as_json: bool) -> None:
+    for summary in summaries:
+        if as_json:
+            say_json(summary)
+        elif len(summary.sites) > 1 or not summary.reached_nothing:
+            for site in summary.sites:
+                for line in site.lines():
+                    say(line)
+            if summary.state != "finished":
+                note("Stopped. What was stored is kept; run the same command to continue.")
+            elif any(site.failed for site in summary.sites):
+                note("`saltic failures` lists what failed, and `--retry` there tries it again.")
+
+
+def _read_seeds(path: Path) -> tuple[str, ...]:
+    from saltic.crawler.sources.url_lists import read_url_list
+
+    def reject(line: int, cause: str) -> None:
+        note(f"{path}, line {line}: {cause}")
+
+    return tuple(listed.url for listed in read_url_list(path, reject))

@@ -1,0 +1,99 @@
+"""The Scrapy spider, and the settings that it runs under."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from importlib.metadata import version
+from typing import Any
+
+import scrapy
+from scrapy.crawler import AsyncCrawlerRunner
+
+from saltic.crawler.engine import middlewares
+from saltic.crawler.engine.fetching import Fetcher
+from saltic.crawler.engine.transport import Transport
+from saltic.crawler.harvest.dispatch import Dispatcher
+from saltic.crawler.harvest.ledger import Ledger
+from saltic.crawler.harvest.plan import Plan
+from saltic.crawler.harvest.pool import Pool
+from saltic.crawler.harvest.routing import Router
+from saltic.crawler.harvest.tools import Tools
+from saltic.crawler.options import CrawlOptions
+from saltic.crawler.policies.scope import Scope
+
+
+def settings(options: CrawlOptions) -> dict[str, Any]:
+    """Scrapy with every optional part switched off, and Saltic's rules in their place."""
+    return {
+        "USER_AGENT": f"Saltic/{version('saltic')} (picture crawler; obeys robots.txt)",
+        "TWISTED_REACTOR_ENABLED": False,
+        "EXTENSIONS_BASE": {},  # among them two consoles that listen on a port
+        "SPIDER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES": {
+            middlewares.Hosts: 100,
+            middlewares.RobotsTxt: 200,
+            middlewares.Pacing: 300,
+        },
+        "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "ftps", "s3"))
+        | dict.fromkeys(("http", "https"), Transport),
+        "DOWNLOAD_TIMEOUT": options.timeout,
+        "DOWNLOAD_MAXSIZE": options.max_file_mb * 1_000_000,
+        # `Pacing` limits requests and `Pool` limits bytes, so Scrapy's own gates stand open.
+        "CONCURRENT_REQUESTS": 0,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,
+        "RESPONSE_MAX_ACTIVE_SIZE": 0,
+    }
+
+
+class PictureSpider(scrapy.Spider):
+    """Works through a crawl's frontier.
+
+    It awaits its requests rather than yielding them, since their queue is the catalog, where a
+    killed crawl finds it again.
+    """
+
+    name = "saltic"
+
+    def __init__(self, ledger: Ledger, pool: Pool) -> None:
+        super().__init__()
+        self.plan: Plan = ledger.plan
+        self.scope = Scope(self.plan.seeds, self.plan.options)
+        self.error: Exception | None = None
+        self.web: Fetcher
+        self._ledger = ledger
+        self._pool = pool
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            await self._harvest()
+        except Exception as error:
+            self.error = error  # Scrapy would log it and report success
+        return
+        yield
+
+    async def _harvest(self) -> None:
+        options, agent = self.plan.options, self.settings["USER_AGENT"]
+        self.web = Fetcher(self.crawler.engine.download_async, agent)
+        router = Router(options, self.scope, await self._ledger.pages_read())
+        async with AsyncExitStack() as stack:
+            render = None
+            if options.render:
+                from saltic.crawler.engine import rendering
+
+                render = await stack.enter_async_context(
+                    rendering.browser(self.web, agent, options.timeout)
+                )
+            tools = Tools(self.web, self._pool, self._ledger, self.scope, router, render)
+            await Dispatcher(tools).run()
+
+
+async def run(ledger: Ledger, pool: Pool) -> None:
+    runner = AsyncCrawlerRunner(settings(ledger.plan.options))
+    crawler = runner.create_crawler(PictureSpider)
+    await runner.crawl(crawler, ledger, pool)
+    assert isinstance(crawler.spider, PictureSpider)
+    error: BaseException | None = crawler.spider.error
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if error:
+        raise error

@@ -1,0 +1,127 @@
+"""The crawl's main loop: take tasks from the frontier in batches, and store visits in batches.
+
+Each host has a lane of its own, so a slow or paused one holds up no other, and only a batch per
+lane is ever in memory.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from saltic.crawler.harvest.documents import visit_document
+from saltic.crawler.harvest.pictures import measure, visit_picture
+from saltic.crawler.harvest.tools import Tools
+from saltic.crawler.harvest.visits import Visit
+from saltic.index.catalog.answers import Answer
+from saltic.index.catalog.frontier import Task
+
+MAX_LANES = 32
+_BATCH = 128
+_LOW = 64  # a lane is topped up while it has this many left, so that it never runs dry
+_SPARE_VISITORS = 6  # busy with decoding, beyond those that the host allows to download
+_RECORD_EVERY_S = 0.25
+
+
+@dataclass(slots=True)
+class _Lane:
+    queue: deque[tuple[Task, Answer | None]] = field(default_factory=deque)
+    taken: set[int] = field(default_factory=set)
+    """The keys of its tasks that are queued, under way, or not yet recorded."""
+    visitors: int = 0
+
+
+class Dispatcher:
+    """Runs a crawl until its frontier is empty."""
+
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._lanes: dict[str, _Lane] = {}
+        self._waiting: dict[str, None] = {}  # lanes that may have more tasks, longest wait first
+        self._finished: list[tuple[Task, list[Visit]]] = []
+        self._wanted = asyncio.Event()
+
+    async def run(self) -> None:
+        ledger, router = self._tools.ledger, self._tools.router
+        self._waiting = dict.fromkeys(await ledger.lanes())
+        async with asyncio.TaskGroup() as group:
+            while True:
+                self._wanted.clear()
+                await self._record()
+                await self._refill(group)
+                if self._lanes:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wanted.wait(), _RECORD_EVERY_S)
+                elif not self._waiting:
+                    # Pictures that came late may have cleared links that were parked as endless.
+                    reopened = await ledger.reopen(lambda task: not router.obstacle(task))
+                    if not reopened:
+                        return
+                    self._waiting = dict.fromkeys(reopened)
+
+    async def _record(self) -> None:
+        finished, self._finished = self._finished, []
+        if not finished:
+            return
+        visits = [visit for _, visits in finished for visit in visits]
+        given_work = await self._tools.ledger.record(visits)
+        for task, _ in finished:
+            self._lanes[task.lane].taken.discard(task.key)
+            if task.kind != "picture":
+                given_work.add(task.lane)  # its next rank may have been waiting for this
+        for visit in visits:
+            if visit.task.kind == "picture" and visit.result.state == "done":
+                task, content = visit.task, visit.result.number
+                self._tools.router.traps.note_picture(task.site, task.trail, task.url, content)
+        self._waiting |= dict.fromkeys(given_work)
+        self._lanes = {name: lane for name, lane in self._lanes.items() if lane.taken}
+
+    async def _refill(self, group: asyncio.TaskGroup) -> None:
+        hungry = self._hungry()
+        if not hungry:
+            return
+        taken = {name: set(lane.taken) for name, lane in hungry.items()}
+        width = self._tools.ledger.plan.options.concurrency + _SPARE_VISITORS
+        for name, tasks in (await self._tools.ledger.next_tasks(taken, _BATCH)).items():
+            del self._waiting[name]
+            if len(tasks) == _BATCH:
+                self._waiting[name] = None
+            if tasks:
+                lane = self._lanes[name] = hungry[name]
+                lane.queue += tasks
+                lane.taken.update(task.key for task, _ in tasks)
+                for _ in range(min(len(lane.queue), width - lane.visitors)):
+                    lane.visitors += 1
+                    group.create_task(self._work(name, lane))
+
+    def _hungry(self) -> dict[str, _Lane]:
+        """The lanes to take tasks for. While some wait for a place, the others are left to end."""
+        hungry: dict[str, _Lane] = {}
+        places = MAX_LANES - len(self._lanes)
+        for name in self._waiting:
+            if lane := self._lanes.get(name):
+                if len(lane.queue) <= _LOW:
+                    hungry[name] = lane
+            elif places:
+                places -= 1
+                hungry[name] = _Lane()
+            else:
+                break
+        return hungry
+
+    async def _work(self, name: str, lane: _Lane) -> None:
+        while lane.queue:
+            task, previous = lane.queue.popleft()
+            if len(lane.queue) == _LOW and name in self._waiting:
+                self._wanted.set()
+            visits = await self._visit(task, previous)
+            self._finished.append((task, visits))
+        lane.visitors -= 1
+        self._wanted.set()
+
+    async def _visit(self, task: Task, previous: Answer | None) -> list[Visit]:
+        if task.kind == "picture":
+            return [await visit_picture(self._tools, task, previous)]
+        if task.kind == "size":
+            return [await measure(self._tools, task)]
+        return await visit_document(self._tools, task, previous)

@@ -1,0 +1,202 @@
+"""Visiting a page, style sheet, sitemap or manifest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from saltic.crawler import reasons
+from saltic.crawler.extraction import Document, Link, Picture, urls
+from saltic.crawler.harvest import reading, routing
+from saltic.crawler.harvest.pictures import outcome, take_picture
+from saltic.crawler.harvest.reading import Body
+from saltic.crawler.harvest.routing import PAGE_KINDS
+from saltic.crawler.harvest.settling import pack_named
+from saltic.crawler.harvest.tools import Tools
+from saltic.crawler.harvest.visits import Ask, Reply, Visit
+from saltic.crawler.policies import robots, sites, traps
+from saltic.errors import PictureError
+from saltic.index.catalog.answers import Answer
+from saltic.index.catalog.frontier import PENDING, Result, Task
+from saltic.index.catalog.mentions import Mention
+from saltic.records import Context
+
+_ACCEPT = {
+    "stylesheet": "text/css,*/*;q=0.1",
+    "manifest": "application/ld+json,application/json,*/*;q=0.1",
+}
+_ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_DONE = Result("done")
+
+
+async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> list[Visit]:
+    """One visit, or two if the URL led to another or turned out to be a picture."""
+    router = tools.router
+    if obstacle := router.obstacle(task):
+        return [Visit(task, Result("parked", obstacle))]
+    if task.kind == "entries":
+        return [await _entries(tools, task, previous)]
+    task = replace(task, trail=task.trail or traps.extend((), task.url))
+    router.traps.note_page(task.site, task.trail, task.doubt)
+    router.pages[task.site] += task.kind in PAGE_KINDS
+    try:
+        visits = await _fetch(tools, task, previous)
+    except PictureError as error:
+        visits = [_failed(tools, task, previous, error)]
+    router.pages[task.site] += visits[-1].tallies["pages"] - (task.kind in PAGE_KINDS)
+    return visits
+
+
+async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visit]:
+    async def hop_headers(url: str) -> Mapping[str, str]:
+        nonlocal previous
+        if url != task.url:
+            refusal = tools.router.out_of_bounds(replace(task, url=url))
+            if refusal and not urls.names_picture(url):
+                raise reasons.Skipped(refusal, url)
+            previous = await tools.ledger.answer(traps.without_session(url), task.kind)
+        # What scripts put on a page can change while the page itself does not.
+        return {} if tools.render and task.kind in PAGE_KINDS else tools.conditions(url, previous)
+
+    await tools.pool.room()
+    accept = _ACCEPT.get(task.kind, _ACCEPT_PAGE)
+    reply = await tools.web.fetch(
+        Ask(task.url, accept, task.referrer, hop_headers=hop_headers, document=True)
+    )
+    reply = replace(reply, url=traps.without_session(reply.url))
+    if reading.is_picture(reply.body):
+        return [Visit(task, _DONE), await _linked_picture(tools, task, reply)]
+    home = sites.origin(reply.url) if task.kind == "seed" else task.home
+    landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
+    if refusal := tools.router.out_of_bounds(landed):
+        raise reasons.Skipped(refusal, reply.url)
+    visit = await _read(tools, landed, previous, reply)
+    if task.kind == "seed":
+        visit.links += await _other_ways_in(tools, landed)
+    return [visit] if landed.url == task.url else [Visit(task, _DONE), visit]
+
+
+async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
+    if reply.status == 304 and previous:
+        answer = previous
+    else:
+        if tools.render and reply.is_html and task.kind in PAGE_KINDS:
+            reply = await tools.render(reply)
+        content_type = reply.headers.get("content-type", "")
+        body = Body(reply.body, task.url, content_type, reply.directives, reply.loaded)
+        answer = replace(tools.answer(reply), findings=await tools.pool.read(body))
+    found = reading.unpack(answer.findings)
+    if task.kind not in PAGE_KINDS and any(p.context.page_url == task.url for p in found.pictures):
+        raise reasons.Skipped(reasons.OTHER_FILE, "a page, as servers send for what they lack")
+
+    obeyed = found.meta_robots | reply.directives
+    if not tools.scope.obeys_robots(task.url):
+        obeyed = frozenset()
+    ban, nofollow = robots.picture_ban(obeyed), robots.forbids_following(obeyed)
+    visit = Visit(task, _DONE, previous)
+    visit.tallies.update(_tallies(task, found, ban))
+    # The pictures of a banned page's style sheet, manifest or frame are that page's pictures.
+    links = tuple(link for link in found.links if not ban or link.kind in ("page", "sitemap"))
+    visit.links += tools.router.follow(task, links, nofollow=nofollow)
+
+    pictures: Sequence[Picture] = () if ban else found.pictures
+    if any(picture.context.element == "sitemap" for picture in pictures):
+        visit.links.append((replace(task, kind="entries", rank=routing.LATE_RANK), PENDING))
+        pictures = ()
+    elif any(picture.context.page_url != task.url for picture in pictures):
+        pictures = await _on_their_pages(tools, task, pictures)
+    answer = replace(answer, title=found.title, ban=ban)
+    return _naming(tools, visit, answer, pictures, nofollow=nofollow)
+
+
+def _tallies(task: Task, found: Document, ban: str) -> dict[str, int]:
+    return {
+        "pages": task.kind in PAGE_KINDS,
+        "script shells": found.script_shell,
+        f"skipped:{reasons.PLACEHOLDER}": found.placeholders,
+        f"skipped:{reasons.TRACKING_PIXEL}": found.tracking_pixels,
+        f"skipped:{ban}": len(found.pictures) if ban else 0,
+    }
+
+
+def _naming(
+    tools: Tools, visit: Visit, answer: Answer, pictures: Sequence[Picture], *, nofollow: bool
+) -> Visit:
+    """Complete a visit with a mention of each picture, and the answer to remember."""
+    task = visit.task
+    for picture in pictures:
+        links_to_it = picture.context.element == "link" or (
+            picture.urls[0] != picture.context.embedded_url and len(picture.urls) > 1
+        )
+        linked = links_to_it and not nofollow
+        visit.mentions.append(
+            Mention(
+                picture.urls, picture.context, task.site, task.home, task.depth, task.trail, linked
+            )
+        )
+    visit.answer = replace(
+        answer,
+        home_key=tools.ledger.plan.home_key(task.home) if pictures else None,
+        kind="page" if task.kind == "seed" else task.kind,
+        referrer=task.referrer,
+        named=pack_named(pictures),
+    )
+    return visit
+
+
+async def _entries(tools: Tools, task: Task, previous: Answer | None) -> Visit:
+    """Take a sitemap's pictures from what was found when it was read for its links."""
+    sitemap = await tools.ledger.answer(task.url, "sitemap")
+    listed = reading.unpack(sitemap.findings).pictures if sitemap else ()
+    pictures = await _on_their_pages(tools, task, listed)
+    return _naming(tools, Visit(task, _DONE, previous), Answer(task.url), pictures, nofollow=True)
+
+
+async def _on_their_pages(tools: Tools, task: Task, pictures: Sequence[Picture]) -> list[Picture]:
+    """Place pictures that a page does not name itself, leaving out those that it does."""
+    placed = []
+    for picture in pictures:
+        stated = picture.context.page_url
+        page_url = routing.page_url(stated, task.home) if stated else task.referrer or task.url
+        placed.append(Picture(picture.urls, replace(picture.context, page_url=page_url)))
+    return await tools.ledger.unsaid(placed, task)
+
+
+async def _linked_picture(tools: Tools, task: Task, reply: Reply) -> Visit:
+    """A link that gave no sign of it led to a picture."""
+    as_picture = Task(task.url, "picture", task.site, task.lane, home=task.home, trail=task.trail)
+    previous = await tools.ledger.answer(task.url, "picture")
+    visit = await take_picture(tools, as_picture, previous, reply)
+    linked = [Picture((task.url,), Context(page_url=task.referrer, element="link"))]
+    for picture in await tools.ledger.unsaid(linked, task):
+        visit.mentions.append(Mention(picture.urls, picture.context, task.site, task.home))
+    return visit
+
+
+async def _other_ways_in(tools: Tools, seed: Task) -> list[tuple[Task, Result]]:
+    """The site's sitemaps, and what earlier crawls read: a page may be gone, and its link too."""
+    if tools.ledger.plan.options.depth is not None:
+        return []
+    try:
+        stated = (await tools.web.robots(seed.url)).sitemaps
+    except PictureError:
+        stated = []
+    resolved = (urls.resolve(seed.url, reference) for reference in stated)
+    links = tuple(Link(url, "sitemap") for url in resolved if url.startswith("http"))
+    tasks = list(tools.router.follow(seed, links or (Link(f"{seed.home}/sitemap.xml", "sitemap"),)))
+    if not links:
+        tasks = [(replace(task, referrer=""), result) for task, result in tasks]
+    await tools.ledger.revisit(seed)
+    return tasks
+
+
+def _failed(tools: Tools, task: Task, previous: Answer | None, error: PictureError) -> Visit:
+    visit = Visit(task, outcome(error), previous)
+    if task.kind == "sitemap" and not task.referrer and error.reason not in reasons.MISSING:
+        visit.result = _DONE  # its address was only a guess
+    # Nothing links to a guessed sitemap or a revisited page, so nothing is broken if it is missing.
+    unlinked = task.rank == routing.REVISIT_RANK or (task.kind == "sitemap" and not task.referrer)
+    visit.quiet = unlinked and error.reason in reasons.MISSING
+    fallback = next((s.fallback for s in tools.ledger.plan.seeds if s.url == task.url), "")
+    if fallback and error.reason in (reasons.UNREACHABLE, reasons.TIMED_OUT, reasons.BROKE_OFF):
+        visit.links.append((routing.seed_task(fallback), PENDING))
+        visit.quiet = True
+    return visit

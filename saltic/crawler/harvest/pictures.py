@@ -1,0 +1,89 @@
+"""Visiting a picture's URL."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from saltic.crawler import reasons
+from saltic.crawler.extraction import Link
+from saltic.crawler.harvest import reading
+from saltic.crawler.harvest.routing import Router
+from saltic.crawler.harvest.tools import Tools
+from saltic.crawler.harvest.visits import Ask, Reply, Visit
+from saltic.crawler.policies import addresses, robots, sites
+from saltic.errors import PictureError
+from saltic.imaging import limits
+from saltic.index.catalog.answers import Answer
+from saltic.index.catalog.frontier import Result, Task
+
+# No WebP or AVIF by name: servers that negotiate would send a conversion, not the original.
+_ACCEPT = "image/*,*/*;q=0.8"
+
+
+async def visit_picture(tools: Tools, task: Task, previous: Answer | None) -> Visit:
+    async def conditions(url: str) -> Mapping[str, str]:
+        return tools.conditions(url, previous)
+
+    try:
+        if task.url.startswith("data:"):
+            reply = Reply("", 200, {}, reading.inline_bytes(task.url))
+        else:
+            await tools.pool.room()
+            reply = await tools.web.fetch(
+                Ask(
+                    task.url,
+                    _ACCEPT,
+                    task.referrer,
+                    hop_headers=conditions,
+                    named_host=_named(task),
+                )
+            )
+    except PictureError as error:
+        return Visit(task, outcome(error), previous)
+    return await take_picture(tools, task, previous, reply)
+
+
+async def take_picture(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
+    """Keep the picture that `reply` holds, or that it says has not changed."""
+    if (ban := robots.picture_ban(reply.directives)) and tools.scope.obeys_robots(reply.url):
+        return Visit(task, Result("skipped", ban), previous)
+    if reply.status == 304 and previous:
+        visit = Visit(task, Result("done", number=previous.image_row), previous)
+    elif reply.is_html and not reading.is_picture(reply.body):
+        return _page_instead(tools.router, task, previous)
+    else:
+        try:
+            kept = await tools.pool.keep(reply.body)
+        except PictureError as error:
+            return Visit(task, outcome(error), previous)
+        visit = Visit(task, Result("done"), previous, tools.answer(reply), kept)
+    return visit
+
+
+async def measure(tools: Tools, task: Task) -> Visit:
+    """Ask how large the file is that a page embeds, where a better one is fetched instead."""
+    try:
+        reply = await tools.web.fetch(Ask(task.url, _ACCEPT, task.referrer, "HEAD"))
+    except PictureError:
+        return Visit(task, Result("done"))
+    length = reply.headers.get("content-length", "")
+    size = int(length) if length.isdecimal() and len(length) < 16 else None
+    return Visit(task, Result("done", number=size))
+
+
+def outcome(error: PictureError) -> Result:
+    skipped = isinstance(error, reasons.Skipped) or error.reason == limits.TOO_SMALL
+    return Result("skipped" if skipped else "failed", error.reason, error.detail)
+
+
+def _page_instead(router: Router, task: Task, previous: Answer | None) -> Visit:
+    if not task.linked:
+        return Visit(task, Result("failed", limits.NOT_A_PICTURE, "a web page"), previous)
+    referrer = replace(task, url=task.referrer, kind="page", lane=sites.site(task.home))
+    links = list(router.follow(referrer, (Link(task.url),)))
+    return Visit(task, Result("skipped", reasons.PAGE_FOR_PICTURE), previous, links=links)
+
+
+def _named(task: Task) -> str:
+    """A URL list names its hosts. Lists get passed around, so link-local ones do not count."""
+    hostname = sites.hostname(task.url)
+    return "" if task.home or addresses.is_link_local(hostname) else hostname

@@ -1,0 +1,35 @@
+"""What one crawl is: all that its process needs to be told."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from saltic.crawler.options import CrawlOptions
+from saltic.crawler.policies import sites
+from saltic.crawler.policies.pacing import Timetable
+from saltic.crawler.policies.sites import Seed
+from saltic.index.catalog import frontier, sightings
+from saltic.index.catalog.frontier import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """One run of one crawl. It holds secrets, so it travels by pipe and is never stored."""
+
+    folder: Path
+    crawl_id: int
+    started: datetime
+    seeds: tuple[Seed, ...]
+    options: CrawlOptions
+    private: bool
+    timetable: Timetable
+
+    def answer_key(self, url: str, kind: Kind) -> int:
+        return sightings.key(f"{self._view(kind)} {frontier.key(url, kind)}")
+
+    def home_key(self, home: str) -> int:
+        return sightings.key(f"{self._view('page')} {sites.site(home)}")
+
+    def _view(self, kind: Kind) -> str:
+        # A page shows more to a login or a browser. What it lacks without them is not gone.
+        return "" if kind == "picture" else f"{self.private} {self.options.render}"

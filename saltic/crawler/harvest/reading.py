@@ -1,0 +1,75 @@
+"""The work on a downloaded body, which is done in worker processes."""
+
+import zlib
+from dataclasses import dataclass, replace
+
+import msgspec
+from w3lib.url import parse_data_uri
+
+from saltic.crawler import reasons
+from saltic.crawler.extraction import Document, Picture, extract, urls
+from saltic.errors import InputError, PictureError
+from saltic.imaging import limits, sniff
+from saltic.jobs.keeping import Keeper, Kept
+from saltic.records import Context
+
+_decode = msgspec.msgpack.Decoder(Document).decode
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A download that may be a document, with what is needed to read it."""
+
+    data: bytes
+    url: str
+    content_type: str
+    directives: frozenset[str]
+    loaded: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """A job for `Workers`. Bytes are kept as a picture; a `Body` gives its packed findings."""
+
+    keep: Keeper
+    max_size_px: int
+
+    def __call__(self, item: bytes | Body) -> Kept | bytes:
+        if isinstance(item, bytes):
+            return self.keep(item)
+        try:
+            found = extract(item.data, item.url, item.content_type, max_size_px=self.max_size_px)
+        except InputError as error:
+            raise reasons.Failed(reasons.UNREADABLE, str(error)) from None
+        if found is None:
+            raise reasons.Skipped(reasons.OTHER_FILE, item.content_type)
+        named = {url for picture in found.pictures for url in picture.urls}
+        context = Context(page_url=item.url, page_title=found.title, element="script")
+        scripted = (Picture((url,), context) for url in item.loaded if url not in named)
+        found = replace(
+            found,
+            pictures=(*found.pictures, *scripted),
+            meta_robots=found.meta_robots | item.directives,
+        )
+        return zlib.compress(msgspec.msgpack.encode(found), 3)
+
+
+def unpack(findings: bytes) -> Document:
+    return _decode(zlib.decompress(findings))
+
+
+def is_picture(data: bytes) -> bool:
+    return sniff(data[:65_536]) is not None
+
+
+def inline_bytes(url: str) -> bytes:
+    """What a data URL holds."""
+    try:
+        return parse_data_uri(url).data
+    except ValueError as error:
+        raise PictureError(limits.DAMAGED, f"bad data URL: {error}") from None
+
+
+def shortened(url: str) -> str:
+    """A URL as it is stored and shown: a data URL is a whole file, so it gives way to a digest."""
+    return urls.short_data_url(url) if urls.is_data(url) else url

@@ -1,0 +1,43 @@
+"""What a visit has to work with."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+
+from saltic.crawler.harvest.ledger import Ledger
+from saltic.crawler.harvest.pool import Pool
+from saltic.crawler.harvest.routing import Router
+from saltic.crawler.harvest.visits import Reply, Web
+from saltic.crawler.policies.scope import Scope
+from saltic.index.catalog.answers import Answer
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The parts of a running crawl."""
+
+    web: Web
+    pool: Pool
+    ledger: Ledger
+    scope: Scope
+    router: Router
+    render: Callable[[Reply], Awaitable[Reply]] | None
+
+    @cached_property
+    def _reading(self) -> str:
+        options = self.ledger.plan.options
+        return f"{version('saltic')} {options.min_size} {options.max_size} {options.ignore_robots}"
+
+    def answer(self, reply: Reply) -> Answer:
+        etag, modified = (reply.headers.get(name, "") for name in ("etag", "last-modified"))
+        return Answer(reply.url, etag, modified, self._reading)
+
+    def conditions(self, url: str, previous: Answer | None) -> dict[str, str]:
+        """The headers that ask for `url` only if it differs from the previous answer."""
+        if previous is None or (previous.url, previous.reading) != (url, self._reading):
+            return {}
+        # Some servers look at the date even when the tag has changed, and it is the coarser.
+        if previous.etag:
+            return {"If-None-Match": previous.etag}
+        return {"If-Modified-Since": previous.modified} if previous.modified else {}

@@ -1,0 +1,85 @@
+"""How hard a host is pressed: how many requests at once, and how long between them."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Protocol
+
+MAX_WAIT_S = 600  # a host that asks for longer is left for a retry
+_FIRST_PAUSE_S = 2  # after a 429 that names no time; doubled each time in a row
+_STRAIN_FACTOR = 4  # answers this many times slower than the host's best mean that it struggles,
+_STRAIN_FLOOR_S = 0.5  # unless they are still quick
+_PRUNE_AT = 10_000
+
+
+class Timetable(Protocol):
+    """When each host may next be contacted. Crawls that share one are polite together.
+
+    It is pickled to reach the crawl's process.
+    """
+
+    async def book(self, host: str, gap_s: float) -> float:
+        """Return 0 and keep the host free for `gap_s` from now, or else the seconds to wait."""
+
+    async def pause(self, host: str, seconds: float) -> None:
+        """Let nobody book the host for this long."""
+
+
+@dataclass(slots=True)
+class LocalTimetable:
+    """The timetable of a crawl that shares with no other."""
+
+    _free_at: dict[str, float] = field(default_factory=dict)
+
+    async def book(self, host: str, gap_s: float) -> float:
+        wait_s = max(0.0, self._free_at.get(host, 0.0) - time.monotonic())
+        if gap_s and not wait_s:
+            await self.pause(host, gap_s)
+        return wait_s
+
+    async def pause(self, host: str, seconds: float) -> None:
+        now = time.monotonic()
+        if len(self._free_at) > _PRUNE_AT:
+            self._free_at = {name: at for name, at in self._free_at.items() if at > now}
+        self._free_at[host] = max(self._free_at.get(host, 0.0), now + seconds)
+
+
+@dataclass(slots=True)
+class Throttle:
+    """How many requests one host gets at once: more while it answers well, fewer under strain."""
+
+    ceiling: int
+    _window: float = 2.0
+    _best_latency_s: float = float("inf")
+    _pause_s: float = _FIRST_PAUSE_S
+
+    @property
+    def width(self) -> int:
+        return min(self.ceiling, int(self._window))
+
+    def answered(self, latency_s: float) -> None:
+        self._best_latency_s = min(self._best_latency_s, latency_s)
+        self._pause_s = _FIRST_PAUSE_S
+        strained = latency_s > max(_STRAIN_FLOOR_S, _STRAIN_FACTOR * self._best_latency_s)
+        self._window = min(self.ceiling, max(1.0, self._window + (-0.5 if strained else 0.5)))
+
+    def faltered(self) -> None:
+        self._window = max(1.0, self._window / 2)
+
+    def next_pause_s(self) -> float:
+        """How long to stay away from a host that says "too many requests" and no more."""
+        self._pause_s *= 2
+        return self._pause_s / 2
+
+
+def retry_after_s(header: str) -> float | None:
+    """The wait that a Retry-After header asks for, in seconds or as a date."""
+    if header.strip().replace(".", "", 1).isdecimal():
+        return float(header)
+    try:
+        moment = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    return max(0.0, (moment - datetime.now(UTC)).total_seconds())

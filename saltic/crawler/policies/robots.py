@@ -1,0 +1,60 @@
+"""What sites say to robots: robots.txt (RFC 9309), meta tags and X-Robots-Tag."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from typing import Self
+
+from protego import Protego
+
+AGENT = "saltic"
+MAX_BYTES = 512 * 1024  # RFC 9309 asks that at least 500 KiB be read
+MAX_AGE_S = 24 * 3600  # and that a copy be used for no longer than this
+
+_NO_PICTURES = ("noimageindex", "noimageai", "noai", "noindex", "none")
+# These have a colon of their own, which must not be taken for the one after a robot's name.
+_WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """One host's robots.txt, as it applies to Saltic. No file allows everything."""
+
+    parsed: Protego | None = None
+
+    @classmethod
+    def parse(cls, body: bytes) -> Self:
+        return cls(Protego.parse(body[:MAX_BYTES].decode("utf-8-sig", errors="replace")))
+
+    def allows(self, url: str) -> bool:
+        return self.parsed is None or self.parsed.can_fetch(url, AGENT)
+
+    @property
+    def delay_s(self) -> float:
+        return (self.parsed and self.parsed.crawl_delay(AGENT)) or 0.0
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(self.parsed.sitemaps) if self.parsed else []
+
+
+def header_directives(values: Iterable[str]) -> frozenset[str]:
+    """The directives in X-Robots-Tag headers that address every robot, or Saltic."""
+    directives = set()
+    for value in values:
+        for_us = True
+        for part in value.lower().split(","):
+            name, colon, rest = (piece.strip() for piece in part.partition(":"))
+            if colon and name not in _WITH_VALUE and " " not in name:
+                for_us, part = name in (AGENT, "*"), rest
+            if for_us:
+                directives.update(part.split())
+    return frozenset(directives)
+
+
+def picture_ban(directives: Set[str]) -> str:
+    """The directive that forbids taking pictures, or ""."""
+    return next((name for name in _NO_PICTURES if name in directives), "")
+
+
+def forbids_following(directives: Set[str]) -> bool:
+    return "nofollow" in directives or "none" in directives

@@ -1,0 +1,94 @@
+"""Seeds as people type them, and what counts as one site.
+
+Apart from a typed seed, every URL here is already in the form that browsers give it.
+"""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import ada_url
+
+from saltic.crawler.policies.addresses import is_local_name
+from saltic.errors import InputError
+
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
+_HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
+_PASSWORD = re.compile(r"[^/@\s]*:[^/@\s]*@")
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    """Where a crawl starts."""
+
+    url: str
+    fallback: str = ""
+    """The same over http, if no scheme was typed."""
+    authorization: str = field(default="", repr=False)
+    """The header for a user and password that were typed as part of the URL."""
+
+
+def parse_seed(typed: str) -> Seed:
+    text = typed.strip().strip("<>\"'")
+    bare = not _HAS_SCHEME.match(text)
+    try:
+        url = ada_url.URL(f"http://{text}" if bare else text)
+    except ValueError:
+        url = None
+    if (
+        url is None
+        or url.protocol not in ("http:", "https:")
+        or not _HOST.fullmatch(url.hostname)
+        or url.hostname in ("http", "https")
+        or (bare and text.startswith(("/", ".")))
+    ):
+        raise InputError(f"{without_password(typed)!r} is not like https://example.org/")
+    authorization = ""
+    if url.username or url.password:
+        pair = f"{unquote(url.username)}:{unquote(url.password)}"
+        authorization = f"Basic {base64.b64encode(pair.encode()).decode()}"
+    plain = f"{url.origin}{url.pathname}{url.search}"
+    if bare and (url.port == "443" or not (url.port or is_local_name(url.hostname))):
+        secure = ada_url.normalize_url(plain.replace("http", "https", 1))
+        return Seed(secure, "" if url.port else plain, authorization)
+    return Seed(plain, "", authorization)
+
+
+def without_password(typed: str) -> str:
+    return _PASSWORD.sub("", typed)
+
+
+def split(url: str) -> tuple[str, str, str]:
+    """The scheme, the host with its port, and the rest from the first slash on."""
+    scheme, _, rest = url.partition("://")
+    authority, _, target = rest.partition("/")
+    return scheme, authority.rpartition("@")[2], f"/{target}"
+
+
+def host(url: str) -> str:
+    """The host with its port, if that is not the usual one. A data URL has none."""
+    return "" if url.startswith("data:") else split(url)[1]
+
+
+def hostname(url: str) -> str:
+    name = host(url)
+    return name if name.endswith("]") else name.partition(":")[0]
+
+
+def origin(url: str) -> str:
+    scheme, authority, _ = split(url)
+    return f"{scheme}://{authority}"
+
+
+def site(url: str) -> str:
+    """The name of a URL's site, which is the same over http and https, with or without www."""
+    return host(url).removeprefix("www.")
+
+
+def referer(page_url: str, url: str) -> str:
+    """What a browser tells `url` of the page it came from: strict-origin-when-cross-origin."""
+    if not page_url.startswith("http") or (page_url[4] == "s" and url[4] != "s"):
+        return ""
+    source = origin(page_url)
+    return source + (split(page_url)[2] if source == origin(url) else "/")

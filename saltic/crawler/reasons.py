@@ -1,0 +1,45 @@
+"""Why a URL gave nothing: the phrases that summaries count by."""
+
+from saltic.errors import PictureError
+
+# Skips: nothing is broken.
+OFF_SITE = "link to another site"
+EXCLUDED = "page excluded"
+NOFOLLOW = "nofollow"
+LOGOUT = "link that would log out"
+ROBOTS = "forbidden by robots.txt"
+OTHER_HOST = "host not in --only-host"
+PRIVATE_ADDRESS = "private address"
+OTHER_FILE = "neither page nor picture"
+PLACEHOLDER = "placeholder"
+TRACKING_PIXEL = "tracking pixel"
+REMOVED = "removed earlier"
+FELL_BACK = "best size unavailable"
+PAGE_FOR_PICTURE = "page named like a picture"
+
+# Limits: skips that may have left pictures unfound.
+MAX_PAGES = "--max-pages"
+DEPTH = "--depth"
+ENDLESS = "endless links"
+LIMITS = (MAX_PAGES, DEPTH, ENDLESS)
+
+# Failures. An error status goes by its number, as "HTTP 404".
+BAD_URL = "not a web address"
+NO_SUCH_HOST = "no such host"
+UNREACHABLE = "cannot connect"
+BAD_CERTIFICATE = "bad certificate"
+TIMED_OUT = "timed out"
+BROKE_OFF = "broken answer"
+REDIRECTS = "too many redirects"
+BUSY = "host asks for a long wait"
+ROBOTS_UNREADABLE = "robots.txt unreadable"
+UNREADABLE = "unreadable page"
+MISSING = ("HTTP 404", "HTTP 410")
+
+
+class Skipped(PictureError):
+    """A URL was left alone, by one of the crawl's rules."""
+
+
+class Failed(PictureError):
+    """A URL could not be had."""

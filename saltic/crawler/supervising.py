@@ -1,0 +1,96 @@
+"""Running a crawl's process, and keeping its row and its caller up to date."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from saltic.crawler.harvest.plan import Plan
+from saltic.crawler.harvest.pool import DiskFullError
+from saltic.crawler.summary import State, summarize
+from saltic.errors import SalticError
+from saltic.index.catalog import crawls, failures, frontier, mentions
+from saltic.index.store import Store
+from saltic.records import Progress, Step
+
+_REPORT_EVERY_S = 0.5
+_REPORT_SHARE = 0.05  # of the time, at most, goes on counting a large crawl up
+_LOOK_EVERY_S = 0.1
+
+
+def supervise(store: Store, plan: Plan, progress: Progress, stop: threading.Event) -> None:
+    """Run the crawl until it ends or is stopped, and leave its row saying which."""
+    state: State = "stopped"
+    message = ""
+    try:
+        if _run(store, plan, progress, stop):
+            state = "finished"
+    except Exception as error:
+        state = "paused" if isinstance(error, DiskFullError) else "failed"
+        message = str(error).strip().rpartition("\n")[2]
+        raise
+    finally:
+        _report(store, plan.crawl_id, progress, state, message)
+
+
+def _run(store: Store, plan: Plan, progress: Progress, stop: threading.Event) -> bool:
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "saltic.crawler.engine"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        process_group=0,  # Ctrl-C is ours to act on
+    )
+    answer: list[bytes] = []
+    output = child.stdout
+    assert child.stdin and output
+    listener = threading.Thread(target=lambda: answer.append(output.read()), daemon=True)
+    listener.start()
+    try:
+        with suppress(BrokenPipeError):
+            child.stdin.write(pickle.dumps(plan))
+            child.stdin.flush()
+        due = 0.0
+        while listener.is_alive():
+            if stop.is_set():
+                return False
+            if (now := time.monotonic()) >= due:
+                if _report(store, plan.crawl_id, progress, "running").stop_requested:
+                    return False
+                due = now + max(_REPORT_EVERY_S, (time.monotonic() - now) / _REPORT_SHARE)
+            listener.join(_LOOK_EVERY_S)
+    finally:
+        child.kill()
+        listener.join()
+        with suppress(BrokenPipeError), child:
+            pass
+    if not answer[0]:
+        raise SalticError("the crawl's process was killed; run the same command to continue")
+    if error := pickle.loads(answer[0]):
+        raise error
+    return True
+
+
+def _report(
+    store: Store, crawl_id: int, progress: Progress, state: State, message: str = ""
+) -> crawls.Entry:
+    with store.catalog.reading() as tx:
+        entry = crawls.get(tx, crawl_id)
+        assert entry
+        sites = summarize(tx, entry, closing=state == "finished")
+        pages_left, pictures_left = frontier.count_pending(tx, crawl_id)
+    with store.catalog.writing() as tx:
+        now = datetime.now(UTC)
+        crawls.update(tx, crawl_id, state=state, message=message, sites=sites, updated=now)
+        if state == "finished" and not failures.count(tx, crawl_id):
+            frontier.drop(tx, crawl_id)  # otherwise a retry needs to know what is done
+            mentions.drop(tx, crawl_id)
+    pages, pictures = sum(s.pages for s in sites), sum(s.pictures for s in sites)
+    if not entry.list_name:
+        progress(Step("Reading pages", pages, pages + pages_left, "pages"))
+    progress(Step("Fetching pictures", pictures, pictures + pictures_left))
+    return entry

@@ -1,0 +1,142 @@
+"""Crawls: what each was asked to do, how it stands, and what it has counted."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from saltic.index.catalog import images, sightings
+from saltic.index.catalog.schema import Moment, RowNumber, Text, Transaction, metadata, upsert
+
+table = sa.Table(
+    "crawls",
+    metadata,
+    sa.Column("id", RowNumber, primary_key=True),
+    sa.Column("command", sa.BigInteger, nullable=False, index=True),
+    sa.Column("seeds", sa.JSON, nullable=False),
+    sa.Column("list_name", Text, nullable=False),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("private", sa.Boolean, nullable=False),
+    sa.Column("started", Moment, nullable=False),
+    sa.Column("updated", Moment, nullable=False),
+    sa.Column("state", Text, nullable=False, default="running"),
+    sa.Column("message", Text, nullable=False, default=""),
+    sa.Column("runner", Text, nullable=False, default=""),
+    sa.Column("seeded", sa.Boolean, nullable=False, default=False),
+    sa.Column("stop_requested", sa.Boolean, nullable=False, default=False),
+    sa.Column("sites", sa.JSON, nullable=False, default=[]),
+    sqlite_autoincrement=True,
+)
+
+
+def reference(**options: Any) -> sa.Column[int]:
+    """A column for a table whose rows belong to a crawl."""
+    key = sa.ForeignKey(table.c.id, ondelete="CASCADE")
+    return sa.Column("crawl_id", RowNumber, key, nullable=False, autoincrement=False, **options)
+
+
+_tallies = sa.Table(
+    "crawl_tallies",
+    metadata,
+    reference(primary_key=True),
+    sa.Column("site", Text, primary_key=True),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("total", sa.BigInteger, nullable=False),
+)
+_losses = sa.Table(
+    "crawl_losses",
+    metadata,
+    reference(primary_key=True),
+    sa.Column("site", Text, primary_key=True),
+    images.reference(primary_key=True, index=True),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One crawl's row."""
+
+    id: int
+    command: int
+    """The same for crawls that have the same seeds and reach, so that one continues another."""
+    seeds: list[str]
+    list_name: str
+    options: dict[str, Any]
+    private: bool
+    started: datetime
+    updated: datetime
+    state: str
+    message: str
+    runner: str
+    seeded: bool
+    """Whether all its first URLs are in the frontier."""
+    stop_requested: bool
+    sites: list[dict[str, Any]]
+    """Its summary when it was last updated."""
+
+
+_ENTRIES = sa.select(*(table.c[field.name] for field in fields(Entry))).order_by(table.c.id.desc())
+
+
+def add(tx: Transaction, **values: Any) -> int:
+    now = datetime.now(UTC)
+    statement = table.insert().values(started=now, updated=now, **values).returning(table.c.id)
+    return int(tx.execute(statement).scalar_one())
+
+
+def update(tx: Transaction, crawl_id: int, **values: Any) -> None:
+    tx.execute(table.update().where(table.c.id == crawl_id).values(**values))
+
+
+def get(tx: Transaction, crawl_id: int) -> Entry | None:
+    if not 0 < crawl_id < 2**63:
+        return None
+    row = tx.execute(_ENTRIES.where(table.c.id == crawl_id)).first()
+    return Entry(*row) if row else None
+
+
+def latest_of(tx: Transaction, command: int) -> Entry | None:
+    row = tx.execute(_ENTRIES.where(table.c.command == command).limit(1)).first()
+    return Entry(*row) if row else None
+
+
+def newest(tx: Transaction, limit: int | None = None) -> list[Entry]:
+    return [Entry(*row) for row in tx.execute(_ENTRIES.limit(limit))]
+
+
+def count_up(tx: Transaction, crawl_id: int, counts: Mapping[tuple[str, str], int]) -> None:
+    """Add to the crawl's tallies, which go by site and name."""
+    if counts:
+        held = tallies(tx, crawl_id, {site for site, _ in counts})
+        rows = [
+            {"crawl_id": crawl_id, "site": site, "name": name, "total": held[site, name] + more}
+            for (site, name), more in counts.items()
+        ]
+        upsert(tx, _tallies, rows)
+
+
+def tallies(
+    tx: Transaction, crawl_id: int, sites: Iterable[str] | None = None
+) -> Counter[tuple[str, str]]:
+    query = sa.select(*_tallies.c["site", "name", "total"]).where(_tallies.c.crawl_id == crawl_id)
+    if sites is not None:
+        query = query.where(_tallies.c.site.in_(list(sites)))
+    return Counter({(site, name): total for site, name, total in tx.execute(query)})
+
+
+def note_losses(tx: Transaction, crawl_id: int, site: str, image_rows: Iterable[int]) -> None:
+    """Remember images that this crawl found gone from some place."""
+    upsert(tx, _losses, [{"crawl_id": crawl_id, "site": site, "image_row": r} for r in image_rows])
+
+
+def gone(tx: Transaction, crawl_id: int) -> dict[str, int]:
+    """For each site, how many of those images are now on no page. The others have only moved."""
+    seen = sightings.table.c
+    elsewhere = sa.exists().where(
+        seen.image_row == _losses.c.image_row, ~seen.gone, ~seen.url.startswith("file:")
+    )
+    query = sa.select(_losses.c.site, sa.func.count()).group_by(_losses.c.site)
+    return dict(tx.execute(query.where(_losses.c.crawl_id == crawl_id, ~elsewhere)).all())

@@ -1,0 +1,175 @@
+"""The frontier: every URL that a crawl has met, and what became of it."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+import sqlalchemy as sa
+
+from saltic.index.catalog import crawls, sightings
+from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, upsert
+
+Kind: TypeAlias = Literal[
+    "seed", "page", "stylesheet", "sitemap", "manifest", "entries", "picture", "size"
+]
+"""What a URL is wanted for. "entries" are a sitemap's pictures, and "size" a file's length."""
+
+State: TypeAlias = Literal["pending", "parked", "done", "skipped", "failed"]
+"""A parked URL was not tried, and is pending again if a better link to it turns up."""
+
+PICTURE_RANK = 0
+_OWN_KEYS = ("picture", "size", "entries")
+
+table = sa.Table(
+    "frontier",
+    metadata,
+    crawls.reference(primary_key=True),
+    sa.Column("key", sa.BigInteger, primary_key=True),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("lane", Text, nullable=False),
+    sa.Column("rank", sa.Integer, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("site", Text, nullable=False),
+    sa.Column("task", sa.LargeBinary, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("detail", Text, nullable=False),
+    sa.Column("number", sa.BigInteger),
+    sa.Index(None, "crawl_id", "state", "lane", "rank", "position"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One URL to visit."""
+
+    url: str
+    kind: Kind
+    site: str
+    lane: str
+    """The queue that it waits in: a picture's own host, or the host of a document's site."""
+    rank: int = PICTURE_RANK
+    """Lower goes first. Ranks 2n and 2n+1 start only when the lane's lower documents are done."""
+    home: str = ""
+    """The origin that its seed led to."""
+    referrer: str = ""
+    depth: int = 0
+    doubt: int = 0
+    trail: tuple[int, ...] = ()
+    linked: bool = False
+    """For a picture: it may be a page after all, to be read as one."""
+
+    @property
+    def key(self) -> int:
+        return key(self.url, self.kind)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How a task stands."""
+
+    state: State
+    reason: str = ""
+    detail: str = ""
+    number: int | None = None
+    """A picture's row among the images, or a size in bytes."""
+
+
+PENDING = Result("pending")
+_RESULT = table.c["state", "reason", "detail", "number"]
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Task).decode
+
+
+def key(url: str, kind: Kind) -> int:
+    """One URL is one document, whatever kind of document a link took it for."""
+    return sightings.key(f"{kind if kind in _OWN_KEYS else 'document'} {url}")
+
+
+def put(tx: Transaction, crawl_id: int, entries: Iterable[tuple[Task, Result]]) -> None:
+    """Write tasks over whatever the frontier held for them, at the back of their rank."""
+    rows: dict[int, dict[str, Any]] = {}
+    for position, (task, result) in enumerate(entries, time.time_ns()):
+        task_key = task.key
+        rows[task_key] = {
+            "crawl_id": crawl_id,
+            "key": task_key,
+            "state": result.state,
+            "lane": task.lane,
+            "rank": task.rank,
+            "position": position,
+            "site": task.site,
+            "task": _encode(task),
+            "reason": result.reason,
+            "detail": result.detail,
+            "number": result.number,
+        }
+    upsert(tx, table, list(rows.values()))
+
+
+def results(tx: Transaction, crawl_id: int, keys: Iterable[int]) -> dict[int, Result]:
+    query = sa.select(table.c.key, *_RESULT).where(table.c.crawl_id == crawl_id)
+    return {row[0]: Result(*row[1:]) for row in select_in(tx, query, table.c.key, keys)}
+
+
+def tasks(tx: Transaction, crawl_id: int, keys: Iterable[int]) -> dict[int, Task]:
+    query = sa.select(table.c.key, table.c.task).where(table.c.crawl_id == crawl_id)
+    return {key: _decode(task) for key, task in select_in(tx, query, table.c.key, keys)}
+
+
+def lanes(tx: Transaction, crawl_id: int) -> list[str]:
+    """The lanes that have work."""
+    return list(tx.scalars(sa.select(table.c.lane).where(_in(crawl_id, "pending")).distinct()))
+
+
+def next_in(
+    tx: Transaction, crawl_id: int, lane: str, taken: Collection[int], limit: int
+) -> list[Task]:
+    """The tasks that may start now, other than those whose keys are `taken`.
+
+    A task stays pending until its result is stored, so a killed crawl has nothing to put back.
+    """
+    here = _in(crawl_id, "pending") & (table.c.lane == lane)
+    lowest = tx.scalar(sa.select(sa.func.min(table.c.rank)).where(here, table.c.rank > 0)) or 0
+    query = sa.select(table.c.task).where(here, table.c.rank <= lowest | 1)
+    query = query.where(table.c.key.not_in(list(taken))).order_by(table.c.rank, table.c.position)
+    return [_decode(task) for task in tx.scalars(query.limit(limit))]
+
+
+def in_state(
+    tx: Transaction, crawl_id: int, state: State, reasons: Sequence[str] = ()
+) -> Iterator[Task]:
+    query = sa.select(table.c.task).where(_in(crawl_id, state))
+    if reasons:
+        query = query.where(table.c.reason.in_(reasons))
+    return map(_decode, tx.scalars(query.execution_options(yield_per=1000)))
+
+
+def try_again(tx: Transaction, crawl_id: int) -> None:
+    """Make failed documents pending. Failed pictures are forgotten, for mentions to ask anew."""
+    failed = _in(crawl_id, "failed")
+    tx.execute(table.delete().where(failed, table.c.rank == PICTURE_RANK))
+    tx.execute(table.update().where(failed).values(state="pending", reason="", detail=""))
+
+
+def count_pending(tx: Transaction, crawl_id: int) -> tuple[int, int]:
+    """How many documents, and how many pictures, still wait."""
+    documents = sa.func.count().filter(table.c.rank > PICTURE_RANK)
+    query = sa.select(documents, sa.func.count()).where(_in(crawl_id, "pending"))
+    waiting, everything = tx.execute(query).one()
+    return waiting, everything - waiting
+
+
+def count_parked(tx: Transaction, crawl_id: int) -> list[tuple[str, str, int]]:
+    """For each site and reason, how many links were not followed."""
+    query = sa.select(table.c.site, table.c.reason, sa.func.count()).where(_in(crawl_id, "parked"))
+    return [(s, r, n) for s, r, n in tx.execute(query.group_by(table.c.site, table.c.reason))]
+
+
+def drop(tx: Transaction, crawl_id: int) -> None:
+    tx.execute(table.delete().where(table.c.crawl_id == crawl_id))
+
+
+def _in(crawl_id: int, state: State) -> sa.ColumnElement[bool]:
+    return (table.c.crawl_id == crawl_id) & (table.c.state == state)

@@ -1,0 +1,69 @@
+"""Mentions: what pages said of pictures that have not been fetched yet.
+
+A URL is fetched once however many pages name it. Each of them leaves a mention here, which becomes
+a sighting when the picture arrives.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import msgspec
+import sqlalchemy as sa
+
+from saltic.index.catalog import crawls
+from saltic.index.catalog.schema import Transaction, batches, insert, metadata
+from saltic.records import Context, Failure
+
+GIVEN_UP = 0
+"""What a mention waits for once all its URLs have failed: a retry."""
+
+table = sa.Table(
+    "mentions",
+    metadata,
+    crawls.reference(),
+    sa.Column("waits_for", sa.BigInteger, nullable=False),
+    sa.Column("mention", sa.LargeBinary, nullable=False),
+    sa.Index(None, "crawl_id", "waits_for"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """One picture on one page, and how far down its list of sizes the crawl has come."""
+
+    urls: tuple[str, ...]
+    context: Context
+    site: str
+    home: str = ""
+    depth: int = 0
+    trail: tuple[int, ...] = ()
+    linked: bool = False
+    tried: int = 0
+    measured: bool = False
+    """Whether the size of the file that the page embeds has been asked for."""
+    failure: Failure | None = None
+    """The first of its URLs that failed."""
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Mention).decode
+
+
+def add(tx: Transaction, crawl_id: int, waiting: Iterable[tuple[int, Mention]]) -> None:
+    """Store mentions, each under the frontier key that it waits for."""
+    rows = [{"crawl_id": crawl_id, "waits_for": k, "mention": _encode(m)} for k, m in waiting]
+    insert(tx, table, rows)
+
+
+def take(tx: Transaction, crawl_id: int, keys: Iterable[int]) -> list[Mention]:
+    """Remove and return the mentions that wait for these keys."""
+    statement = table.delete().where(table.c.crawl_id == crawl_id).returning(table.c.mention)
+    return [
+        _decode(mention)
+        for batch in batches(keys)
+        for mention in tx.scalars(statement.where(table.c.waits_for.in_(batch))).all()
+    ]
+
+
+def drop(tx: Transaction, crawl_id: int) -> None:
+    tx.execute(table.delete().where(table.c.crawl_id == crawl_id))
