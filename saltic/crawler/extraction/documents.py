@@ -41,7 +41,7 @@ def extract(
     first_tag = tag[1].lower() if (tag := _FIRST_TAG.match(head)) else ""
     if first_tag in ("urlset", "sitemapindex"):
         return read_sitemap(body, url)
-    if first_tag == "svg":
+    if first_tag == "svg" and b"</html>" not in body[-_HEAD_BYTES:]:
         return None
     if head.startswith("{") and (value := linked_data.load(_decode(body, content_type))):
         return read_iiif(value, url, max_size_px)

@@ -70,6 +70,7 @@ class Offers:
         """How many sources only hold the place of one that is loaded later."""
         self._base = base
         self._max_size_px = max_size_px
+        self._icon: Offer | None = None
         self._sources: list[Element] = []
         self._of_wrapper: dict[Element, list[Offer]] = {}
 
@@ -85,6 +86,16 @@ class Offers:
     ) -> None:
         if (url := resolve(self._base, reference)) and not names_other_file(url):
             self.found.append(Offer(element, kind, [Candidate(url, named_size_px(url))], stated))
+
+    def add_icon(self, link: Element, url: str) -> None:
+        """A page's icons are all sizes of one picture."""
+        if not url:
+            return
+        if not self._icon:
+            self._icon = Offer(link, "icon", [])
+            self.found.append(self._icon)
+        sides = _SIDES.match(link.get("sizes"))
+        self._icon.candidates.append(Candidate(url, int(sides[1]) if sides else None))
 
     def add_link(self, element: Element, url: str) -> None:
         """Take a link to a picture. A IIIF server is asked for less than its master."""

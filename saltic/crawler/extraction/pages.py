@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from saltic.crawler.extraction.found import Document, Picture
 from saltic.crawler.extraction.grouping import group
@@ -29,22 +30,28 @@ _CAPTION_ATTRIBUTES = (
 _UNSHOWN_TAGS = frozenset({"meta", "link", "script", "style", "html", "body"})
 
 
-def read_page(source: str, url: str, max_size_px: int) -> Document:
+def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = True) -> Document:
     markup = parse(source)
     references = References(markup, url, max_size_px)
     groups = group(references.offers.found)
     contexts = _Describer(markup, references, groups.pictures, url).contexts()
-    pictures = tuple(
+    pictures = [
         Picture(best_first([c for offer in offers for c in offer.candidates], max_size_px), context)
         for offers, context in zip(groups.pictures, contexts, strict=True)
-    )
+    ]
+    for frame in references.inline_frames if with_frames else ():
+        framed = read_page(frame, references.base, max_size_px, with_frames=False).pictures
+        pictures += [
+            Picture(each.urls, replace(each.context, page_url=url, page_title=references.title))
+            for each in framed
+        ]
     is_empty = len(markup.text) < SHELL_TEXT_CHARS and not any(
         offers[0].element.tag not in _UNSHOWN_TAGS and not offers[0].element.chrome
         for offers in groups.pictures
     )
     leads_on = any(link.kind == "page" and not link.embedded for link in references.links.values())
     return Document(
-        pictures,
+        tuple(pictures),
         tuple(references.links.values()),
         references.title,
         references.canonical,
@@ -139,7 +146,9 @@ class _Describer:
             nearby=around.nearby,
             license=license,
             license_scope="picture" if license else "",
-            creator=_first(each.creator for each in stated) or credited(caption),
+            creator=_first(each.creator for each in stated)
+            or self._creator_within(around)
+            or credited(caption),
             embedded_url="" if lead.kind in ("link", "meta") or is_data(embedded) else embedded,
         )
 
@@ -155,6 +164,16 @@ class _Describer:
             self._claimed.add(licenses[place][0])
             return licenses[place][1]
         return spdx(self._markup.text_of(around.own))
+
+    def _creator_within(self, around: Surrounding) -> str:
+        if around.own is None:
+            return ""
+        creators = self._references.creators
+        place = bisect_left(creators, around.own.index, key=lambda each: each.index)
+        if place == len(creators) or not around.own.contains(creator := creators[place]):
+            return ""
+        named = (creator, *islice(self._markup.children(creator), 1))
+        return self._markup.text_of(creator) or _first(tidy(each.get("content")) for each in named)
 
     def _page_license(self) -> str:
         """The one licence that the page states for itself. A link in an article is no statement."""

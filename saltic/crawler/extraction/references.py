@@ -24,6 +24,7 @@ _PICTURE_METAS = frozenset(
 )
 _LICENSE_METAS = frozenset({"license", "dc.rights", "dcterms.license", "dcterms.rights"})
 _AUTHOR_METAS = frozenset({"author", "dc.creator", "dcterms.creator"})
+_CREATOR_PROPERTIES = frozenset({"creator", "author", "creditText", "cc:attributionName"})
 _LIGHTBOX = ("data-lightbox", "data-pswp-width", "data-lightbox-gallery")
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 _MANIFEST = re.compile(r"/manifest(?:\.json(?:ld)?)?/?$|iiif.*/(?:collection|[^/]+\.json)$", re.I)
@@ -38,13 +39,15 @@ class References:
     def __init__(self, markup: Markup, url: str, max_size_px: int) -> None:
         bases = (e.get("href") for e in markup.elements if e.tag == "base" and e.get("href"))
         base = resolve(url, next(bases, ""))
-        self._base = base if base and not is_data(base) else url
-        self.offers = Offers(self._base, max_size_px)
+        self.base = base if base and not is_data(base) else url
+        self.offers = Offers(self.base, max_size_px)
         self.links: dict[str, Link] = {}
         self.title = self.canonical = self.author = ""
         self.robots: set[str] = set()
         self.licenses: list[tuple[Element, str]] = []
         """Each element that states a licence, with its SPDX identifier."""
+        self.creators: list[Element] = []
+        self.inline_frames: list[str] = []
         self.has_scripts = False
         readers: dict[str, Callable[[Element], None]] = {
             **dict.fromkeys(("a", "area"), self._anchor),
@@ -69,7 +72,7 @@ class References:
                 self.links[url] = Link(url, kind, embedded, nofollow)
 
     def _resolve(self, element: Element, *names: str) -> str:
-        return next((url for name in names if (url := resolve(self._base, element.get(name)))), "")
+        return next((url for name in names if (url := resolve(self.base, element.get(name)))), "")
 
     def _any(self, element: Element) -> None:
         self.offers.read(element)
@@ -78,11 +81,15 @@ class References:
                 self.offers.add_url(element, "poster", value)
             elif name == "background":
                 self.offers.add_url(element, "css", value)
+            elif name == "srcdoc":
+                self.inline_frames.append(value)
+            elif name in ("itemprop", "property") and value in _CREATOR_PROPERTIES:
+                self.creators.append(element)
             elif "/" in value and ("iiif" in name or name.startswith("data-manifest")):
-                self._follow(resolve(self._base, value), "manifest", embedded=True)
+                self._follow(resolve(self.base, value), "manifest", embedded=True)
 
     def _anchor(self, anchor: Element) -> None:
-        if not (url := resolve(self._base, anchor.get("href"))):
+        if not (url := resolve(self.base, anchor.get("href"))):
             return
         rel = anchor.words("rel")
         if "license" in rel or "creativecommons.org" in url or "rightsstatements.org" in url:
@@ -102,7 +109,7 @@ class References:
     def _viewer(self, reference: str) -> None:
         """Take the manifest that a IIIF viewer is told to open."""
         if manifest := _MANIFEST_IN_QUERY.search(reference):
-            self._follow(resolve(self._base, unquote(manifest[1])), "manifest", embedded=True)
+            self._follow(resolve(self.base, unquote(manifest[1])), "manifest", embedded=True)
 
     def _frame(self, frame: Element) -> None:
         url = self._resolve(frame, "data-src", "data-lazy-src", "src", "data")
@@ -119,7 +126,7 @@ class References:
         elif "image_src" in rel or link.get("itemprop").lower() in _PICTURE_METAS:
             self.offers.add_url(link, "meta", url)
         elif "icon" in rel or "apple-touch-icon" in rel:
-            self.offers.add_url(link, "icon", url)
+            self.offers.add_icon(link, url)
         elif "license" in rel or link.get("itemprop") == "license":
             self._license(link, url)
         elif "canonical" in rel:
@@ -135,7 +142,8 @@ class References:
         name = (meta.get("property") or meta.get("name") or meta.get("itemprop")).strip().lower()
         content = meta.get("content")
         if name in ROBOT_NAMES:
-            self.robots.update(content.lower().replace(",", " ").replace(";", " ").split())
+            rules = [rule for rule in re.split("[,;]", content.lower()) if ":" not in rule]
+            self.robots.update(" ".join(rules).split())
         elif name in _PICTURE_METAS:
             self.offers.add_url(meta, "meta", content)
         elif name in ("og:image:alt", "twitter:image:alt"):
@@ -148,7 +156,7 @@ class References:
             self.author = self.author or tidy(content)
         elif meta.get("http-equiv").lower() == "refresh" and (refresh := _REFRESH.match(content)):
             at_once = not refresh[1].strip("0")
-            self._follow(resolve(self._base, refresh[2]), "page", embedded=at_once)
+            self._follow(resolve(self.base, refresh[2]), "page", embedded=at_once)
 
     def _script(self, script: Element) -> None:
         if "ld+json" in script.get("type").lower():
@@ -160,11 +168,11 @@ class References:
             return
         self.has_scripts = True
         for reference in _MANIFEST_IN_SCRIPT.findall(script.raw):
-            url = resolve(self._base, reference.replace("\\/", "/"))
+            url = resolve(self.base, reference.replace("\\/", "/"))
             self._follow(url, "manifest", embedded=True)
 
     def _style(self, element: Element) -> None:
-        style = read_css(element.raw, self._base)
+        style = read_css(element.raw, self.base)
         for sizes in style.pictures:
             self.offers.add(element, "css", *sizes)
         for url in style.imports:

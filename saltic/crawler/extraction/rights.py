@@ -58,7 +58,7 @@ def spdx(statement: str) -> str:
         terms = [term for term, sign in _CC_TERMS.items() if re.search(sign, cc["terms"])]
         name = "-".join(["BY", *terms])
         if not cc["version"]:
-            return f"LicenseRef-CC-{name}"
+            return "" if "cc by " in statement else f"LicenseRef-CC-{name}"  # "500 cc by Norton"
         name = f"{name}-{cc['version']}"
         ported = f"{name}-{cc.groupdict().get('port')}".upper()
         return f"CC-{ported if ported in _CC_PORTS else name}"

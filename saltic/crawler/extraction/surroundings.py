@@ -23,6 +23,7 @@ ADJACENT_CHARS = 60
 """Room for a date or a "click to enlarge" between a picture and its caption or title."""
 
 _MAX_LEVELS = 30
+_BOX_LEVELS = 8
 _MAX_COLUMNS = 30
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _SECTIONS = frozenset({"article", "section", "aside", "li", "td", "main", "body"})
@@ -36,6 +37,17 @@ class Surrounding:
     nearby: str = ""
     own: Element | None = None
     """The caption's element, or the box that holds this picture alone among its like."""
+
+
+@dataclass(slots=True)
+class _Territory:
+    low: int
+    high: int
+    caption: Element | None = None
+
+    @property
+    def prose_chars(self) -> int:
+        return self.high - self.low - (self.caption.end - self.caption.start if self.caption else 0)
 
 
 class Surroundings:
@@ -57,6 +69,10 @@ class Surroundings:
                 if scope in self._held or scope.tag in _SECTIONS:
                     self._governing[scope].append(heading)
                     break
+        wanted = {picture.get("aria-describedby") for picture in pictures} - {""}
+        self._described = {
+            e.get("id"): e for e in markup.elements if wanted and e.get("id") in wanted
+        }
         self._figcaptions = {
             figure: e
             for e in reversed(markup.elements)
@@ -68,16 +84,19 @@ class Surroundings:
         figcaption = self._figcaptions.get(figure) if figure else None
         if picture not in self._places:
             return Surrounding(self._markup.text_of(figcaption) if figcaption else "")
-        low, high, caption, box = self._territory(picture)
-        if below := self._cell_below(picture):
-            caption, low, high = below, picture.start, picture.start
-        caption = caption or figcaption
-        heading = self._heading(picture, low, high)
+        if stated := self._described.get(picture.get("aria-describedby")):
+            territory = _Territory(picture.start, picture.start, stated)
+        elif below := self._cell_below(picture):
+            territory = _Territory(picture.start, picture.start, below)
+        else:
+            territory = self._territory(picture)
+        caption = territory.caption or figcaption
+        heading = self._heading(picture, territory.low, territory.high)
         return Surrounding(
             self._markup.text_of(caption) if caption else "",
             self._markup.text_of(heading) if heading else "",
-            self._nearby(picture, low, high, caption),
-            box or caption,
+            self._nearby(picture, territory),
+            self._box(picture) or caption,
         )
 
     def _hold(self, element: Element) -> None:
@@ -93,48 +112,38 @@ class Surroundings:
         names = element.get("class").lower()
         return element.tag == "figcaption" or "caption" in names or "gallerytext" in names
 
-    def _territory(self, picture: Element) -> tuple[int, int, Element | None, Element | None]:
-        """The span that is the picture's own, the caption in it, and the picture's box."""
-        low, high = picture.start, picture.end
-        if inside := self._held.get(picture):
-            high = inside[0].start
-            if picture.end > picture.start:
-                return low, high, None, None
-        caption, box, node = None, None, picture
+    def _territory(self, picture: Element) -> _Territory:
+        own = _Territory(picture.start, picture.end)
+        if (inside := self._held.get(picture)) and picture.end > picture.start:
+            return _Territory(picture.start, inside[0].start)
+        node = picture
         for parent in picture.ancestors(_MAX_LEVELS):
             held = self._held[parent]
             if parent.end - parent.start > node.end - node.start:
-                low, high = self._share(parent, node, held)
-                caption = caption or self._caption(picture, low, high)
-            if parent.tag == "figure" and len(held) == 1:
-                box = parent
-            if len(held) == 1 and parent.tag != "body":
-                if high - low > 2 * NEARBY_CHARS:
-                    break
-            elif (
-                self._has_words(low, high, caption)
-                or parent.tag == "body"
-                or parent.end - parent.start > high - low
-            ):
-                break
-            if parent.tag in _SECTIONS and self._has_words(low, high, caption):
+                own.low, own.high = self._share(parent, node, held)
+                own.caption = own.caption or self._caption(picture, own.low, own.high)
+            has_neighbours = len(held) > 1 and parent.end > parent.start
+            enough_chars = 1 if parent.tag in _SECTIONS else 2 * NEARBY_CHARS
+            if has_neighbours or own.prose_chars >= enough_chars:
                 break
             node = parent
-        if not box and self._is_card(node):
-            box = node
-        return low, high, caption, box
+        return own
 
-    @staticmethod
-    def _has_words(low: int, high: int, caption: Element | None) -> bool:
-        return high - low > (caption.end - caption.start if caption else 0)
+    def _box(self, picture: Element) -> Element | None:
+        """The element whose statements are about this picture alone, if there is one.
 
-    def _is_card(self, node: Element) -> bool:
-        """Whether `node` is one of a row of like boxes, each with a picture and a few words."""
-        for box in (node, *node.ancestors(1)):
-            row = self._held.get(box.parent, []) if box.parent else []
-            if len(row) > 1 and box.end > box.start and row[0].tag == row[1].tag == box.tag:
-                return box is node and box.end - box.start <= 2 * NEARBY_CHARS
-        return False
+        That is its figure, its microdata item, or its card in a row of like cards.
+        """
+        box = picture
+        for parent in picture.ancestors(_BOX_LEVELS):
+            row = self._held[parent]
+            if len(row) > 1:
+                is_card = row[0].tag == row[1].tag == box.tag
+                return box if is_card and box.end - box.start <= 2 * NEARBY_CHARS else None
+            if parent.tag == "figure" or parent.get("itemtype").endswith("ImageObject"):
+                return parent
+            box = parent
+        return None
 
     def _share(self, parent: Element, node: Element, held: list[Element]) -> tuple[int, int]:
         """The part of `parent`'s text that goes with `node`, one of the children `held`."""
@@ -204,7 +213,8 @@ class Surroundings:
                     return after
         return None
 
-    def _nearby(self, picture: Element, low: int, high: int, caption: Element | None) -> str:
+    def _nearby(self, picture: Element, territory: _Territory) -> str:
+        low, high, caption = territory.low, territory.high, territory.caption
         start = end = picture.start
         if caption and low <= caption.start and caption.end <= high:
             start, end = min(start, caption.start), max(end, caption.end)
@@ -219,7 +229,7 @@ class Surroundings:
 
 
 def _figure_of(element: Element) -> Element | None:
-    return next((each for each in element.ancestors(8) if each.tag == "figure"), None)
+    return next((each for each in element.ancestors(_BOX_LEVELS) if each.tag == "figure"), None)
 
 
 def _first_within(elements: list[Element], low: int, high: int) -> Element | None:

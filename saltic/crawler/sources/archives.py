@@ -16,6 +16,7 @@ import urllib3
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
+from warcio.recordloader import ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from saltic import imaging
@@ -33,6 +34,7 @@ _SUFFIXES = (".warc", ".warc.gz", ".arc.gz", ".wacz")
 _MEMBER = re.compile(r"\.w?arc(?:\.gz)?$", re.IGNORECASE)
 _STORED_MEMBER = re.compile(rb"PK\x03\x04.{4}\0\0.{16}(..)(..)archive/[\w.-]+arc", re.DOTALL)
 _NO_PICTURE_TYPE = re.compile(r"video/|audio/|font/|script|pdf|zip")
+_HTTP = ArcWarcRecordLoader(verify_http=False)
 _DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, zipfile.BadZipFile, zlib.error)
 
 
@@ -74,7 +76,7 @@ def read_archive(path: Path, skip: int = 0) -> Iterator[Record]:
         try:
             for member in _members(file):
                 stream = _Unpacked(member)
-                for raw in ArchiveIterator(stream, arc2warc=True):
+                for raw in ArchiveIterator(stream, arc2warc=True, no_record_parse=True):
                     record = _record(raw, number + 1, file.tell()) if number >= skip else None
                     _finish(raw)
                     number, url = number + 1, raw.rec_headers.get("WARC-Target-URI") or url
@@ -144,10 +146,11 @@ def _finish(raw: Any) -> None:
 
 
 def _record(raw: Any, number: int, read_bytes: int) -> Record | None:
-    headers, http = raw.rec_headers, raw.http_headers
+    headers = raw.rec_headers
     target = headers.get("WARC-Target-URI") or ""
     if raw.rec_type not in ("response", "resource", "revisit") or not target:
         return None
+    http = _HTTP.load_http_headers(raw.rec_type, target, raw.raw_stream, raw.length)
     record = Record(
         number,
         read_bytes,
@@ -165,17 +168,18 @@ def _record(raw: Any, number: int, read_bytes: int) -> Record | None:
             record = replace(record, digest="")
         earlier = resolve(record.url, headers.get("WARC-Refers-To-Target-URI") or "")
         return replace(record, revisits=earlier or record.url) if status < "400" else None
-    body = _body(raw, record.content_type) if status in ("200", "203") else b""
+    body = (
+        _body(raw.raw_stream, http or {}, record.content_type) if status in ("200", "203") else b""
+    )
     if len(body) > MAX_PAYLOAD_BYTES:
         return replace(record, too_large=True)
     return replace(record, body=body) if body else None
 
 
-def _body(raw: Any, content_type: str) -> bytes:
+def _body(block: Any, http: Any, content_type: str) -> bytes:
     """The payload as the server meant it, or nothing for a film, a script and the like."""
-    http = raw.http_headers or {}
     is_chunked = "chunked" in (http.get("Transfer-Encoding") or "").lower()
-    stream = ChunkedDataReader(raw.raw_stream) if is_chunked else raw.raw_stream
+    stream = ChunkedDataReader(block) if is_chunked else block
     body: bytes = stream.read(HEAD_BYTES)
     if _NO_PICTURE_TYPE.search(content_type) and not imaging.sniff(body):
         return b""

@@ -23,7 +23,7 @@ _SEPARATORS = ",;\t|"
 _URL_COLUMNS = ("url", "imageurl", "imgurl", "photourl", "pictureurl", "fileurl", "link", "uri")
 _CAPTION_COLUMNS = ("caption", "description", "text", "alt", "alttext", "title")
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
-_ADDRESS = re.compile(r"\w+://|[\w-]+(?:\.[\w-]+)+(?::\d+)?/|www\.")
+_BARE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::\d+)?(?:[/?]\S*)?")
 _SECOND_CELL = re.compile(
     r"""[\t"]|[,;|]\s|[,;|\s]https?://|\.(?:jpe?g|png|gif|webp|tiff?|svg|html?)[,;|\s]""", re.I
 )
@@ -37,9 +37,9 @@ class Listed:
 
 
 def read_url_list(
-    path: Path, rejected: Callable[[int, str], None] | None = None
+    path: Path, rejected: Callable[[int, str], None] | None = None, *, bare: bool = False
 ) -> Iterator[Listed]:
-    """Yield each entry as it is read.
+    """Yield each entry as it is read. With `bare`, one may lack its scheme, and stays as typed.
 
     Raises `InputError` for a file with no URL, or whose layout could be read in two ways. So does
     an entry that is no web address, unless `rejected` is there to be told its line and the cause.
@@ -50,7 +50,12 @@ def read_url_list(
         if _SCHEME.match(value) and (url := resolve("http://base.invalid/", value)):
             found = True
             yield Listed(url, tidy(caption), line)
-        elif found or table or _ADDRESS.match(value):  # else a title above the list
+        elif bare and _BARE.fullmatch(value):
+            found = True
+            yield Listed(value, tidy(caption), line)
+        elif (
+            found or table or "://" in value or _BARE.fullmatch(value)
+        ):  # else a title above the list
             cause = f"{value[:80]!r} is not an http:// or https:// URL"
             if len(value) > MAX_URL_CHARS:
                 cause = f"the URL is over {MAX_URL_CHARS:,} characters long"

@@ -1,0 +1,201 @@
+"""Which files a page offers, and which of them are sizes of one picture."""
+
+import pytest
+
+GIF = "data:image/gif;base64,R0lGODlhAQABAAAAACw="
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<img src=a.jpg>",
+        "<IMG SRC=' a.jpg#top '>",
+        "<img srcset=a.jpg>",
+        f"<img src='{GIF}' data-src=a.jpg>",
+        "<img src=grey.png data-lazy-src=a.jpg>",
+        "<img src=spacer.gif data-original=a.jpg width=1 height=1>",
+        f"<img src=a.jpg srcset='{GIF}'>",
+        "<img data-srcset='a.jpg 2x'>",
+        "<img src=a.jpg data-src='{{ url }}' data-filename=b.jpg data-placeholder=/c.jpg>",
+        "<noscript><img src=a.jpg></noscript>",
+        "<img data-src=a.jpg><noscript><img src=a.jpg></noscript>",
+        "<amp-img src=a.jpg></amp-img>",
+        "<div data-bg=a.jpg></div>",
+        "<div data-background-image='url(a.jpg)'></div>",
+        "<li data-src=a.jpg></li>",
+        "<div style='background: #fff URL( \"a.jpg\" )'></div>",
+        "<style>/* url(b.jpg) */ p { background: url(a.jpg) }</style>",
+        "<table background=a.jpg></table>",
+        "<video poster=a.jpg><source src=film.mp4></video>",
+        "<video data-poster=a.jpg data-src=film.mp4></video>",
+        "<a href=a.jpg>Download</a>",
+        "<map><area href=a.jpg></map>",
+        "<object data=a.jpg></object>",
+        "<input type=image src=a.jpg>",
+        "<p><svg><image xlink:href=a.jpg /></svg>",
+        "<meta property=og:image content=a.jpg><meta name=twitter:image content=a.jpg>",
+        "<link rel=image_src href=a.jpg>",
+        '<script type=application/ld+json>{"@graph": [{"image": ["a.jpg"]}]}</script>',
+        '<script type=application/ld+json>{"image": {"url": "a.jpg"}}</script>',
+        "<template><img src=a.jpg><img src='${url}'></template>",
+        "<iframe srcdoc='<img src=a.jpg>'></iframe>",
+        "<body></body></html><img src=a.jpg>",
+        "<!-- <img src=b.jpg> --><script>x = '<img src=c.jpg>'</script><img src=a.jpg>",
+        "<img src=a.jpg><img src=file:///etc/b.jpg><img src='javascript:1'><img src=''>",
+        "<img src=a.jpg><img src='http://[broken'><img src=ftp://site.test/b.jpg>",
+    ],
+)
+def test_one_picture(files, html):
+    assert files(html) == [["a.jpg"]]
+
+
+def test_urls_resolve_as_in_a_browser(files):
+    html = r"<img src='é 1.jpg'><base href=/media/><img src='..\up.jpg'><img src=//CDN.test:443/c>"
+    assert files(html) == [["/media/%C3%A9%201.jpg"], ["/up.jpg"], ["https://cdn.test/c"]]
+
+
+def test_a_data_url_is_a_picture_when_nothing_replaces_it(files):
+    assert files(f"<img src='{GIF}'><img src='data:text/html,x'>") == [[GIF]]
+
+
+def test_the_largest_size_within_the_limit_is_first(files):
+    html = "<img src=s.jpg srcset='s.jpg 400w, xxl.jpg 9000w, l.jpg 2000w, xl.jpg 4000w'>"
+    assert files(html) == [["l.jpg", "s.jpg", "xl.jpg", "xxl.jpg"]]
+    assert files(html, max_size_px=5000)[0][0] == "xl.jpg"
+    assert files(html, max_size_px=100)[0][0] == "s.jpg"
+
+
+def test_the_limit_holds_for_the_longer_side(files):
+    assert files("<img width=100 height=200 srcset='s.jpg 1000w, l.jpg 2000w'>")[0][0] == "s.jpg"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<img src=a.jpg srcset='best.jpg 2x'>",
+        "<img src=a-300x200.jpg srcset='best.jpg 2x'>",
+        "<img src=a.jpg data-src-retina=best.jpg>",
+        "<img src=a.jpg data-zoom-image=best.jpg>",
+        "<img src=best.jpg width=1200 srcset='a.jpg 600w'>",
+        "<img src=best-40x30.jpg data-src=best.jpg>",
+        "<div data-bg=a.jpg data-bg-hidpi=best.jpg></div>",
+        "<div data-bg-multi='url(a.jpg)' data-bg-multi-hidpi='url(best.jpg)'></div>",
+        "<div style='background: image-set(\"a.jpg\" 1x, url(best.jpg) 2x)'></div>",
+        "<a href=best.jpg><img src=thumbs/best.jpg></a>",
+        "<a href=best.jpg><span><img src=best-150x150.jpg></span></a>",
+        "<a href=best.jpg><img src=tn_best.gif width=100></a>",
+        "<a href=best.jpg><img src=best.jpg width=300 srcset='a.jpg 768w'></a>",
+        "<li data-src=best.jpg><a href=best.jpg><img src=best_thumb.jpg></a></li>",
+        "<picture><source type=image/avif srcset=a.avif><img src=best.jpg></picture>",
+        "<picture><source media='(min-width:9px)' srcset=best.jpg><img src=best-s.jpg></picture>",
+        "<picture><source media='(max-width:9px)' srcset=best-s.jpg><img src=best.jpg></picture>",
+    ],
+)
+def test_two_sizes_of_one_picture(files, html):
+    [[best, _]] = files(html)
+    assert best == "best.jpg"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<a href=back.jpg><img src=front.jpg></a>",
+        "<picture><source media='(max-width: 600px)' srcset=back.jpg><img src=front.jpg></picture>",
+        "<img src=front.jpg data-hover-src=back.jpg>",
+        "<div style='background: url(front.jpg), url(back.jpg)'></div>",
+    ],
+)
+def test_two_different_pictures(files, html):
+    assert sorted(files(html)) == [["back.jpg"], ["front.jpg"]]
+
+
+def test_a_link_to_the_next_picture_is_not_its_large_version(files):
+    assert len(files("<a href=IMG_0800.jpg><img src=IMG_0640.jpg></a>")) == 2
+
+
+def test_a_zoom_icon_is_not_a_size_of_what_it_links_to(files):
+    html = "".join(f"<a href={n}.jpg><img src=zoom.png><img src=t/{n}.jpg></a>" for n in (1, 2))
+    assert sorted(files(html)) == [["1.jpg", "t/1.jpg"], ["2.jpg", "t/2.jpg"], ["zoom.png"]]
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_shared_fallback_does_not_join_pictures(files, count):
+    html = "".join(f"<img src=grey.png srcset='{n}.jpg 800w'>" for n in range(count))
+    assert [urls[0] for urls in files(html)] == [f"{n}.jpg" for n in range(count)]
+
+
+def test_a_master_waits_behind_an_access_copy(files):
+    assert files("<a href=m.tif><img src=m.jpg width=1200></a>") == [["m.jpg", "m.tif"]]
+    assert files("<a href=m.tif><img src=m.jpg width=120></a>") == [["m.tif", "m.jpg"]]
+    html = "<a href=m.jpg data-pswp-width=9000><img src=m-1600w.jpg></a>"
+    assert files(html) == [["m-1600w.jpg", "m.jpg"]]
+
+
+def test_placeholders_and_tracking_pixels_are_counted(page):
+    found = page(f"""
+        <img src='{GIF}' data-src=a.jpg><img src=/img/spacer.gif><img src=loading.gif>
+        <img src="data:image/svg+xml,%3Csvg viewBox='0 0 220 280'%3E%3C/svg%3E">
+        <img src=//ads.test/p?id=1 width=1 height=1><img src=/t style='width:1px; height:0'>
+        <img src=loading-dock.jpg><img src=transparent.png>""")
+    assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (3, 4, 2)
+
+
+def test_wordpress(files):
+    up = "/wp-content/uploads/2024/05/pier"
+    html = f"""<meta property=og:image content=https://i0.wp.com/site.test{up}.jpg?fit=600,400>
+        <a href={up}.jpg><img src={up}-300x200.jpg width=300 height=200 data-orig-size=6000,4000
+          srcset='{up}-300x200.jpg 300w, {up}-1024x683.jpg 1024w, {up}-scaled.jpg 2560w'></a>
+        <aside><img src={up}-150x150.jpg></aside>"""
+    [urls] = files(html)
+    assert (urls[0], urls[-1]) == (f"{up}-scaled.jpg", f"{up}.jpg")
+
+
+def test_mediawiki(page, files):
+    thumb = "/images/thumb/a/ab/Owl.jpg/{}px-Owl.jpg".format
+    article = f"<a href=/wiki/File:Owl.jpg><img src={thumb(220)} srcset='{thumb(440)} 2x'></a>"
+    assert files(article) == [[thumb(440), thumb(220)]]
+    assert [link.url for link in page(article).links] == ["https://site.test/wiki/File:Owl.jpg"]
+
+    file_page = f"""<a href=/images/a/ab/Owl.jpg><img src={thumb(800)} data-file-width=7000></a>
+        Other resolutions: <a href={thumb(320)}>320</a> <a href={thumb(2560)}>2,560</a>
+        <a href=/images/a/ab/Owl.jpg>Original file</a>"""
+    assert files(file_page) == [[thumb(2560), thumb(800), thumb(320), "/images/a/ab/Owl.jpg"]]
+
+
+def test_shopify(files):
+    hat = "/cdn/shop/products/hat_{}x.jpg?v=1".format
+    html = f"""<img src={hat(300)} data-src={hat("{width}")} data-widths='[360, 2048, 4472]'>
+        <noscript><img src={hat(540)}></noscript>"""
+    assert [urls[0] for urls in files(html)] == [hat(2048)]
+
+
+def test_next_js(files):
+    cat = "/_next/image?url=%2Fcat.png&w={}&q=75".format
+    small = f"<img width=0 height=0 src='{cat(256)}' srcset='{cat(128)} 1x, {cat(256)} 2x'>"
+    assert files(small) == [["/cat.png", cat(256), cat(128)]]
+    large = f"<img src='{cat(3840)}' srcset='{cat(2048)} 2048w, {cat(3840)} 3840w'>"
+    assert files(large) == [[cat(2048), cat(3840), "/cat.png"]]
+
+
+def test_omeka(files):
+    name = "0123456789abcdef" * 2
+    html = f"""<img src=/files/square_thumbnails/{name}.jpg>
+        <a href=/files/original/{name}.png><img src=/files/fullsize/{name}.jpg></a>"""
+    assert [urls[0] for urls in files(html)] == [f"/files/original/{name}.png"]
+
+
+def test_a_linked_iiif_master_is_asked_for_within_the_limit(files):
+    size = "/iiif/map/full/{}/0/default.jpg".format
+    html = f"<a href={size('max')}><img src={size('200,')}></a>"
+    assert files(html, max_size_px=900) == [[size("!900,900"), size("200,"), size("max")]]
+
+
+def test_iiif_objects_and_details_stay_apart(files):
+    paths = ("a/full", "b/full", "a/10,10,500,500")
+    assert len(files("".join(f"<img src=/iiif/{p}/200,/0/default.jpg>" for p in paths))) == 3
+
+
+def test_a_site_has_one_icon(files):
+    html = """<link rel=icon href=/favicon.ico><link rel=icon sizes=32x32 href=/f.png>
+        <link rel=apple-touch-icon sizes=180x180 href=/touch.png>"""
+    assert files(html) == [["/touch.png", "/f.png", "/favicon.ico"]]
