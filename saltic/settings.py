@@ -4,7 +4,7 @@ import os
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 import platformdirs
@@ -24,7 +24,7 @@ class Settings:
     model_revision: str = ""
     precision: Literal["fast", "float32"] = "fast"
     cache_dir: str = field(default_factory=lambda: platformdirs.user_cache_dir("saltic"))
-    workers: int = 0
+    workers: Annotated[int, msgspec.Meta(ge=0)] = 0
     password: str = field(default="", repr=False)
 
     @classmethod

@@ -5,9 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
-from saltic.index.store import Store
+from saltic import Collection
+from saltic.cli import main
+from tests.shelf import Shelf
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=20_000, database=None)
@@ -34,8 +37,35 @@ def chromium():
 
 
 @pytest.fixture
-def store(tmp_path):
+def catalog_url():
+    """Where `collection` keeps its catalog: by default, in SQLite in its own folder."""
+    return ""
+
+
+@pytest.fixture
+def collection(tmp_path, catalog_url):
+    """An empty collection."""
+    folder = tmp_path / "collection"
+    if catalog_url:
+        folder.mkdir()
+        (folder / "saltic.toml").write_text(f'catalog_url = "{catalog_url}"')
+    with Collection(folder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def store(collection):
     """An empty collection's catalog and files."""
-    opened = Store.open(tmp_path / "collection")
-    yield opened
-    opened.close()
+    return collection.store
+
+
+@pytest.fixture
+def shelf(collection, monkeypatch):
+    """A collection to fill with made-up pictures, which a toy model has embedded."""
+    return Shelf(collection, monkeypatch)
+
+
+@pytest.fixture
+def saltic():
+    """Runs the command in this process, and gives its `stdout`, `stderr` and `exit_code`."""
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 
 from saltic.annotator.blobs import Blobs, Blobs1996
 from saltic.annotator.embedding import Concepts, Siglip
-from saltic.annotator.protocols import Annotator, Embedder
+from saltic.annotator.protocols import Annotator
 from saltic.settings import Settings
 
 ON_REQUEST = frozenset({Blobs1996().name})
 """These run only when they are named."""
 
 
-def embedder(settings: Settings) -> Embedder:
+def embedder(settings: Settings) -> Siglip:
     return Siglip(settings)
 
 
-def built_in(embedder: Embedder, extra_words: Sequence[str] = ()) -> list[Annotator]:
+def built_in(embedder: Siglip, extra_words: Sequence[str] = ()) -> list[Annotator]:
     """The cheapest come first, which is the order that they run in."""
-    assert isinstance(embedder, Siglip)
     return [Blobs(), Blobs1996(), Concepts(embedder, tuple(extra_words))]

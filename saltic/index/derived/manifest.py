@@ -27,8 +27,8 @@ class Manifest:
     """Columns hold the positions in this list of labels, sites, formats and the like."""
     shards: dict[str, str] = field(default_factory=dict)
     """The current file of each shard."""
-    dimensions: dict[int, int] = field(default_factory=dict)
-    """The length of the vectors of each model."""
+    shapes: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """The rows and dimensions in the file of each model's vectors."""
     codes: dict[int, str] = field(default_factory=dict)
     """The current file of compressed vectors, for each model that has enough to need one."""
 

@@ -48,7 +48,7 @@ class Snapshot:
         embedded = self._postings(Part.VECTOR, tables.EMBEDDED)
         self.spaces = {
             manifest.names[model]: self._space(folder, model, rows)
-            for model in manifest.dimensions
+            for model in manifest.shapes
             if len(rows := embedded.rows(model))
         }
         """The vectors of each model."""
@@ -73,7 +73,6 @@ class Snapshot:
         return Postings(table, runs)
 
     def _space(self, folder: Path, model: int, rows: Array) -> Space:
-        path = vectors.path_of(folder, model)
-        stored = vectors.mapped(path, self.manifest.dimensions[model], rows[-1] + 1)
+        stored = vectors.mapped(vectors.path_of(folder, model), self.manifest.shapes[model])
         codes = self.manifest.codes.get(model)
         return Space(stored, self.mask(rows), folder / codes if codes else None)

@@ -16,7 +16,7 @@ from saltic.index.derived import shards, tables, text, vectors
 from saltic.index.derived.manifest import Manifest, Names
 from saltic.index.derived.shards import SHARD_ROWS, Array, Shard
 from saltic.index.derived.tables import EMBEDDED
-from saltic.records import Progress, Step
+from saltic.records import Progress, Step, Vectors
 
 CODED_FROM_VECTORS = 150_000
 """Up to here, reading every vector is quick enough, and every total is exact."""
@@ -87,7 +87,7 @@ class _Update:
         files = shard_files(self._manifest, Part.VECTOR)
         loaded = (shards.load(self.folder / file)[EMBEDDED.name] for file in files)
         embedded = EMBEDDED.merged(loaded)
-        for model in self._manifest.dimensions:
+        for model in self._manifest.shapes:
             rows = embedded["image"][embedded["name"] == model]
             if len(rows) >= CODED_FROM_VECTORS:
                 self._extend_codes(model, rows)
@@ -99,9 +99,10 @@ class _Update:
         old = self.folder / known[model] if model in known else None
         fresh = rows[np.isin(rows, codes.rows_in(old), invert=True)] if old else rows
         if len(fresh) > UNCODED_SHARE * len(rows):
-            path, dimensions = vectors.path_of(self.folder, model), self._manifest.dimensions[model]
             known[model] = f"codes-{uuid.uuid4().hex}.faiss"
-            stored = vectors.mapped(path, dimensions, rows[-1] + 1)
+            stored = vectors.mapped(
+                vectors.path_of(self.folder, model), self._manifest.shapes[model]
+            )
             codes.extend(old, self.folder / known[model], stored, fresh)
 
     def _read(self, part: Part, rows: list[int]) -> Shard:
@@ -126,11 +127,16 @@ class _Update:
         for name in stored_vectors.models(self._tx, rows):
             found, values = stored_vectors.load(self._tx, name, rows)
             model = self._names.add(name)
-            self._manifest.dimensions[model] = values.shape[1]
-            vectors.write(vectors.path_of(self.folder, model), np.array(found), values)
+            self._write_vectors(model, found, values)
             entries += [(row, model) for row in found]
         if removed := sorted(set(rows).difference(row for row, _ in entries)):
-            for model, dimensions in self._manifest.dimensions.items():
-                blank = np.zeros((len(removed), dimensions), np.float32)
-                vectors.write(vectors.path_of(self.folder, model), np.array(removed), blank)
+            for model, (_, dimensions) in self._manifest.shapes.items():
+                self._write_vectors(model, removed, np.zeros((len(removed), dimensions), "f4"))
         return {EMBEDDED.name: EMBEDDED.of(entries)}
+
+    def _write_vectors(self, model: int, rows: list[int], values: Vectors) -> None:
+        path, shapes = vectors.path_of(self.folder, model), self._manifest.shapes
+        # Mapping notices a file that was cut short, which writing past its end would hide.
+        held = len(vectors.mapped(path, shapes[model])) if model in shapes else 0
+        vectors.write(path, np.array(rows), values)
+        shapes[model] = max(held, rows[-1] + 1), values.shape[1]

@@ -28,9 +28,9 @@ def write(path: Path, rows: Array, vectors: Vectors) -> None:
         os.fsync(file.fileno())  # unlike the other files, this one has no checksum
 
 
-def mapped(path: Path, dimensions: int, row_count: int) -> Vectors:
-    """The first `row_count` rows, read from disk only as they are used."""
+def mapped(path: Path, shape: tuple[int, int]) -> Vectors:
+    """The first rows of the file, read from disk only as they are used."""
     try:
-        return np.asarray(np.memmap(path, np.float32, "r", shape=(row_count, dimensions)))
+        return np.asarray(np.memmap(path, np.float32, "r", shape=shape))
     except (FileNotFoundError, ValueError) as error:
         raise DamagedIndex(f"{path.name}: {error}") from error

@@ -1,0 +1,50 @@
+import pytest
+
+from saltic import Collection
+from saltic.errors import CollectionError, InputError
+from saltic.settings import Settings
+
+
+def test_a_folder_with_other_files_is_left_alone(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(CollectionError, match="not a collection"):
+        Collection(tmp_path)
+    with pytest.raises(CollectionError, match="cannot use"):
+        Collection(tmp_path / "thesis.txt")
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_reading_commands_do_not_start_a_collection(tmp_path):
+    with pytest.raises(CollectionError, match="not a collection"):
+        Collection(tmp_path / "typo", create=False)
+    assert not (tmp_path / "typo").exists()
+
+
+def test_a_catalog_that_is_not_a_database(tmp_path):
+    (tmp_path / "catalog.sqlite").write_text("not a database, though long enough to be one" * 9)
+    with pytest.raises(CollectionError, match="catalog cannot be used"):
+        Collection(tmp_path)
+
+
+def test_the_environment_overrides_the_file(tmp_path, monkeypatch):
+    text = 'Workers = 3\r\ncache-dir = "here"\r\npassword = "hush"\r\n'
+    (tmp_path / "saltic.toml").write_text(text, encoding="utf-8-sig")
+    monkeypatch.setenv("SALTIC_WORKERS", "5")
+    settings = Settings.load(tmp_path)
+    assert (settings.workers, settings.cache_dir) == (5, "here")
+    assert "hush" not in repr(settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("wrokers = 1", "wrokers"),
+        ("precision = 'best'", "precision"),
+        ("workers = -1", "workers"),
+        ("model = a/b", "line 1"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, cause):
+    (tmp_path / "saltic.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Settings.load(tmp_path)

@@ -1,0 +1,50 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from saltic.errors import PictureError
+from saltic.jobs.workers import Workers
+
+
+def misbehave(item):
+    print("noise on stdout")
+    match item:
+        case "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "hang":
+            signal.raise_signal(signal.SIGALRM)
+        case "refuse":
+            raise PictureError("damaged", "badly")
+        case "bug":
+            return 1 / 0
+    return item * 2
+
+
+def test_an_item_fails_alone():
+    with Workers(misbehave, 2) as workers:
+        futures = dict(workers.map([1, "crash", 2, "hang", "refuse", "bug", 3]))
+        assert [futures[item].result() for item in (1, 2, 3)] == [2, 4, 6]
+        reasons = [futures[item].exception().reason for item in ("crash", "hang", "refuse")]
+        assert reasons == ["crashed the decoder", "too slow to decode", "damaged"]
+        with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+            futures["bug"].result()
+
+
+def test_map_reads_only_a_little_ahead():
+    items = iter(range(1000))
+    with Workers(abs, 1) as workers:
+        next(workers.map(items))
+    assert next(items) < 20
+
+
+def test_workers_end_with_a_killed_parent():
+    script = (
+        "import os; from saltic.jobs.workers import Workers;"
+        "Workers(abs).submit(1).result(); os.kill(os.getpid(), 9)"
+    )
+    # The worker shares this pipe, so the call returns only once it has ended too.
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGKILL, b"")

@@ -1,0 +1,150 @@
+from datetime import UTC, date, datetime
+
+import pytest
+
+from saltic.errors import QueryError
+from saltic.search.fields import FIELDS
+from tests.shelf import seen
+
+SKY, WATER = (0.9, 0.6, 0.5, 0.3), (0.8, 0.3, 0.5, 0.85)
+
+
+@pytest.fixture
+def named(shelf):
+    return {
+        "coast": shelf.add(
+            seen(
+                "https://www.example.org/blog/2024/coast",
+                "https://cdn.example.net/uploads/Caf%C3%A9-boat.jpg",
+                alt="Fishing boats in the harbour",
+                license="CC-BY-4.0",
+                embedded_bytes=40_000,
+            ),
+            size=(1600, 900),
+            bytes=2_500_000,
+            taken=date(2019, 6, 15),
+            blobs={"sky": SKY, "water": WATER},
+            colors=["blue"],
+        ),
+        "field": shelf.add(
+            seen(
+                "http://blog.example.org:8080/",
+                when=datetime(2024, 7, 2, tzinfo=UTC),
+                page_title="東京タワーの夜景",
+                license="CC-BY-NC-4.0",
+            ),
+            size=(600, 800),
+            format="png",
+            blobs={"lawn": (0.7, 0.5, 0.2, 0.5), "tree": (0.7, 0.3, 0.8, 0.45)},
+            colors=["green", "gray"],
+        ),
+        "lost": shelf.add(seen("https://other.org/", gone=True), size=(500, 500)),
+    }
+
+
+CASES = {
+    "label:Sky": "coast",
+    "label:trees": "field",
+    "label:grass": "field",
+    "label:nothing": "",
+    "-label:sky": "field",
+    "NOT NOT label:sky": "coast",
+    "-label:unheard-of": "coast field lost",
+    'layout:"sky above water"': "coast",
+    'layout:"sky below water"': "",
+    'layout:"sky left of water"': "",
+    'layout:"grass left of trees"': "field",
+    'layout:"tree to the right of lawn"': "field",
+    'layout:"water at the bottom"': "coast",
+    'layout:"water at top"': "",
+    'layout:"sky > 50%"': "coast",
+    'layout:"sky>60%"': "",
+    'layout:"water < 50%"': "coast",
+    '-layout:"sky above water"': "field",
+    "color:grey": "field",
+    "-color:green": "coast",
+    '"FISHING BOAT"': "coast",
+    '"boats fishing"': "",
+    "text:harb*": "coast",
+    "text:cafe": "coast",
+    "東京": "field",
+    "タワー": "field",
+    "京東": "",
+    "site:example.org": "coast",
+    "site:https://WWW.example.org/x": "coast",
+    "site:*.example.org": "coast field",
+    "site:blog.example.org:8080": "field",
+    "site:blog.example.org:80": "",
+    "site:cdn.example.net": "",
+    "page:blog/2024": "coast",
+    "page:https://www.example.org/blog/2024/coast": "coast",
+    "https://www.example.org/blog/2024/coast": "coast",
+    "url:uploads/café": "coast",
+    "alt:missing": "field",
+    "alt:present": "coast",
+    "license:cc-by": "coast",
+    'license:"CC BY 4.0"': "coast",
+    "license:cc": "coast field",
+    "license:none": "lost",
+    "is:gone": "lost",
+    "format:JPG": "coast lost",
+    "shape:portrait": "field",
+    "shape:square": "lost",
+    "width:>600": "coast",
+    "width:>=600px": "coast field",
+    "width:500..600": "field lost",
+    "width:1,600": "coast",
+    "height:[600 TO 850]": "field",
+    "bytes:>1MB": "coast",
+    "bytes:>2.4MiB": "",
+    "embedded-bytes:<1mb": "coast",
+    "taken:2019": "coast",
+    "taken:<2030": "coast",
+    "taken:2019-06-16..": "",
+    "taken:2019/6/15": "coast",
+    "first-seen:>2024-06": "field",
+    "last-seen:<=2024-06": "coast lost",
+    "first-seen:today": "",
+    "year:2024": "field lost",
+}
+
+
+def test_each_field(shelf, named):
+    names = {id_: name for name, id_ in named.items()}
+    found = {query: " ".join(sorted(map(names.get, shelf.found(query)))) for query in CASES}
+    assert found == CASES
+    assert shelf.found(f"id:{named['field'][:8].upper()}") == [named["field"]]
+    assert shelf.found(f"id:{named['field']}") == [named["field"]]
+
+
+def test_a_bad_value_gets_an_example(shelf, named):
+    bad = "width:wide", "bytes:>lots", "taken:01/02/2024", "taken:2024-13", "color:plaid", "is:x"
+    for query in (*bad, "layout:sky", "id:xyz", "width:9..1", 'label:""', "like:000000"):
+        with pytest.raises(QueryError) as caught:
+            shelf.found(query)
+        assert FIELDS[query.partition(":")[0]].example in str(caught.value)
+
+
+def test_every_example_is_a_query_even_on_an_empty_collection(shelf):
+    for field in FIELDS.values():
+        if field.name != "like":
+            assert shelf.found(field.example, weak=True) == []
+
+
+def test_sighting_filters_hold_on_one_sighting(shelf):
+    id_ = shelf.add(seen("https://a.org/", alt="A cat"), seen("https://b.org/"))
+    assert shelf.found("site:a.org alt:missing") == []
+    (hit,) = shelf.collection.search("site:b.org alt:missing")
+    assert (hit.id, hit.matching_count, hit.sighting_count) == (id_, 1, 2)
+    assert hit.sightings[0].context.page_url == "https://b.org/"
+
+
+def test_alt_missing_is_about_img_elements(shelf):
+    shelf.add(element="css")
+    shelf.add(alt="")
+    assert shelf.found("alt:missing") == []
+
+
+def test_a_picture_that_moved_within_a_site_is_not_gone(shelf):
+    shelf.add(seen("https://a.org/1", gone=True), seen("https://a.org/2"))
+    assert shelf.found("is:gone") == []
