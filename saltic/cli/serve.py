@@ -1,0 +1,69 @@
+"""`saltic serve`, and the serving that `saltic demo` and `saltic crawl --serve` share."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import note
+
+if TYPE_CHECKING:
+    from saltic.collection import Collection
+
+DEFAULT_PORT = 8765
+
+port = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="Serve on this port; 0 takes a free one.",
+)
+
+
+@click.command("serve")
+@options.collection
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any address but loopback needs SALTIC_PASSWORD to be set, or --public.",
+)
+@port
+@click.option("--public", is_flag=True, help="Read-only, for anyone, with previews and links.")
+@click.option("--allow-downloads", is_flag=True, help="Give the public originals and exports too.")
+@click.option("--url", default="", metavar="URL", help="The address that a reverse proxy serves.")
+def command(folder: Path, port: int, **access: Any) -> None:
+    """Serve the web UI and the JSON API.
+
+    \b
+      saltic serve
+      saltic serve --public --url https://example.org/pictures
+    """
+    with serving(folder, port, **access):
+        pass
+
+
+@contextmanager
+def serving(folder: Path, port: int = DEFAULT_PORT, **given: Any) -> Iterator["Collection"]:
+    """Serve a collection while the block runs, and after it until Ctrl-C or SIGTERM."""
+    from saltic.collection import Collection
+    from saltic.settings import Settings
+    from saltic.webui import Access, Server
+
+    access = Access(password=Settings.load(folder.expanduser()).password, **given)
+    with Server(port, access) as server, Collection(folder, create=not access.public) as collection:
+        with showing_progress() as progress:
+            collection.index.snapshot(progress)
+        with server.serving(collection):
+            note(f"Serving {folder} at {access.url or server.url}")
+            yield collection
+            note(f"Open {access.url or server.url} in a browser. Ctrl-C stops the server.")
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            server.wait()

@@ -1,0 +1,69 @@
+"""Who may reach a server, and what they may do there."""
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from saltic.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+PREFIX = r"(?:/[\w~-][\w.~-]*)*/?"
+
+_URL = re.compile(rf"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{{1,5}})?{PREFIX}", re.ASCII | re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """With no password and not `public`, a server answers this machine alone."""
+
+    host: str = LOOPBACK
+    password: str = field(default="", repr=False)
+    public: bool = False
+    """Anyone may search, and nobody may change anything. The password is not asked for."""
+    allow_downloads: bool = False
+    """The public may have originals and exports too."""
+    url: str = ""
+    """The address by which a reverse proxy offers the server, with its path if it has one."""
+
+    def __post_init__(self) -> None:
+        if self.url and not _URL.fullmatch(self.url):
+            raise InputError("--url is the address people type, like https://example.org/pictures")
+        if self.allow_downloads and not self.public:
+            raise InputError("--allow-downloads goes with --public")
+        if not self.shared and (self.url or not is_loopback(self.host)):
+            raise InputError(
+                f"serving at {self.url or self.host!r} needs a password (set SALTIC_PASSWORD), "
+                "or --public for a read-only site"
+            )
+
+    @property
+    def shared(self) -> bool:
+        """Whether it is safe to answer other machines."""
+        return self.public or bool(self.password)
+
+    @property
+    def downloads(self) -> bool:
+        return self.allow_downloads or not self.public
+
+    def answers_to(self, host_name: str) -> bool:
+        """A page elsewhere can point its own name at this machine, so names have to be known."""
+        if is_loopback(host_name):
+            return True
+        if self.url:
+            return host_name in (urlsplit(self.url).hostname, self.host) or _is_address(host_name)
+        return self.shared
+
+
+def is_loopback(host: str) -> bool:
+    if _is_address(host):
+        return ipaddress.ip_address(host).is_loopback
+    return host.lower() == "localhost"
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True

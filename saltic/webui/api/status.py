@@ -1,0 +1,30 @@
+"""How the server and its collection stand."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from flask import Blueprint
+
+from saltic.jobs import status as status_job
+from saltic.webui.api.operations import operation
+from saltic.webui.site import site
+
+blueprint = Blueprint("status", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    status: Literal["ok"]
+
+
+@operation(blueprint, "GET", "/health")
+def health() -> Health:
+    """Answers when the catalog and the index can be read. It needs no password."""
+    site.searcher.scope()
+    return Health("ok")
+
+
+@operation(blueprint, "GET", "/status")
+def status() -> status_job.Status:
+    """What the collection holds, and what awaits annotation."""
+    return status_job.status(site.searcher)

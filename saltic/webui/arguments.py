@@ -1,0 +1,61 @@
+"""Reading a request's query string or JSON body into a dataclass."""
+
+from dataclasses import dataclass
+from typing import Annotated, TypeAlias, TypeVar
+
+import msgspec
+from flask import request
+from werkzeug.exceptions import UnsupportedMediaType
+
+from saltic.errors import InputError
+from saltic.search.results import Copies, Sort
+from saltic.search.selection import Selection
+from saltic.webui.site import site
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 1_000_000  # the ids of ten thousand pictures
+
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """What names one ranking of results, in the API and in the address of a page."""
+
+    q: Annotated[str, msgspec.Meta(description="The query. An empty one matches all.")] = ""
+    sort: Sort = "relevance"
+    weak: Annotated[bool, msgspec.Meta(description="Go on below the cut-off.")] = False
+    copies: Copies = "best"
+    example: Annotated[str, msgspec.Meta(description="A token from `/api/examples`.")] = ""
+
+    @property
+    def image(self) -> bytes | None:
+        return site.examples.get(self.example) if self.example else None
+
+    def select(self, *, exact: bool = False) -> Selection:
+        return site.searcher.select(
+            self.q, weak=self.weak, copies=self.copies, image=self.image, exact=exact
+        )
+
+
+def from_query(kind: type[T]) -> T:
+    """A parameter that is left empty has its default."""
+    given = {name: value for name, value in request.args.items() if value}
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise _refusal(error) from None
+
+
+def from_body(kind: type[T]) -> T:
+    if not request.is_json:  # which no form on another site can send
+        raise UnsupportedMediaType("send JSON, with Content-Type: application/json")
+    try:
+        return msgspec.json.decode(request.get_data(), type=kind, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _refusal(error) from None
+
+
+def _refusal(error: Exception) -> InputError:
+    return InputError(f"bad request: {str(error).replace('$.', '')}")

@@ -1,0 +1,90 @@
+"""Running the application on Waitress."""
+
+import errno
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from waitress import wasyncore
+from waitress.server import TcpWSGIServer, create_server
+
+from saltic.collection import Collection
+from saltic.errors import InputError
+from saltic.webui.access import Access
+from saltic.webui.app import create_app
+from saltic.webui.examples import MAX_UPLOAD_BYTES
+from saltic.webui.site import site_of
+
+_THREADS = 12  # a browser asks for six thumbnails at once, and each export holds one thread
+_CONNECTIONS = 500
+_LOCAL = Access()
+
+
+class Server:
+    """Making one takes the port, so that a busy port is reported before any long work starts."""
+
+    def __init__(self, port: int, access: Access = _LOCAL) -> None:
+        self._access = access
+        self._socket = _bind(access.host, port)
+        host = f"[{access.host}]" if ":" in access.host else access.host
+        self.url = f"http://{host}:{self._socket.getsockname()[1]}/"
+
+    @contextmanager
+    def serving(self, collection: Collection) -> Iterator[None]:
+        """Answer requests in the background until the block ends."""
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every wait
+        app = create_app(collection, self._access)
+        channels: dict[int, Any] = {}
+        server = create_server(
+            app,
+            channels,
+            sockets=[self._socket],
+            threads=_THREADS,
+            connection_limit=_CONNECTIONS,
+            asyncore_use_poll=True,
+            clear_untrusted_proxy_headers=False,  # none is believed, but the guard looks for them
+            max_request_body_size=2 * MAX_UPLOAD_BYTES,  # up to this, the application says why
+            ident="Saltic",
+        )
+        assert isinstance(server, TcpWSGIServer)
+        loop = threading.Thread(target=server.run, name="saltic-server", daemon=True)
+        loop.start()
+        try:
+            yield
+        finally:
+            server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+            loop.join()
+            server.task_dispatcher.shutdown()
+            site_of(app).background.close()
+
+    @staticmethod
+    def wait() -> None:
+        """Return when Ctrl-C is pressed."""
+        try:
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            return
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=_CONNECTIONS)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"port {port} is in use; choose another with --port") from None
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
