@@ -32,7 +32,7 @@ def to_8_bits(picture: Image.Image) -> Image.Image:
 
 
 def to_srgb(picture: Image.Image, info: Mapping[Any, Any]) -> Image.Image:
-    """Apply the profile or gamma in a file's `info` to the result of `to_8_bits`, and flatten it."""
+    """Apply the profile or gamma in a file's `info` to a result of `to_8_bits`, and flatten it."""
     alpha = picture.getchannel("A") if picture.mode in ("LA", "RGBA") else None
     if alpha:
         picture = picture.convert(picture.mode.removesuffix("A"))
@@ -80,7 +80,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     except (OSError, ImageCms.PyCMSError):
         return None
     if mode == "RGB":
-        # Most profiles on the web are sRGB under some name, and applying one costs more than decoding.
+        # Most profiles are sRGB under some name, and applying one costs more than decoding.
         colors = (np.indices((6, 6, 6)).T.reshape(1, -1, 3) * 51).astype(np.uint8)
         moved = np.asarray(transform.apply(Image.fromarray(colors)), np.int16)
         if np.abs(moved - colors).max() <= 2:

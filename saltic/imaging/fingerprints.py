@@ -84,4 +84,4 @@ class Fingerprints:
 def _hyperplanes(dimensions: int) -> NDArray[np.float64]:
     # Keys are stored, and NumPy does not promise the same random numbers in every version.
     noise = hashlib.shake_128(b"saltic").digest(dimensions * KEYS * _KEY_BITS)
-    return np.frombuffer(noise, np.uint8).reshape(dimensions, -1) - 127.5
+    return np.frombuffer(noise, np.uint8).reshape(dimensions, -1).astype(np.float64) - 127.5

@@ -36,8 +36,13 @@ _XMP = {
     "{http://ns.adobe.com/xap/1.0/}CreateDate": "digitized",
 }
 _IPTC = {
-    **{5: "title", 105: "title", 120: "caption", 25: "keywords"},
-    **{80: "creator", 116: "rights", 55: "taken"},
+    5: "title",
+    105: "title",
+    120: "caption",
+    25: "keywords",
+    80: "creator",
+    116: "rights",
+    55: "taken",
 }
 _IPTC_RESOURCE = 0x0404
 _EXIF = {
@@ -93,8 +98,8 @@ def _xmp(source: Source) -> _Entries:
         for description in descriptions:
             yield name, description.get(tag)
             for element in description.iterchildren(tag):
-                values = [item.text or "" for item in element.iter(f"{_RDF}li")] or [element.text]
-                yield from ((name, value) for value in values)
+                items = list(element.iter(f"{_RDF}li")) or [element]
+                yield from ((name, item.text) for item in items)
 
 
 def _iptc(source: Source) -> _Entries:
@@ -132,12 +137,12 @@ def _text(source: Source) -> _Entries:
 
 
 def _clean(value: object) -> str:
-    if isinstance(value, bytes):
+    if isinstance(raw := value, bytes):
         # IPTC and EXIF text is UTF-8 from today's programs and Windows-1252 from older ones.
         try:
-            value = value.decode()
+            value = raw.decode()
         except UnicodeDecodeError:
-            value = value.decode("cp1252", "replace")
+            value = raw.decode("cp1252", "replace")
     if not isinstance(value, str):
         return ""
     return _BLANKS.sub(" ", value[:MAX_TEXT_CHARACTERS]).strip()

@@ -11,7 +11,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, UnidentifiedImageError, _imaging
 
 from saltic.errors import PictureError
 from saltic.imaging import limits
@@ -44,7 +44,7 @@ def opened(data: bytes) -> Iterator[tuple[str, Source]]:
     except MemoryError:
         raise PictureError(limits.TOO_LARGE, "it does not fit in memory") from None
     except Exception as error:  # Decoders raise nearly every type there is on bad bytes.
-        unidentified = isinstance(error, Image.UnidentifiedImageError)
+        unidentified = isinstance(error, UnidentifiedImageError)
         cause = "unreadable header" if unidentified else " ".join(str(error).split())[:200]
         raise PictureError(limits.DAMAGED, f"{name}: {cause}") from error
 
@@ -65,7 +65,7 @@ def _configure_pillow() -> None:
     logging.getLogger("PIL").addHandler(logging.NullHandler())
     with contextlib.suppress(OSError, AttributeError):
         # libtiff writes to standard error, and Pillow has no switch for that.
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 class _Streamed(Source):
@@ -107,7 +107,7 @@ def _webp(data: bytes) -> Source:
 
 
 def _heic(data: bytes) -> Source:
-    import pi_heif
+    import pi_heif  # type: ignore[import-untyped]
 
     return Source(pi_heif.HeifImageFile(io.BytesIO(data)))
 

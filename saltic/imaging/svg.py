@@ -5,7 +5,7 @@ import re
 
 import resvg_py
 from lxml import etree
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from w3lib.url import parse_data_uri
 
 from saltic.imaging.limits import check_size
@@ -18,8 +18,16 @@ _NAMESPACE = "http://www.w3.org/2000/svg"
 _BROWSER_SIZE = (300, 150)
 _LENGTH = re.compile(r"\s*\+?(\d*\.?\d+(?:e[+-]?\d+)?)\s*([a-z]*)\s*", re.IGNORECASE)
 _UNIT_PX = {
-    **{"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4},
-    **{"pt": 96 / 72, "pc": 16, "em": 16, "rem": 16, "ex": 8},
+    "": 1,
+    "px": 1,
+    "in": 96,
+    "cm": 96 / 2.54,
+    "mm": 96 / 25.4,
+    "pt": 96 / 72,
+    "pc": 16,
+    "em": 16,
+    "rem": 16,
+    "ex": 8,
 }
 # Further octaves of noise are finer than 8 bits can show, and each costs as much as the first.
 _MAX_OCTAVES = 9
@@ -99,7 +107,7 @@ def _is_embedded(reference: str) -> bool:
     try:
         data = parse_data_uri(reference.strip()).data
         check_size(*Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"]).size)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         pass  # A drawing, in which resvg follows no references.
     except (OSError, ValueError):
         return False

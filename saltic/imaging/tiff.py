@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from saltic.imaging.limits import MAX_PIXELS, check_size
 from saltic.imaging.source import Source, Upright
@@ -19,7 +19,7 @@ def open_tiff(data: bytes) -> Source:
     """The first page."""
     try:
         return Upright(Image.open(io.BytesIO(data), formats=["TIFF"]))
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return _by_tifffile(data)
 
 
@@ -47,4 +47,4 @@ def _by_tifffile(data: bytes) -> Source:
 def _to_bytes(values: NDArray[Any], bits: int) -> NDArray[np.uint8]:
     white = 1 if values.dtype.kind == "f" else 2**bits - 1
     levels = np.nan_to_num(values * np.float32(255 / white)).clip(0, 255)
-    return np.rint(levels).astype(np.uint8)
+    return np.asarray(np.rint(levels), np.uint8)

@@ -125,8 +125,8 @@ def record(
 
 def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
     """The group of each of these images, and of each of their copies."""
-    groups = {group for (group,) in select_in(tx, sa.select(_image.copy_group), _image.row, rows)}
-    return dict(select_in(tx, sa.select(_image.row, _image.copy_group), _image.copy_group, groups))
+    query = sa.select(_image.row, _image.copy_group)
+    return dict(select_in(tx, query, _image.row, images.with_copies(tx, rows)))
 
 
 def delete_images(tx: Transaction, rows: Collection[int]) -> None:

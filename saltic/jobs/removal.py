@@ -1,0 +1,84 @@
+"""Removing images for good, and the blocks that keep crawls and imports from bringing them back."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from saltic.errors import NotFoundError
+from saltic.index.catalog import blocks, copies, images, sightings
+from saltic.index.catalog.blocks import Block
+from saltic.index.catalog.schema import batches
+from saltic.index.store import Store
+from saltic.jobs.copies import join_copies
+from saltic.records import Progress, Step, silent
+
+_BATCH_SIZE = 2000
+_MIN_ID_PREFIX = 6
+
+
+def plan(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> list[Block]:
+    """What removing these images would take, with copies side by side. It removes nothing."""
+    join_copies(store)  # A copy that has not been recognized yet would stay behind.
+    now, planned = datetime.now(UTC), []
+    with store.catalog.reading() as tx:
+        rows = list(images.rows_of(tx, ids).values())
+        found = images.load_with_groups(tx, rows if keep_copies else images.with_copies(tx, rows))
+        found.sort(key=lambda each: (each[2], each[0]))
+        pictures = {group: image.id for _, image, group in reversed(found)}
+        for batch in batches(found, _BATCH_SIZE):
+            places = sightings.of_images(tx, [row for row, _, _ in batch])
+            for row, image, group in batch:
+                url = min((each.url for each in places.get(row, {}).values()), default="")
+                planned.append(Block(image.id, pictures[group], url, now))
+    return planned
+
+
+def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silent) -> int:
+    """Remove exactly these images, and return how many. The index follows when it catches up.
+
+    Blocks come first, so that nothing returns meanwhile, and rows go last, so that an interrupted
+    removal leaves no file that the same query would not find again.
+    """
+    with store.catalog.writing() as tx:
+        blocks.add(tx, planned)
+    done = 0
+    for batch in batches((block.id for block in planned), _BATCH_SIZE):
+        for id_ in batch:
+            store.files.delete("originals", id_)
+            store.files.delete("thumbnails", id_)
+        with store.catalog.writing() as tx:
+            copies.delete_images(tx, set(images.rows_of(tx, batch).values()))
+        done += len(batch)
+        progress(Step("removing", done, len(planned)))
+    return done
+
+
+def remove(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> int:
+    """Remove and block these images and their copies. Returns how many files that was."""
+    return carry_out(store, plan(store, ids, keep_copies=keep_copies))
+
+
+def blocked(store: Store) -> list[Block]:
+    with store.catalog.reading() as tx:
+        return blocks.load(tx)
+
+
+def blocks_named(store: Store, names: Iterable[str]) -> list[Block]:
+    """The blocks on some pictures, each named by a URL, the start of an id, or "all"."""
+    standing, pictures = blocked(store), set[str]()
+    for name in map(str.strip, names):
+        found = {block.picture for block in standing if _is_named(block, name)}
+        if not found and name.lower() != "all":
+            raise NotFoundError(f"no block has the id or URL {name!r}; see --list-blocks")
+        pictures |= found
+    return [block for block in standing if block.picture in pictures]
+
+
+def lift(store: Store, lifted: Iterable[Block]) -> None:
+    """Let the next crawl or import bring these images back."""
+    with store.catalog.writing() as tx:
+        blocks.delete(tx, (block.id for block in lifted))
+
+
+def _is_named(block: Block, name: str) -> bool:
+    by_id = len(name) >= _MIN_ID_PREFIX and block.id.startswith(name.lower())
+    return by_id or name.lower() == "all" or (bool(name) and name == block.url)
