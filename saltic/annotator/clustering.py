@@ -10,8 +10,8 @@ from saltic.records import Vectors
 MAX_CLUSTERS = 200
 """More than anyone would name."""
 
-SAMPLE = 10_000
-"""Centres are fitted to at most this many vectors, which is 50 each for `MAX_CLUSTERS`."""
+RESTART_VECTORS = 20_000
+"""k-means is started afresh until it has seen about this many, ten times at most."""
 
 
 def check_count(k: int, pictures: int) -> None:
@@ -31,11 +31,9 @@ def cluster(vectors: Vectors, k: int) -> list[np.ndarray]:
     from sklearn.exceptions import ConvergenceWarning
 
     check_count(k, len(vectors))
-    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLE]]
-    # Restarts matter most for small sets, where they are also cheap.
-    restarts = int(np.clip(2 * SAMPLE // len(sample), 1, 10))
+    restarts = int(np.clip(RESTART_VECTORS // len(vectors), 1, 10))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        distances = KMeans(k, n_init=restarts, random_state=0).fit(sample).transform(vectors)
+        distances = KMeans(k, n_init=restarts, random_state=0).fit_transform(vectors)
     nearest = distances.argmin(axis=1)
     typical_first = np.argsort(distances.min(axis=1), kind="stable")
     members = [typical_first[nearest[typical_first] == each] for each in np.unique(nearest)]

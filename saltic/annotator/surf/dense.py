@@ -55,7 +55,7 @@ def _describe_scale(lab: np.ndarray, cell_px: int, step: int) -> np.ndarray:
     colors = patches(samples)
     y, x = np.mgrid[2 : rows - 1 : step, 2 : columns - 1 : step].reshape(2, -1)
     place = [x / columns, y / rows, np.full(len(x), np.log(cell_px))]
-    return np.hstack([surf, colors.mean(axis=2), colors.std(axis=2), np.float32(place).T])
+    return np.hstack([surf, colors.mean(axis=2), colors.std(axis=2), np.transpose(place)])
 
 
 def _resize(layers: np.ndarray, width: int, height: int) -> np.ndarray:

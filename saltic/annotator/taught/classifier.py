@@ -70,6 +70,13 @@ class Classifier:
             found = self.neighbours.classify(vectors)
         return np.asarray(found * vectors.any(axis=1, keepdims=True))
 
+    def likeliest(self, vectors: Vectors) -> list[tuple[str, float]]:
+        """Each vector's likeliest real class, however unlikely, with its membership there."""
+        real = np.array(self.classes) != UNCLASSIFIED
+        memberships = self.memberships(vectors)[:, real]
+        names = np.array(self.classes)[real][memberships.argmax(axis=1)]
+        return list(zip(names.tolist(), memberships.max(axis=1).tolist(), strict=True))
+
     def answers(self, memberships: np.ndarray) -> list[tuple[str, float]]:
         """Each row's class, or `UNCLASSIFIED`, with its highest membership."""
         best, highest = memberships.argmax(axis=1).tolist(), memberships.max(axis=1).tolist()

@@ -25,3 +25,7 @@ class Method:
         if self.features != "surf" and (self.recipe == "paper" or self.regions):
             choice = "--regions" if self.regions else "--recipe paper"
             raise InputError(f"{choice} needs --features surf")
+
+    def __str__(self) -> str:
+        extras = ("paper's recipe", self.recipe == "paper"), ("regions", self.regions)
+        return ", ".join([self.features, *(name for name, chosen in extras if chosen)])

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
@@ -28,7 +28,7 @@ class Model:
     classifier: Classifier
     embedding_model: str = ""
     """Whose vectors it was taught on, if not on SURF's."""
-    surf: SurfSpace = SurfSpace()
+    surf: SurfSpace = field(default_factory=SurfSpace)
 
     @classmethod
     def fit(
@@ -47,9 +47,12 @@ class Model:
             classifier = Classifier.clustered(vectors, names)
         return cls(method, classifier, surf=space)
 
+    def suits(self, embedding_model: str) -> bool:
+        return self.embedding_model in ("", embedding_model)
+
     def require(self, name: str, embedding_model: str) -> None:
         """Refuse the vectors of another model, on which every answer would be noise."""
-        if self.embedding_model not in ("", embedding_model):
+        if not self.suits(embedding_model):
             raise ModelUnavailableError(
                 f"{name} was taught on {self.embedding_model}, and the collection now uses "
                 f"{embedding_model}; retrain it with: saltic train {name}"

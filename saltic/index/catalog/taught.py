@@ -1,9 +1,12 @@
-"""Annotators that users trained."""
+"""Annotators that users trained, and the examples from which they can be trained again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from saltic.index.catalog import annotations
-from saltic.index.catalog.schema import Text, Transaction, metadata, upsert
+from saltic.index.catalog import annotations, images
+from saltic.index.catalog.schema import RowNumber, Text, Transaction, insert, metadata, upsert
 from saltic.records import Taught
 
 table = sa.Table(
@@ -15,10 +18,49 @@ table = sa.Table(
     sa.Column("classes", sa.JSON, nullable=False),
     sa.Column("model", sa.LargeBinary, nullable=False),
 )
+examples = sa.Table(
+    "examples",
+    metadata,
+    sa.Column("annotator", Text, sa.ForeignKey(table.c.name, ondelete="CASCADE"), primary_key=True),
+    sa.Column("id", sa.String(64), primary_key=True),
+    sa.Column("name", Text, nullable=False),
+    sa.Column(
+        "image_row", RowNumber, sa.ForeignKey(images.table.c.row, ondelete="CASCADE"), index=True
+    ),
+    sa.Column("picture", sa.LargeBinary),
+    sa.Column("vector_model", Text, nullable=False),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+)
 
 
-def save(tx: Transaction, taught: Taught) -> None:
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A picture and its class.
+
+    One that was picked in the collection has an `image_row`, and goes when that image is removed.
+    One from a folder brings its own `picture`, and its embedding, to save making it again.
+    """
+
+    id: str
+    name: str
+    image_row: int | None = None
+    picture: bytes | None = field(default=None, repr=False)
+    vector_model: str = ""
+    vector: bytes = field(default=b"", repr=False)
+
+
+def save(tx: Transaction, taught: Taught, chosen: Iterable[Example] = ()) -> None:
+    """Store an annotator and its examples, in place of any of that name."""
     upsert(tx, table, [{column.name: getattr(taught, column.name) for column in table.c}])
+    tx.execute(examples.delete().where(examples.c.annotator == taught.name))
+    chosen = list(chosen)
+    stored = {None, *images.existing(tx, (each.image_row for each in chosen if each.image_row))}
+    rows = [
+        {"annotator": taught.name} | {name: getattr(each, name) for name in Example.__slots__}
+        for each in chosen
+        if each.image_row in stored
+    ]
+    insert(tx, examples, rows)
 
 
 def versions(tx: Transaction) -> dict[str, str]:
@@ -35,6 +77,45 @@ def load(tx: Transaction, name: str) -> Taught | None:
 
 
 def delete(tx: Transaction, name: str) -> None:
-    """Delete an annotator and the labels that it gave."""
+    """Delete an annotator, its examples and the labels that it gave."""
     tx.execute(table.delete().where(table.c.name == name))
     annotations.forget(tx, name)
+
+
+def examples_of(tx: Transaction, name: str) -> list[Example]:
+    query = sa.select(*examples.c[Example.__slots__]).where(examples.c.annotator == name)
+    return [Example(**row) for row in tx.execute(query).mappings()]
+
+
+def count_examples(tx: Transaction, name: str) -> dict[str, int]:
+    """The number of examples of each class."""
+    return _count_by_name(tx, examples, name)
+
+
+def count_labels(tx: Transaction, name: str) -> dict[str, int]:
+    """The number of pictures that the annotator put in each class."""
+    return _count_by_name(tx, annotations.labels, name)
+
+
+def unjudged(tx: Transaction, name: str, limit: int) -> list[int]:
+    """The rows of the latest images that are not among the annotator's examples."""
+    query = sa.select(images.table.c.row).where(_is_unjudged(name))
+    return list(tx.scalars(query.order_by(images.table.c.row.desc()).limit(limit)))
+
+
+def weakest_labels(tx: Transaction, name: str, limit: int) -> list[tuple[int, str, float]]:
+    """The image row, class and confidence of the annotator's least sure labels, bar examples."""
+    labels = annotations.labels
+    query = sa.select(*labels.c["image_row", "name", "confidence"]).join(images.table)
+    query = query.where(labels.c.annotator == name, _is_unjudged(name))
+    query = query.order_by(labels.c.confidence, labels.c.image_row).limit(limit)
+    return [(row, label, confidence) for row, label, confidence in tx.execute(query)]
+
+
+def _is_unjudged(name: str) -> sa.ColumnElement[bool]:
+    return images.table.c.id.not_in(sa.select(examples.c.id).where(examples.c.annotator == name))
+
+
+def _count_by_name(tx: Transaction, rows: sa.Table, annotator: str) -> dict[str, int]:
+    query = sa.select(rows.c.name, sa.func.count()).where(rows.c.annotator == annotator)
+    return dict(tx.execute(query.group_by(rows.c.name).order_by(rows.c.name)).all())

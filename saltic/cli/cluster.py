@@ -1,0 +1,98 @@
+"""`saltic cluster`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from saltic.cli.common import options
+from saltic.cli.common import teaching as shared
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import note, say, say_json
+from saltic.records import Features
+
+if TYPE_CHECKING:
+    from saltic.annotator.taught.method import Recipe
+    from saltic.collection import Collection
+    from saltic.jobs.teaching import Clustering
+
+TYPICAL_SHOWN = 3
+
+
+@click.command("cluster", cls=options.QueryCommand)
+@options.query
+@options.collection
+@click.option("-k", "k", type=int, default=10, show_default=True, help="How many clusters.")
+@click.option(
+    "--features",
+    type=click.Choice(["embedding", "surf"], case_sensitive=False),
+    help="What to compare the pictures by.  [default: embedding]",
+)
+@shared.recipe
+@click.option("--teach", metavar="NAME", help="Make an annotator of the clusters.")
+@click.option(
+    "--names",
+    metavar="LIST",
+    help="With --teach, a comma list of one name for each cluster, in their order. The same name "
+    "merges clusters, and an empty one skips.  [default: the suggested names]",
+)
+@options.as_json
+def command(
+    query: str,
+    folder: Path,
+    k: int,
+    features: Features | None,
+    recipe: Recipe | None,
+    teach: str | None,
+    names: str | None,
+    as_json: bool,
+) -> None:
+    """Sort the pictures that match QUERY into clusters of similar ones, to be named.
+
+    \b
+      saltic cluster -k 4
+      saltic cluster -k 4 --teach boats --names "sail,steam,sail,"
+    """
+    from saltic.collection import Collection
+    from saltic.jobs import teaching
+
+    if names is not None and not teach:
+        raise click.UsageError("--names needs --teach NAME")
+    method = teaching.Method(features or ("surf" if recipe else "embedding"), recipe or "default")
+    with Collection(folder, create=False) as collection:
+        store, embedder = collection.store, collection.roster.embedder
+        with showing_progress() as progress:
+            if method.features == "embedding":
+                collection.annotate("embedding", progress)
+            found = teaching.cluster(store, embedder, collection.ids(query), k, method, progress)
+            if teach:
+                named = _named(found, names)
+                lesson = teaching.name_clusters(store, embedder, teach, named, method, progress)
+        if found.left_out:
+            note(f"Left out: {found.left_out:,} beyond the sample or without features.")
+        if teach:
+            shared.apply(collection, lesson)
+        if as_json:
+            say_json(found)
+        elif teach:
+            shared.say_lesson(collection, lesson)
+        else:
+            _say_clusters(collection, found)
+
+
+def _named(found: Clustering, names: str | None) -> list[tuple[str, tuple[str, ...]]]:
+    clusters = found.clusters
+    given = [each.suggested_name for each in clusters] if names is None else names.split(",")
+    if len(given) != len(clusters):
+        raise click.UsageError(f"--names has {len(given)} names for {len(clusters)} clusters")
+    return [(name, each.ids) for name, each in zip(given, clusters, strict=True)]
+
+
+def _say_clusters(collection: Collection, found: Clustering) -> None:
+    for number, each in enumerate(found.clusters, 1):
+        say(f"{number}. {each.suggested_name or '(no name to suggest)'}: {len(each.ids):,}")
+        for id_ in each.ids[:TYPICAL_SHOWN]:
+            sightings = collection.details(id_).hit.sightings
+            say(f"   {sightings[0].url if sightings else id_}")

@@ -1,0 +1,201 @@
+"""Training an annotator from examples, and storing it with them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from saltic.annotator.protocols import Embedder
+from saltic.annotator.surf.decoys import decoy
+from saltic.annotator.surf.space import SurfSpace
+from saltic.annotator.taught import UNCLASSIFIED, Method
+from saltic.annotator.taught.model import Model
+from saltic.errors import CollectionError, InputError, NotFoundError, PictureError
+from saltic.imaging import encode
+from saltic.index.catalog import images
+from saltic.index.catalog import taught as catalog
+from saltic.index.catalog.taught import Example
+from saltic.index.store import Store
+from saltic.jobs.teaching import folders, roster
+from saltic.jobs.teaching.names import annotator_name, class_name
+from saltic.jobs.teaching.vectors import pictures_of, space_for, vectors_of
+from saltic.records import Failure, Progress, Taught, Vectors, silent
+
+MAX_DECOYS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What came of training."""
+
+    name: str
+    method: Method
+    classes: tuple[str, ...]
+    examples: dict[str, int]
+    """How many were used of each class. Blobs are not counted."""
+    skipped: tuple[Failure, ...] = ()
+
+
+def train(
+    store: Store,
+    embedder: Embedder,
+    name: str,
+    folder: Path,
+    method: Method | None = None,
+    progress: Progress = silent,
+) -> Lesson:
+    """Teach from a folder with a subfolder for each class or, for blobs, with images and masks.
+
+    If the name is taken, the folder replaces the one before, and pictures that were picked in the
+    collection stay. Without a `method`, the annotator keeps its own.
+    """
+    draft = _Draft.open(store, name, method)
+    if draft.method.features == "blobs":
+        return _train_blobs(store, draft, folder, progress)
+    found = folders.read(folder, draft.name, store.settings.workers, progress)
+    found = folders.without_repeats(found)
+    picked = [each for each in draft.examples if each.image_row]
+    before = {each.id: each for each in draft.examples if each.vector}
+    filed = [replace(before.get(each.id, each), name=each.name) for each in found.examples.values()]
+    lesson = _fit(store, embedder, draft, [*filed, *picked], progress)
+    paths = {each.id: str(path) for path, each in found.examples.items()}
+    skipped = (replace(each, url=paths.get(each.url, each.url)) for each in lesson.skipped)
+    return replace(lesson, skipped=(*found.skipped, *skipped))
+
+
+def teach(
+    store: Store,
+    embedder: Embedder,
+    name: str,
+    classes: Mapping[str, str],
+    method: Method | None = None,
+    progress: Progress = silent,
+) -> Lesson:
+    """Add the collection's own pictures as examples, given the class of each by id, and train.
+
+    This starts the annotator if it is new. The class `UNCLASSIFIED` rejects a picture, and the
+    latest word on a picture stands.
+    """
+    draft = _Draft.open(store, name, method)
+    with store.catalog.reading() as tx:
+        rows = images.rows_of(tx, classes)
+    if missing := classes.keys() - rows.keys():
+        raise NotFoundError(f"no picture {min(missing)!r}")
+    picked = [Example(id_, class_name(each), rows[id_]) for id_, each in classes.items()]
+    return _fit(store, embedder, draft, [*draft.examples, *picked], progress)
+
+
+def retrain(
+    store: Store,
+    embedder: Embedder,
+    name: str,
+    method: Method | None = None,
+    progress: Progress = silent,
+) -> Lesson:
+    """Train again on the kept examples: for a new embedding model, say, or by another method."""
+    with store.catalog.reading() as tx:
+        roster.get(tx, name)
+    return teach(store, embedder, name, {}, method, progress)
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    """An annotator as it stood when training began. A new one has no version."""
+
+    name: str
+    method: Method
+    version: str | None = None
+    examples: tuple[Example, ...] = ()
+
+    @classmethod
+    def open(cls, store: Store, name: str, method: Method | None) -> Self:
+        with store.catalog.reading() as tx:
+            if not (taught := roster.find(tx, name)):
+                return cls(annotator_name(name), method or Method())
+            examples = tuple(catalog.examples_of(tx, taught.name))
+        blobs = taught.features == "blobs"
+        own = Method("blobs") if blobs else Model.from_bytes(taught.model).method
+        return cls(taught.name, method or own, taught.version, examples)
+
+    def save(self, store: Store, taught: Taught, examples: Iterable[Example] = ()) -> None:
+        with store.catalog.writing() as tx:
+            if catalog.versions(tx).get(self.name) != self.version:
+                raise CollectionError(f"{self.name} was changed meanwhile; please try again")
+            catalog.save(tx, taught, examples)
+
+
+def _train_blobs(store: Store, draft: _Draft, folder: Path, progress: Progress) -> Lesson:
+    from saltic.annotator.blobs import teaching
+
+    if draft.examples:
+        raise InputError(f"{draft.name} has examples that blobs cannot use; choose another name")
+    taught = teaching.train(draft.name, folder, progress)
+    draft.save(store, taught)
+    return Lesson(draft.name, draft.method, taught.classes, {})
+
+
+def _fit(
+    store: Store, embedder: Embedder, draft: _Draft, given: list[Example], progress: Progress
+) -> Lesson:
+    """Train and store. Of two examples of one picture, the later counts."""
+    if draft.method.features == "blobs":
+        raise InputError("blobs learn from images and masks; give their folder with --examples")
+    examples = [each for _, each in sorted({each.id: each for each in given}.items())]
+    classes = tuple(sorted({each.name for each in examples} - {UNCLASSIFIED}))
+    if not classes:
+        raise InputError(f"{draft.name} needs an example of at least one class")
+    if len(examples) > folders.MAX_EXAMPLES:
+        raise InputError(f"an annotator takes at most {folders.MAX_EXAMPLES:,} examples")
+
+    shown = [*examples, *_decoys(store, draft.method, examples, len(classes))]
+    space = space_for(store, embedder, draft.method, shown, progress)
+    vectors, skipped = _usable(shown, vectors_of(store, space, shown, progress))
+    counts = Counter(each.name for each in examples if each.id in vectors)
+    if empty := [name for name in classes if not counts[name]]:
+        reasons = " or ".join(sorted({each.reason for each in skipped}))
+        raise InputError(f"the class {empty[0]!r} has no usable example ({reasons})")
+
+    names = [each.name for each in shown if each.id in vectors]
+    data = Model.fit(draft.method, space, np.stack([*vectors.values()]), names).to_bytes()
+    version = hashlib.sha256(data).hexdigest()[:12]
+    if not isinstance(space, SurfSpace):
+        examples = [_with_vector(each, space.model, vectors.get(each.id)) for each in examples]
+    draft.save(store, Taught(draft.name, draft.method.features, version, classes, data), examples)
+    return Lesson(draft.name, draft.method, classes, dict(sorted(counts.items())), skipped)
+
+
+def _decoys(store: Store, method: Method, examples: list[Example], classes: int) -> list[Example]:
+    """SURF knows nothing of pictures in general, so a lone class needs something to differ from."""
+    if method.features != "surf" or classes > 1:
+        return []
+    members = [each for each in examples if each.name != UNCLASSIFIED][:MAX_DECOYS]
+    return [
+        Example(f"decoy {turn}", UNCLASSIFIED, picture=encode(decoy(pixels, turn), "png"))
+        for turn, pixels in enumerate(pictures_of(store.files, members))
+    ]
+
+
+def _usable(
+    examples: list[Example], results: list[Vectors | PictureError]
+) -> tuple[dict[str, Vectors], tuple[Failure, ...]]:
+    vectors, skipped = {}, []
+    for example, result in zip(examples, results, strict=True):
+        if isinstance(result, PictureError):
+            skipped.append(Failure(example.id, result.reason, result.detail))
+        elif result.any():
+            vectors[example.id] = result
+        elif not example.id.startswith("decoy"):
+            skipped.append(Failure(example.id, "no keypoints"))
+    return vectors, tuple(skipped)
+
+
+def _with_vector(example: Example, model: str, vector: Vectors | None) -> Example:
+    if vector is None:
+        return example
+    return replace(example, vector_model=model, vector=vector.astype("<f4").tobytes())
