@@ -10,6 +10,7 @@ from typing import Literal, Protocol, TypeAlias
 from saltic.errors import CollectionError
 
 Kind: TypeAlias = Literal["originals", "thumbnails"]
+MARK_NAME = "collection.json"
 
 
 class Files(Protocol):
@@ -25,12 +26,25 @@ class Files(Protocol):
 
     def ids(self, kind: Kind) -> Iterator[str]: ...
 
+    def read_mark(self) -> bytes | None:
+        """The note that says which catalog the files belong to, if they have one."""
+
+    def write_mark(self, mark: bytes) -> None: ...
+
+
+def name_of(kind: Kind, id_: str) -> str:
+    """Where a file lies in any store. Subfolders by the start of the id keep each one small."""
+    return f"{kind}/{id_[:2]}/{id_}"
+
 
 @dataclass(frozen=True, slots=True)
 class LocalFiles:
-    """Files in the collection's folder, spread over subfolders by the start of their id."""
+    """Files in the collection's folder."""
 
     folder: Path
+
+    def __str__(self) -> str:
+        return str(self.folder)
 
     def write(self, kind: Kind, id_: str, data: bytes) -> None:
         # What is derived can be made again after a power cut; an original may be gone by then.
@@ -45,8 +59,15 @@ class LocalFiles:
     def ids(self, kind: Kind) -> Iterator[str]:
         return (path.name for path in self.folder.glob(f"{kind}/??/[0-9a-f]*"))
 
+    def read_mark(self) -> bytes | None:
+        path = self.folder / MARK_NAME
+        return path.read_bytes() if path.is_file() else None
+
+    def write_mark(self, mark: bytes) -> None:
+        write_whole(self.folder / MARK_NAME, mark, sync=True)
+
     def _path(self, kind: Kind, id_: str) -> Path:
-        return self.folder / f"{kind}/{id_[:2]}/{id_}"
+        return self.folder / name_of(kind, id_)
 
 
 def write_whole(path: Path, data: bytes | memoryview, *, sync: bool = False) -> None:

@@ -1,19 +1,22 @@
-"""Opening a collection's folder."""
+"""Opening a collection: its folder, and the catalog and files that its settings name."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import sqlalchemy as sa
-
 from saltic import settings as settings_file
 from saltic.errors import CollectionError
+from saltic.index import marks
 from saltic.index.catalog import versioning
-from saltic.index.catalog.database import Database
+from saltic.index.catalog.database import Database, Sqlite
+from saltic.index.catalog.postgres import Postgres
 from saltic.index.files import Files, LocalFiles
+from saltic.index.s3 import S3Files
 from saltic.settings import Settings
 
 CATALOG_FILE = "catalog.sqlite"
+_CLAIM_FILE = ".saltic"  # shows that a folder is ours, where there is no catalog file to do so
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +34,20 @@ class Store:
         """Open a collection or, if `create`, start one in a new or empty folder."""
         folder = folder.expanduser().absolute()
         settings = Settings.load(folder)
-        if not cls.exists(folder):
-            _claim(folder, create=create)
-        url = settings.catalog_url or sa.URL.create("sqlite", database=str(folder / CATALOG_FILE))
-        catalog = Database(url)
-        return cls(folder, settings, catalog, LocalFiles(folder), versioning.prepare(catalog))
+        catalog, files = open_catalog(folder, settings), open_files(folder, settings)
+        has_own = (folder / CATALOG_FILE).is_file()
+        if not has_own and not (create or settings.catalog_url):
+            raise CollectionError(f"{folder} is not a collection; crawl or import to start one")
+        if not has_own:
+            _claim(folder, lasting=bool(settings.catalog_url))
+        with ExitStack() as on_failure:
+            on_failure.callback(catalog.close)
+            identity = versioning.prepare(catalog)
+            if settings.catalog_url or settings.files_url:
+                left_behind = has_own and bool(settings.catalog_url)
+                marks.check(files, catalog, identity, awaits_upload=left_behind)
+            on_failure.pop_all()
+        return cls(folder, settings, catalog, files, identity)
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -46,17 +58,28 @@ class Store:
         self.catalog.close()
 
 
-def _claim(folder: Path, *, create: bool) -> None:
+def open_catalog(folder: Path, settings: Settings) -> Database:
+    """This and `open_files` only check the URL. They connect to nothing and create nothing."""
+    return Postgres(settings.catalog_url) if settings.catalog_url else Sqlite(folder / CATALOG_FILE)
+
+
+def open_files(folder: Path, settings: Settings) -> Files:
+    return S3Files(settings.files_url) if settings.files_url else LocalFiles(folder)
+
+
+def _claim(folder: Path, *, lasting: bool) -> None:
     """Make sure that a folder without a catalog file is ours to write in."""
-    if not create:
-        raise CollectionError(f"{folder} is not a collection; crawl or import to start one")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+        names = {path.name for path in folder.iterdir()}
+        # The catalog file is there after all if another process has just started the collection.
+        if CATALOG_FILE in names or (lasting and _CLAIM_FILE in names):
+            return
+        if {name for name in names if name[0] != "."} - {settings_file.FILE_NAME, "lost+found"}:
+            raise CollectionError(
+                f"{folder} is not a collection, and holds other files; name a new one"
+            )
+        if lasting:
+            (folder / _CLAIM_FILE).touch()
     except OSError as error:
         raise CollectionError(f"cannot use {folder} as a collection: {error.strerror}") from None
-    # The catalog file is there after all if another process has just started the collection.
-    if names - {settings_file.FILE_NAME, "lost+found"} and CATALOG_FILE not in names:
-        raise CollectionError(
-            f"{folder} is not a collection, and holds other files; name a new one"
-        )

@@ -1,0 +1,117 @@
+"""A catalog on a PostgreSQL server, which may be restarted at any moment."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import sqlalchemy as sa
+
+from saltic.errors import CollectionError
+from saltic.index import extra
+from saltic.index.catalog import receipts
+from saltic.index.catalog.database import BUSY_TIMEOUT_S, Database, cause_of
+from saltic.index.catalog.schema import Transaction
+from saltic.index.locations import Location
+from saltic.index.outages import OutageError, patiently
+
+_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+_EXPECTED = "catalog_url must be like postgresql://USER:PASSWORD@HOST/DATABASE"
+_CONNECTION_DEFAULTS = {
+    "application_name": "saltic",
+    "client_encoding": "utf8",
+    "connect_timeout": "10",
+    # A server that vanishes without closing its connections is noticed within a minute.
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+_BEGIN_READING = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+# A writer must see what committed while it waited, and one that has vanished must lose its turn.
+_BEGIN_WRITING = f"""
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '{BUSY_TIMEOUT_S}s';
+    SELECT pg_advisory_xact_lock({int.from_bytes(b"saltic")})
+"""
+_NOT_PERMITTED = "42501"
+
+
+class Postgres(Database):
+    """A transaction waits for the server before it begins, if the server has ever answered."""
+
+    def __init__(self, url: str) -> None:
+        self._location = at = Location.parse(url, _SCHEMES, _EXPECTED)
+        extra.require("psycopg", "catalog_url")
+        login = at.user or None, at.secret or None
+        options = _CONNECTION_DEFAULTS | dict(at.options)
+        super().__init__(
+            sa.URL.create("postgresql+psycopg", *login, at.host or None, at.port, at.path, options),
+            pool_pre_ping=True,
+        )
+        self._has_answered = False
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        with self._explaining(), self._begin(_BEGIN_READING) as tx:
+            yield tx
+            # Not a rollback, after which psycopg would forget its prepared statements.
+            with suppress(sa.exc.OperationalError):
+                tx.commit()
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self._explaining(), self._begin(_BEGIN_WRITING) as tx:
+            yield tx
+            receipt = receipts.issue(tx)
+            try:
+                tx.commit()
+            except sa.exc.DBAPIError as error:
+                if not (error.connection_invalidated and self._has_committed(receipt)):
+                    raise
+
+    @contextmanager
+    def session(self) -> Iterator[Transaction]:
+        """A connection that commits each statement, out of turn and without waiting for the disk.
+
+        It is for what machines tell each other in passing, and its locks end with it.
+        """
+        with self._explaining(), self._begin("SET synchronous_commit = off") as connection:
+            try:
+                connection.commit()
+                yield connection.execution_options(isolation_level="AUTOCOMMIT")
+            finally:
+                connection.invalidate()
+
+    @patiently
+    def _has_committed(self, receipt: str) -> bool:
+        # Once it is our turn again, the transaction in doubt has ended one way or the other.
+        with self._explaining(), self._begin(_BEGIN_WRITING) as tx:
+            return receipts.exists(tx, receipt)
+
+    def _begin(self, statement: str) -> Transaction:
+        return (patiently(self._connect) if self._has_answered else self._connect)(statement)
+
+    def _connect(self, statement: str) -> Transaction:
+        try:
+            connection = self.engine.connect()
+        except sa.exc.DBAPIError as error:
+            raise self._outage(error) from None
+        with self._explaining(), ExitStack() as on_failure:
+            on_failure.enter_context(connection).exec_driver_sql(statement)
+            on_failure.pop_all()
+        self._has_answered = True
+        return connection
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        with super()._explaining():
+            try:
+                yield
+            except sa.exc.DBAPIError as error:
+                if error.connection_invalidated:
+                    raise self._outage(error) from None
+                if getattr(error.orig, "sqlstate", None) == _NOT_PERMITTED:
+                    raise CollectionError(f"{self._location}: {cause_of(error)}") from None
+                raise
+
+    def _outage(self, error: sa.exc.DBAPIError) -> OutageError:
+        cause = cause_of(error).rpartition("failed: ")[2].removeprefix("FATAL:").strip()
+        return OutageError(f"the catalog at {self._location} cannot be reached: {cause}")

@@ -1,0 +1,34 @@
+"""A receipt for each recent commit, for a writer that was cut off before it heard the outcome.
+
+PostgreSQL's own transaction ids would not do: after a crash it may give one out again.
+"""
+
+import uuid
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from saltic.index.catalog.schema import Transaction, metadata
+
+_KEPT = timedelta(hours=1)  # far longer than a writer waits for the server
+
+table = sa.Table(
+    "receipts",
+    metadata,
+    sa.Column("token", sa.String(32), primary_key=True),
+    sa.Column("issued", sa.DateTime(timezone=True), nullable=False, index=True),
+)
+_EXPIRE = table.delete().where(table.c.issued < sa.func.now() - _KEPT)
+_ISSUE = table.insert().values(issued=sa.func.now()).add_cte(_EXPIRE.cte())
+
+
+def issue(tx: Transaction) -> str:
+    token = uuid.uuid4().hex
+    tx.execute(_ISSUE, {"token": token})
+    return token
+
+
+def exists(tx: Transaction, token: str) -> bool:
+    if not sa.inspect(tx).has_table(table.name):  # the commit in doubt was to create the catalog
+        return False
+    return tx.scalar(sa.select(table.c.token).where(table.c.token == token)) is not None

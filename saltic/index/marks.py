@@ -1,0 +1,59 @@
+"""Tying files to their catalog, once settings can pair any catalog with any file store.
+
+With the wrong pair every original would seem lost, and every file an orphan to be deleted.
+"""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from saltic.errors import CollectionError
+from saltic.index.catalog import images
+from saltic.index.catalog.database import Database
+from saltic.index.files import MARK_NAME, Files
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Catalogs are named by their identity."""
+
+    catalog: str
+    source: str = ""
+    """The catalog that the collection had before it was uploaded."""
+    uploaded_row: int | None = None
+    """While an upload is unfinished: the last image whose files have been verified."""
+
+
+def read(files: Files) -> Mark | None:
+    data = files.read_mark()
+    try:
+        return None if data is None else msgspec.json.decode(data, type=Mark)
+    except msgspec.DecodeError:
+        raise CollectionError(f"{MARK_NAME} at {files} was not written by Saltic") from None
+
+
+def write(files: Files, mark: Mark) -> None:
+    files.write_mark(msgspec.json.encode(mark))
+
+
+def foreign(files: Files) -> CollectionError:
+    return CollectionError(
+        f"the files at {files} belong to another catalog; check catalog_url and files_url"
+    )
+
+
+def check(files: Files, catalog: Database, identity: str, *, awaits_upload: bool) -> None:
+    """Make sure that the two belong together, or make them so if the collection is new."""
+    mark = read(files)
+    if mark is None:
+        with catalog.reading() as tx:
+            if not (awaits_upload or images.count(tx)):
+                return write(files, Mark(identity))
+        raise CollectionError(
+            f"the collection is not at {files}, or not in that catalog; check catalog_url and "
+            "files_url, or run `saltic upload` to copy it there"
+        )
+    if mark.uploaded_row is not None:
+        raise CollectionError("the collection's upload is unfinished; `saltic upload` continues it")
+    if mark.catalog != identity:
+        raise foreign(files)
