@@ -25,7 +25,10 @@ SOURCES = {"stanford": 2, "msrc": 1, "coco-stuff": 8}
 FOLDS = 10
 SAME_SCENE = 0.9
 """Photos whose thumbnails correlate this well share a fold. Stanford took some from MSRC."""
-MONOCHROME_SHARE = 0.2
+MONOCHROME_SHARE = 0.15
+FRAMED_SHARE = 0.25
+NOTHING = 0
+"""The value, in every mask here, of what is none of the concepts."""
 
 # What else a mask's class may be, where its makers drew no finer line.
 _ALSO = {
@@ -79,13 +82,13 @@ def read(data: Path) -> Iterator[Photo]:
     for source, copies in SOURCES.items():
         folder = MaskedFolder(data / "regions" / source)
         wide = [(concept_of(name), *_ALSO.get(name, "").split()) for name in folder.classes]
-        kinds = list(dict.fromkeys(wide))
+        kinds = list(dict.fromkeys([(OTHER,), *wide]))
         merged = np.array([*map(kinds.index, wide), UNLABELLED], np.int16)
         concepts = np.array([*(CLASSES.index(kind[0]) for kind in kinds), UNLABELLED], np.int16)
         meanings = np.array([allowing(kind) for kind in kinds])
         for each in folder.read():
             mask, scene = merged[each.mask], Scene(each.pixels)
-            views = [(scene, mask), *(_altered(each.pixels, mask, random) for _ in range(copies))]
+            views = [(scene, mask), *(altered(each.pixels, mask, random) for _ in range(copies))]
             examples = [
                 truth.examples(
                     view.blobs,
@@ -124,18 +127,14 @@ def folds(photos: list[Photo]) -> NDArray[np.intp]:
     return dealt[groups]
 
 
-def _altered(pixels: Pixels, mask: Mask, random: np.random.Generator) -> tuple[Scene, Mask]:
-    """A part of the photo, under other light, and sometimes as an old monochrome print."""
+def altered(pixels: Pixels, mask: Mask, random: np.random.Generator) -> tuple[Scene, Mask]:
+    """A part of the photo under other light; sometimes framed, or as an old monochrome print."""
+    mask = truth.on_cells(mask, pixels.shape[:2])
     keep = random.uniform(0.7, 1, 2)
     start = random.uniform(0, 1 - keep)
+    (top, left), (bottom, right) = (np.array([start, start + keep]) * mask.shape).astype(int)
+    rgb, mask = pixels[top:bottom, left:right] / np.float32(255), mask[top:bottom, left:right]
 
-    def cropped(array: np.ndarray) -> np.ndarray:
-        (top, left), (bottom, right) = (np.array([start, start + keep]) * array.shape[:2]).astype(
-            int
-        )
-        return array[top:bottom, left:right]
-
-    rgb = cropped(pixels).astype(np.float32) / 255
     gray = rgb @ np.array([[0.3], [0.59], [0.11]], np.float32)
     if random.random() < MONOCHROME_SHARE:
         sepia = random.choice([0, 0, random.uniform(0.05, 0.3)])
@@ -143,4 +142,9 @@ def _altered(pixels: Pixels, mask: Mask, random: np.random.Generator) -> tuple[S
     else:
         rgb = (gray + (rgb - gray) * random.uniform(0.75, 1.5)) * random.uniform(0.95, 1.05, 3)
     rgb = rgb.clip(0, 1) ** random.uniform(0.75, 1.35)
-    return Scene((rgb * 255).round().astype(np.uint8)), cropped(mask)
+    if random.random() < FRAMED_SHARE:
+        margin = int(random.integers(2, 7))
+        shade = random.choice([0, 0.03, 0.06, 1])
+        rgb = np.pad(rgb, [(margin, margin), (margin, margin), (0, 0)], constant_values=shade)
+        mask = np.pad(mask, margin, constant_values=NOTHING)
+    return Scene((rgb * 255).round().astype(np.uint8)), mask

@@ -21,7 +21,7 @@ def on_cells(mask: Mask, shape: tuple[int, int]) -> Mask:
         ((np.arange(cells) + 0.5) * pixels / cells).astype(np.intp)
         for cells, pixels in zip(shape, mask.shape, strict=True)
     )
-    return mask.take(rows, axis=0).take(columns, axis=1)
+    return np.asarray(mask[np.ix_(rows, columns)], np.int16)
 
 
 def shares(blobs: Grouping, mask: Mask, class_count: int) -> Floats:

@@ -1,0 +1,82 @@
+"""Score the shipped blob models on pictures that they never learned from.
+
+    python -m benchmarks.blobs_quality DATA_DIR
+
+The cross-validated scores come from `python -m training.blobs`.
+"""
+
+import argparse
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from saltic.annotator.blobs import BlobAnnotator, Blobs, Blobs1996, pipeline, regions
+from saltic.annotator.blobs.concepts import CONCEPTS
+from saltic.annotator.blobs.scene import Scene
+from saltic.crawler.sources.archives import read_archive
+from saltic.imaging import decode
+from saltic.records import Pixels
+from training.blobs import tags
+
+ANNOTATORS = (Blobs(), Blobs1996())
+MIN_TAGGED = 5
+
+
+def ranking(annotator: BlobAnnotator, scene: Scene) -> list[float]:
+    """Each concept's best confidence, below the cut-off too."""
+    model = annotator.model
+    probabilities = model.probabilities(pipeline.features_for(model, scene))
+    patches = regions.candidates(model, regions.vote(scene.blobs, probabilities))
+    return [max((p.confidence for p in patches if p.name == n), default=0) for n in CONCEPTS]
+
+
+def report_tags(data: Path) -> None:
+    photos = tags.corel(data, "test")
+    scenes = [Scene(photo.pixels()) for photo in photos]
+    rankings = [np.array([ranking(each, scene) for scene in scenes]) for each in ANNOTATORS]
+    print("| Concept | Tagged photos | Chance | AP, `blobs` | AP, `blobs-1996` |")
+    print("| --- | --- | --- | --- | --- |")
+    rows = []
+    for index, concept in enumerate(CONCEPTS):
+        tagged = np.array([photo.shows(concept) for photo in photos])
+        if tagged.sum() >= MIN_TAGGED:
+            precisions = [average_precision_score(tagged, each[:, index]) for each in rankings]
+            rows.append([tagged.mean(), *precisions])
+            print(f"| {concept} | {tagged.sum()} |", *(f"{n:.2f} |" for n in rows[-1]))
+    print("| Mean | |", *(f"{n:.2f} |" for n in np.mean(rows, axis=0)))
+
+
+def drawn(data: Path) -> list[Pixels]:
+    lines = Path(__file__).with_name("blobs_drawn.txt").read_text().splitlines()
+    wanted = {word for line in lines if not line.startswith("#") for word in line.split()}
+    files = {hashlib.sha256(body).hexdigest()[:8]: body for body in _bodies(data)}
+    return [decode(files[key], Blobs.side_px) for key in sorted(wanted)]
+
+
+def report_drawn(data: Path) -> None:
+    pictures = drawn(data)
+    print(f"\n| Of {len(pictures)} non-photographs | Any label | A nature label |")
+    print("| --- | --- | --- |")
+    for each in ANNOTATORS:
+        names = [{label.name for label in each.annotate(pixels).labels} for pixels in pictures]
+        labelled = [bool(found) for found in names]
+        natural = [bool(found - {"manmade", "tarmac"}) for found in names]
+        print(f"| `{each.name}` |", *(f"{sum(n)} ({np.mean(n):.1%}) |" for n in (labelled, natural)))
+
+
+def _bodies(data: Path) -> Iterator[bytes]:
+    for folder in ("sites", "formats"):
+        yield from (path.read_bytes() for path in (data / folder).rglob("*") if path.is_file())
+    for archive in (data / "warc").glob("*.*z"):
+        yield from (record.body for record in read_archive(archive))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    folder = parser.parse_args().data
+    report_tags(folder)
+    report_drawn(folder)

@@ -1,0 +1,145 @@
+"""Model-labelled blobs: the photo has the tag, and the embedding model confirms the blob's crop.
+
+They are only ever learned from. No score is taken against them.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from saltic.annotator.blobs.bins import BINS
+from saltic.annotator.blobs.concepts import OTHER
+from saltic.annotator.blobs.features import MEASURED
+from saltic.annotator.blobs.model import softmax
+from saltic.annotator.blobs.scene import Scene
+from saltic.annotator.protocols import Embedder
+from saltic.records import Pixels, Vectors
+from training.blobs.tags import Tagged
+
+MIN_CELLS = 50
+MIN_BELIEF = 0.5
+TAG_LOGIT = 2.0
+"""How much likelier a tag makes its concept. Both were set by looking at what they let through."""
+CROP_CELLS = (10, 18)
+CROP_SOURCE_PX = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """How many crops to spend on a concept, where to look for it, and how to put it to the model."""
+
+    crops: int
+    bins: str
+    heights: tuple[float, float]
+    phrases: str
+
+
+_ANYWHERE, _HIGH, _LOW = (0.0, 1.0), (0.0, 0.5), (0.5, 1.0)
+_BLUES, _WARM = "light blue, dark blue", "red, orange, yellow"
+SEARCHES = {
+    "snow": Search(450, f"white, gray, {_BLUES}", (0.35, 1), "snow, snowy ground, snowy mountain"),
+    "tan-ground": Search(400, "orange, red, gray", _LOW, "sand, a sandy beach, sand dunes"),
+    "dirt": Search(230, "orange, red", _LOW, "dirt, bare soil, muddy ground, a dirt road"),
+    "flower": Search(350, f"{_WARM}, purple, pink, rough", _ANYWHERE, "flowers, flower petals"),
+    "cloud": Search(400, f"white, gray, {_BLUES}", _HIGH, "clouds, a cloudy sky"),
+    "vegetation": Search(320, "green, rough", (0.3, 1), "leaves, bushes, green plants, weeds"),
+    "water": Search(
+        500, f"{_BLUES}, blue-green, gray, green", (0.45, 1), "water, the sea, a lake, waves"
+    ),
+    "haze": Search(20, f"white, gray, {_BLUES}", _ANYWHERE, "fog"),
+    "sky": Search(250, f"{_BLUES}, {_WARM}, purple", _HIGH, "clear blue sky, the sky at sunset"),
+    "animal-fur": Search(200, "orange, red, rough", (0.35, 0.65), "a furry animal, animal fur"),
+    "fleshtone": Search(80, "orange, red", (0.2, 0.7), "a person's face, bare skin"),
+    "manmade": Search(220, "orange, gray, red, rough", (0.3, 0.7), "a building, ruins, a city"),
+    "tree": Search(120, "green, black, rough", (0.1, 0.6), "trees, a forest"),
+    "lawn": Search(120, "green, yellow, orange", _LOW, "grass, a lawn, a field of dry grass"),
+    "tarmac": Search(80, f"gray, {_BLUES}", _LOW, "an asphalt road, a pavement"),
+    OTHER: Search(
+        300,
+        f"{_WARM}, gray, rough, {_BLUES}",
+        (0.35, 0.8),
+        "rocks, a rocky mountain, a coral reef, a fish, a bird, food, a statue, a vehicle,"
+        " people, a wall, wood",
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmed:
+    photo: Tagged
+    mask: NDArray[np.bool_]
+    concept: str
+
+
+class Judge:
+    """Says which concept a crop shows. Each crop's vector is kept in a cache folder."""
+
+    def __init__(self, embedder: Embedder, cache: Path) -> None:
+        self._embedder, self._cache = embedder, cache
+        cache.mkdir(parents=True, exist_ok=True)
+        asked = [(name, p) for name, each in SEARCHES.items() for p in each.phrases.split(", ")]
+        self._concepts = np.array([name for name, _ in asked])
+        self._probes = np.array([embedder.describe(phrase).vector for _, phrase in asked])
+
+    def concept(self, crop: Pixels, photo: Tagged) -> str | None:
+        """The tagged concept that fits best, unless another that the photo may hold is near it."""
+        logits = self._probes @ self._vector(crop)
+        names = [name for name in SEARCHES if not photo.lacks(name)]
+        best = [logits[self._concepts == n].max() + TAG_LOGIT * photo.shows(n) for n in names]
+        beliefs = softmax(np.array([best]))[0]
+        name = names[beliefs.argmax()]
+        return name if beliefs.max() >= MIN_BELIEF and photo.shows(name) else None
+
+    def _vector(self, crop: Pixels) -> Vectors:
+        key = hashlib.sha256(self._embedder.model.encode() + crop.tobytes()).hexdigest()
+        path = self._cache / f"{key[:32]}.npy"
+        if not path.exists():
+            np.save(partial := path.with_suffix(".partial.npy"), self._embedder.embed(crop))
+            partial.replace(path)
+        return np.load(path)
+
+
+def confirm(photos: Sequence[Tagged], judge: Judge) -> Iterator[Confirmed]:
+    """Try up to two blobs a photo for each concept. A crop may confirm another of its tags."""
+    tried: set[tuple[Path, int]] = set()
+    for sought, search in SEARCHES.items():
+        showing = [photo for photo in photos if photo.shows(sought)]
+        Random(sought).shuffle(showing)
+        budget = len(tried) + search.crops
+        for photo in showing * 2:
+            scene = Scene(photo.pixels())
+            untried = [blob for blob in _likely(scene, search) if (photo.path, blob) not in tried]
+            if not untried:
+                continue
+            tried.add((photo.path, untried[0]))
+            mask = scene.blobs.masks()[untried[0]]
+            concept = judge.concept(_crop(photo.pixels(CROP_SOURCE_PX), mask), photo)
+            if concept and untried[0] in _likely(scene, SEARCHES[concept]):
+                yield Confirmed(photo, mask, concept)
+            if len(tried) == budget:
+                break
+
+
+def _likely(scene: Scene, search: Search) -> list[int]:
+    """The solid blobs of the right colours and height, the largest first."""
+    blobs, heights = scene.blobs, scene.paper_features[:, MEASURED.index("y")]
+    fits = np.isin(blobs.bins, [BINS.index(name) for name in search.bins.split(", ")])
+    fits &= (blobs.strategies == 0) & (blobs.areas >= MIN_CELLS)
+    fits &= (search.heights[0] <= heights) & (heights <= search.heights[1])
+    return sorted(np.flatnonzero(fits).tolist(), key=lambda blob: -blobs.areas[blob])
+
+
+def _crop(pixels: Pixels, mask: NDArray[np.bool_]) -> Pixels:
+    """The square, of about the blob's area, that holds most of it."""
+    side = int(np.clip(mask.sum() ** 0.5, *CROP_CELLS))
+    held = cv2.matchTemplate(mask.view(np.uint8), np.ones((side, side), np.uint8), cv2.TM_CCORR)
+    corner = np.array(np.unravel_index(held.round().argmax(), held.shape))
+    scale = np.divide(pixels.shape[:2], mask.shape)
+    (top, left), (bottom, right) = (np.array([corner, corner + side]) * scale).astype(int)
+    return np.ascontiguousarray(pixels[top:bottom, left:right])
