@@ -6,15 +6,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
-from saltic.annotator.embedding import encoders, phrases, towers
-from saltic.annotator.embedding.calibration import Calibration
+from saltic.annotator.embedding import encoders, towers
+from saltic.annotator.embedding.cache import Facts
 from saltic.annotator.embedding.checkpoint import Checkpoint
 from saltic.annotator.embedding.graph import Graph
+from saltic.annotator.embedding.phrases import phrases
 from saltic.annotator.embedding.projections import Observed, Projection, Quantized, exact
-from saltic.annotator.embedding.siglip import CALIBRATION
-from saltic.annotator.embedding.source import Source
 from saltic.imaging import decode
 from saltic.records import Pixels, Progress, Step
 
@@ -27,53 +24,49 @@ SAMPLE_PICTURES = (
 )
 """These come with scikit-image. Adding two dozen photos to them made the towers no more exact."""
 
-SAMPLE_SIDE_PX = 224
 SAMPLE_TEXT_STRIDE = 16
-TASK = "Preparing the model"
 
 
-def sample_pictures() -> list[Pixels]:
+def sample_pictures(side_px: int) -> list[Pixels]:
     folder = files("skimage") / "data"
-    return [decode((folder / name).read_bytes(), SAMPLE_SIDE_PX) for name in SAMPLE_PICTURES]
+    return [decode((folder / name).read_bytes(), side_px) for name in SAMPLE_PICTURES]
 
 
-def build(source: Source, folder: Path, progress: Progress, *, fast: bool) -> None:
-    checkpoint = Checkpoint(source.fetch(progress))
-    build_towers(checkpoint, folder, progress, fast=fast)
-    pictures = np.array([*map(encoders.ImageEncoder(folder), sample_pictures())])
-    encoder = encoders.TextEncoder(folder)
-    Calibration.fit(
-        checkpoint.scale, checkpoint.bias, pictures, lambda texts: np.array([*map(encoder, texts)])
-    ).save(folder / CALIBRATION)
+def build(source: Path, folder: Path, progress: Progress, *, fast: bool) -> None:
+    """Write the tokenizer, the token table and both towers, after which `source` is not needed."""
+    checkpoint = Checkpoint(source)
 
-
-def build_towers(checkpoint: Checkpoint, folder: Path, progress: Progress, *, fast: bool) -> None:
-    """Write the tokenizer, the token table and both towers into `folder`."""
-    progress(Step(TASK, 0, 3, "parts"))
-    shutil.copyfile(checkpoint.tokenizer, folder / encoders.TOKENIZER)
-    checkpoint.save_token_table(folder / encoders.TOKEN_TABLE)
+    def report(done: int) -> None:
+        progress(Step("Preparing the model", done, 3, "parts"))
 
     def write(tower: Callable[..., str], name: str, project: Projection) -> None:
         graph = Graph(folder / name)
-        observing = project.inputs if isinstance(project, Observed) else None
-        vector = tower(graph, checkpoint, project, merging=fast and observing is None)
-        graph.save(observing or {"vector": vector})
+        if isinstance(project, Observed):
+            tower(graph, checkpoint, project, merging=False)
+            graph.save(project.inputs)
+        else:
+            graph.save({"vector": tower(graph, checkpoint, project, merging=fast)})
 
-    progress(Step(TASK, 1, 3, "parts"))
+    report(0)
+    Facts(checkpoint.fingerprint, checkpoint.scale, checkpoint.side_px).save(folder)
+    shutil.copyfile(checkpoint.tokenizer, folder / encoders.TOKENIZER)
+    checkpoint.save_token_table(folder / encoders.TOKEN_TABLE)
+
+    report(1)
     project: Projection = exact
-    # A GPU has no kernel for these integer products, and is quick enough without them.
+    # ONNX Runtime has these integer products for the CPU only.
     if fast and not encoders.has_gpu():
         write(towers.image_tower, encoders.IMAGE_GRAPH, Observed())
-        project = _observe(encoders.ImageEncoder(folder), sample_pictures())
+        project = _observe(encoders.ImageEncoder(folder), sample_pictures(checkpoint.side_px))
     write(towers.image_tower, encoders.IMAGE_GRAPH, project)
 
-    progress(Step(TASK, 2, 3, "parts"))
+    report(2)
     if fast:
         write(towers.text_tower, encoders.TEXT_GRAPH, Observed())
-        texts = [*phrases.descriptions(), *phrases.nonsense()][::SAMPLE_TEXT_STRIDE]
+        texts = [*phrases().descriptions, *phrases().nonsense][::SAMPLE_TEXT_STRIDE]
         project = _observe(encoders.TextEncoder(folder), texts)
     write(towers.text_tower, encoders.TEXT_GRAPH, project)
-    progress(Step(TASK, 3, 3, "parts"))
+    report(3)
 
 
 def _observe(encoder: encoders.Encoder[Sample], samples: Iterable[Sample]) -> Quantized:

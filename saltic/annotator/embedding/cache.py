@@ -1,12 +1,33 @@
-"""Building a folder once, however many processes want it at the same moment."""
+"""The cache of built models, which any number of processes may want at the same moment."""
 
+import json
 import shutil
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock
 
 from saltic.errors import ModelUnavailableError
+
+FACTS = "facts.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What a built model keeps of its checkpoint, besides the weights."""
+
+    fingerprint: str
+    scale: float
+    side_px: int
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(**json.loads((folder / FACTS).read_bytes()))
+
+    def save(self, folder: Path) -> None:
+        (folder / FACTS).write_text(json.dumps(asdict(self)))
 
 
 def build_once(folder: Path, build: Callable[[Path], None]) -> None:
@@ -31,5 +52,5 @@ def build_once(folder: Path, build: Callable[[Path], None]) -> None:
                 shutil.rmtree(partial, ignore_errors=True)
     except OSError as error:
         raise ModelUnavailableError(
-            f"cannot keep the model in {folder.parent}: {error.strerror}; set cache_dir"
+            f"cannot keep the model in {folder.parent}: {error.strerror or error}; set cache_dir"
         ) from error

@@ -9,7 +9,7 @@ import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 of some checkpoints)
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from saltic.annotator.embedding.source import CONFIG, TOKENIZERS, WEIGHTS
+from saltic.annotator.embedding.source import CONFIG, DEFAULT_SIDE_PX, TOKENIZERS, WEIGHTS
 from saltic.errors import ModelUnavailableError
 from saltic.records import Vectors
 
@@ -35,21 +35,23 @@ class Checkpoint:
         try:
             self._config = json.loads((folder / CONFIG).read_bytes())
             if self._config.get("model_type") != "siglip":
-                raise ValueError("its model_type is not 'siglip'")
+                raise ValueError("its model_type is not 'siglip' (NaFlex models are not supported)")
             self.tokenizer = next(
                 (folder / name for name in TOKENIZERS if (folder / name).is_file()),
                 folder / TOKENIZERS[0],
             )
             self.tokenizer.stat()
-            self.scale = float(np.exp(self["logit_scale"].item()))
-            self.bias = float(self["logit_bias"].item())
-        except (OSError, ValueError, SafetensorError) as error:
-            raise ModelUnavailableError(f"{folder} is no SigLIP checkpoint: {error}") from None
+        except (OSError, ValueError) as error:
+            raise self._refusal(error) from None
+        self.scale = float(np.exp(self["logit_scale"].item()))
 
     def __getitem__(self, name: str) -> Vectors:
         # Opened anew each time, since pages read through one mapping would all stay resident.
-        with safe_open(self.folder / WEIGHTS, "numpy") as file:
-            return np.asarray(file.get_tensor(name), np.float32)
+        try:
+            with safe_open(self.folder / WEIGHTS, "numpy") as file:
+                return np.asarray(file.get_tensor(name), np.float32)
+        except (OSError, SafetensorError) as error:
+            raise self._refusal(error) from None
 
     def linear(self, name: str) -> tuple[Vectors, Vectors]:
         """The matrix and bias of `x @ matrix + bias`."""
@@ -64,6 +66,10 @@ class Checkpoint:
             config.get("hidden_size", default.width),
             config.get("layer_norm_eps", default.epsilon),
         )
+
+    @property
+    def side_px(self) -> int:
+        return int(self._config.get("vision_config", {}).get("image_size", DEFAULT_SIDE_PX))
 
     @property
     def fingerprint(self) -> str:
@@ -82,3 +88,6 @@ class Checkpoint:
                     rows = table[start : min(start + ROWS_AT_ONCE, count)]
                     copy.write(rows.astype(np.float16).tobytes())
                 start += ROWS_AT_ONCE
+
+    def _refusal(self, cause: Exception) -> ModelUnavailableError:
+        return ModelUnavailableError(f"{self.folder} is no SigLIP checkpoint: {cause}")

@@ -1,20 +1,25 @@
 """The phrases that calibration compares a description with."""
 
 import tomllib
+from functools import cache
+
+import msgspec
 
 from saltic.annotator.embedding.vocabulary import DATA
 
-PHRASES = DATA / "phrases.toml"
+
+class Phrases(msgspec.Struct, frozen=True):
+    """Each list is explained in data/phrases.toml."""
+
+    photo_words: list[str]
+    photographs: list[str]
+    other_pictures: list[str]
+    descriptions: list[str]
+    unusual: list[str]
+    nonsense: list[str]
 
 
-def descriptions() -> list[str]:
-    return _read("descriptions")
-
-
-def nonsense() -> list[str]:
-    """Names, codes and gibberish."""
-    return _read("nonsense")
-
-
-def _read(name: str) -> list[str]:
-    return list(tomllib.loads(PHRASES.read_text(encoding="utf-8"))[name])
+@cache
+def phrases() -> Phrases:
+    text = (DATA / "phrases.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text), Phrases)

@@ -1,27 +1,24 @@
 """The embedder: SigLIP on ONNX Runtime, loaded piece by piece as it is needed."""
 
-from __future__ import annotations
-
 import hashlib
 import threading
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
-from saltic.annotator.embedding.source import Source
+from saltic.annotator.embedding.cache import Facts, build_once
+from saltic.annotator.embedding.calibration import SHIPPED, Calibration
+from saltic.annotator.embedding.source import DEFAULT_SIDE_PX, DEFAULT_SOURCE, Source
+from saltic.annotator.embedding.vocabulary import data_digest
 from saltic.records import Pixels, Probe, Progress, Vectors, silent
 from saltic.settings import Settings
 
-if TYPE_CHECKING:
-    from saltic.annotator.embedding.calibration import Calibration
-
 Part = TypeVar("Part")
 
-RECIPE = 0
-"""Raise this whenever a change to the graphs or the calibration changes the stored vectors."""
+RECIPE = 1
+"""Raise this whenever a change to the graphs changes the vectors."""
 
-CALIBRATION = "calibration.npz"
 CACHED_DESCRIPTIONS = 4096
 
 
@@ -32,28 +29,23 @@ class Siglip:
         self._settings = settings
         self._source = Source.of(settings)
         self._lock = threading.RLock()
-        self._parts: dict[Callable[[Path], Any], Any] = {}
-        self._probes = lru_cache(CACHED_DESCRIPTIONS)(self._describe)
+        self._calibration: Calibration | None = None
+        self._encoders: dict[Callable[[Path], Any], Any] = {}
+        self._cached_probe = lru_cache(CACHED_DESCRIPTIONS)(self._probe)
 
-    def __reduce__(self) -> tuple[type[Siglip], tuple[Settings]]:
-        return Siglip, (self._settings,)
+    def __reduce__(self) -> tuple[type[Self], tuple[Settings]]:
+        return type(self), (self._settings,)
 
     @cached_property
     def model(self) -> str:
         return f"{self._source.identity()}/{self._settings.precision}-{RECIPE}"
 
-    @property
+    @cached_property
     def side_px(self) -> int:
-        return 224
-
-    @property
-    def calibration(self) -> Calibration:
-        return self._part(_load_calibration)
-
-    @property
-    def centre(self) -> Vectors:
-        """The mean embedding of ordinary pictures."""
-        return self.calibration.stored(self.calibration.centre)
+        if self._source == DEFAULT_SOURCE:
+            return DEFAULT_SIDE_PX
+        self._build(silent)
+        return Facts.load(self.folder).side_px
 
     @cached_property
     def folder(self) -> Path:
@@ -61,44 +53,79 @@ class Siglip:
         from saltic.annotator.embedding.encoders import has_gpu
 
         digest = hashlib.sha256(self.model.encode()).hexdigest()[:12]
-        device = "gpu" if has_gpu() else "cpu"
-        name = f"siglip-{self._settings.precision}-{device}-{digest}"
+        name = f"siglip-{self._settings.precision}-{'gpu' if has_gpu() else 'cpu'}-{digest}"
         return Path(self._settings.cache_dir).expanduser() / "models" / name
+
+    @property
+    def calibration(self) -> Calibration:
+        """That of the default model is shipped, so labels and examples need no download."""
+        with self._lock:
+            if self._calibration is None:
+                self._calibration = self._calibrate(silent)
+            return self._calibration
+
+    @property
+    def centre(self) -> Vectors:
+        """The mean embedding of ordinary pictures."""
+        return self.calibration.centre
 
     def prepare(self, progress: Progress = silent) -> None:
         """Download and build whatever is not cached yet, or raise `ModelUnavailableError`."""
-        if not self.folder.is_dir():
-            from saltic.annotator.embedding.building import build
-            from saltic.annotator.embedding.cache import build_once
-
-            fast = self._settings.precision == "fast"
-            build_once(self.folder, lambda folder: build(self._source, folder, progress, fast=fast))
+        self._build(progress)
+        if self._source != DEFAULT_SOURCE:
+            self._calibrate(progress)
 
     def embed(self, pixels: Pixels) -> Vectors:
+        """The picture's unit vector, computed on one thread."""
         from saltic.annotator.embedding.encoders import ImageEncoder
 
-        return self.calibration.stored(self._part(ImageEncoder)(pixels))
+        return self._encoder(ImageEncoder)(pixels)
 
     def describe(self, text: str) -> Probe:
-        return self._probes(" ".join(text.lower().split()))
+        """The probe for pictures that show what the text says. Safe on several threads."""
+        return self._cached_probe(" ".join(text.lower().split()))
 
     def resemble(self, vector: Vectors) -> Probe:
+        """The probe for pictures of the same kind of subject as the one with this embedding."""
         return self.calibration.resemble(vector)
 
-    def _describe(self, text: str) -> Probe:
+    def _probe(self, text: str) -> Probe:
         from saltic.annotator.embedding.encoders import TextEncoder
 
-        return self.calibration.describe(self._part(TextEncoder)(text))
+        probe = self.calibration.describe(self._encoder(TextEncoder)(text))
+        probe.vector.flags.writeable = False  # Every later caller gets the same array.
+        return probe
 
-    def _part(self, load: Callable[[Path], Part]) -> Part:
+    def _encoder(self, load: Callable[[Path], Part]) -> Part:
         with self._lock:
-            if load not in self._parts:
-                self.prepare()
-                self._parts[load] = load(self.folder)
-            return cast(Part, self._parts[load])
+            if load not in self._encoders:
+                self._build(silent)
+                self._encoders[load] = load(self.folder)
+            return cast(Part, self._encoders[load])
 
+    def _calibrate(self, progress: Progress) -> Calibration:
+        """The shipped calibration if it is for these weights, else one derived from them."""
 
-def _load_calibration(folder: Path) -> Calibration:
-    from saltic.annotator.embedding.calibration import Calibration
+        def derive(folder: Path) -> None:
+            from saltic.annotator.embedding.deriving import derive
 
-    return Calibration.load(folder / CALIBRATION)
+            derive(self.folder, progress).save(folder / SHIPPED.name)
+
+        shipped = Calibration.load()
+        if self._source == DEFAULT_SOURCE:
+            return shipped
+        self._build(progress)
+        if shipped.fingerprint == Facts.load(self.folder).fingerprint:
+            return shipped
+        derived = self.folder / f"calibration-{data_digest()}"
+        build_once(derived, derive)
+        return Calibration.load(derived / SHIPPED.name)
+
+    def _build(self, progress: Progress) -> None:
+        def build(folder: Path) -> None:
+            from saltic.annotator.embedding.building import build
+
+            fast = self._settings.precision == "fast"
+            build(self._source.fetch(progress), folder, progress, fast=fast)
+
+        build_once(self.folder, build)

@@ -12,6 +12,7 @@ from saltic.settings import Settings
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+DEFAULT_SIDE_PX = 224
 
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
@@ -58,3 +59,6 @@ class Source:
         if not Path(self.name).is_dir():
             raise ModelUnavailableError(f"the model folder {self.name} does not exist")
         return Path(self.name)
+
+
+DEFAULT_SOURCE = Source(DEFAULT_MODEL, DEFAULT_REVISION)

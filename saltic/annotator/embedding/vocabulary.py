@@ -1,5 +1,6 @@
 """The words that pictures are labelled with, in categories."""
 
+import hashlib
 import re
 import tomllib
 from collections.abc import Mapping
@@ -47,6 +48,13 @@ def categories() -> dict[str, tuple[str, ...]]:
     for word in words().values():
         grouped.setdefault(word.category, []).append(word.name)
     return {category: tuple(sorted(names)) for category, names in grouped.items()}
+
+
+@cache
+def data_digest() -> str:
+    """Changes with the vocabulary, the phrases or the shipped calibration."""
+    content = b"".join(path.read_bytes() for path in sorted(DATA.iterdir()))
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def _name(sense: str) -> str:

@@ -1,0 +1,1 @@
+"""Refits the calibration that ships with the `embedding` annotator."""
