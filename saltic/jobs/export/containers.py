@@ -1,0 +1,112 @@
+"""Named files as a ZIP stream, a tar stream or a folder."""
+
+import io
+import pickle
+import shutil
+import tarfile
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+CHUNK_BYTES = 1 << 18
+_IN_MEMORY_BYTES = 1 << 24
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """Its name is made of ids and fixed words alone, never of crawled text."""
+
+    name: str
+    file: IO[bytes]
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> Self:
+        return cls(name, io.BytesIO(data))
+
+    def rewound_size(self) -> int:
+        size = self.file.seek(0, io.SEEK_END)
+        self.file.seek(0)
+        return size
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(CHUNK_BYTES), b"")
+
+
+def as_tar(members: Iterable[Member]) -> Iterator[bytes]:
+    now = int(time.time())
+    for member in members:
+        header = tarfile.TarInfo(member.name)
+        header.size, header.mtime = member.rewound_size(), now
+        yield header.tobuf()
+        yield from chunks_of(member.file)
+        yield bytes(-header.size % tarfile.BLOCKSIZE)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def as_zip(members: Iterable[Member]) -> Iterator[bytes]:
+    """Pictures are compressed already, so only the files beside them, at the top, are deflated."""
+    now = time.localtime()[:6]
+    with _Window(_IN_MEMORY_BYTES) as window, tempfile.TemporaryFile() as directory:
+        with zipfile.ZipFile(window, "w") as archive:
+            archive.filelist = _Shelf(directory)  # type: ignore[assignment]
+            for member in members:
+                header = zipfile.ZipInfo(member.name, now)
+                header.file_size, header.external_attr = member.rewound_size(), 0o100644 << 16
+                header.compress_type = 0 if "/" in member.name else zipfile.ZIP_DEFLATED
+                with archive.open(header, "w") as entry:
+                    shutil.copyfileobj(member.file, entry, CHUNK_BYTES)
+                archive.NameToInfo.clear()
+                yield from window.drained()
+        yield from window.drained()
+
+
+def into_folder(members: Iterable[Member], folder: Path) -> None:
+    for member in members:
+        path = folder / member.name
+        path.parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            file.writelines(chunks_of(member.file))
+
+
+class _Window(tempfile.SpooledTemporaryFile[bytes]):
+    """The unsent end of a stream. `zipfile` can seek in it, so each header states its size."""
+
+    _sent = 0
+
+    def tell(self) -> int:
+        return self._sent + super().tell()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._sent + super().seek(offset - self._sent * (whence == io.SEEK_SET), whence)
+
+    def drained(self) -> Iterator[bytes]:
+        self.seek(self._sent)
+        while chunk := self.read(CHUNK_BYTES):
+            yield chunk
+        self._sent = self.tell()
+        self.seek(self._sent)
+        self.truncate(0)
+
+
+class _Shelf:
+    """Stands in for the list of entries, which `zipfile` would hold in memory to the end."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._count = file, 0
+
+    def append(self, entry: zipfile.ZipInfo) -> None:
+        pickle.dump(entry, self._file)
+        self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[zipfile.ZipInfo]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))

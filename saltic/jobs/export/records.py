@@ -1,0 +1,57 @@
+"""What an export says of each picture, whatever its format."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from saltic.index.catalog import annotations, images
+from saltic.index.catalog.schema import batches
+from saltic.index.store import Store
+from saltic.records import PERSON
+from saltic.search.results import Hit
+
+Record: TypeAlias = dict[str, Any]
+"""A search result as the API gives it, with its rank, licence, models and the query added."""
+
+_BATCH = 500
+
+
+def of_pictures(store: Store, hits: Iterable[Hit], query: str, model: str) -> Iterator[Record]:
+    """`model` names the vector space in which descriptions were matched."""
+    rank = 0
+    for batch in batches(hits, _BATCH):
+        versions = _versions(store, [hit.id for hit in batch])
+        for hit in batch:
+            rank += 1
+            record = {"rank": rank, **hit.to_json()}
+            for label in record["labels"]:
+                label["given_by"] = "person" if label["annotator"] == PERSON else "model"
+            record |= _license(record["sightings"])
+            record |= {"models": versions[hit.id], "embedding_model": model, "query": query}
+            yield record
+
+
+def of_sightings(records: Iterable[Record]) -> Iterator[Record]:
+    """Each record once for every sighting that passes the query's filters, with that one alone."""
+    for record in records:
+        for sighting in record["sightings"][: record["matching_count"] or None]:
+            yield record | {"sightings": [sighting]} | _license([sighting])
+
+
+def _license(sightings: list[Record]) -> Record:
+    """What is stated for the picture itself outranks what is stated for a whole page."""
+    stating = [each for each in sightings if each["license"]]
+    best = next((each for each in stating if each["license_scope"] == "picture"), None)
+    best = best or next(iter(stating), {})
+    return {name: best.get(name, "") for name in ("license", "license_scope")}
+
+
+def _versions(store: Store, ids: list[str]) -> dict[str, dict[str, str]]:
+    """The versions that made each image's labels, which may be older than those now in use."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    with store.catalog.reading() as tx:
+        id_of = {row: id_ for id_, row in images.rows_of(tx, ids).items()}
+        for row, annotator, version, error, _ in annotations.outcomes(tx, id_of):
+            if error is None:
+                found[id_of[row]][annotator] = version
+    return found
