@@ -1,26 +1,37 @@
-"""SURF vectors, offered in the way that the embedder offers its own."""
+"""The two kinds of SURF vector, each offered in the way that the embedder offers its own.
 
-from dataclasses import dataclass
+A picture in which SURF finds nothing gives a vector of zeros. Raise the number in a `model` when
+its vectors change, so that annotators taught on the old ones ask to be retrained.
+"""
 
-from saltic.annotator.surf import SIDE_PX
-from saltic.annotator.surf.fisher import Vocabulary
+from typing import TypeAlias
+
+from saltic.annotator.surf import SIDE_PX, fisher
 from saltic.records import Pixels, Vectors
 
 
-@dataclass(frozen=True, slots=True)
-class SurfSpace:
-    """Fisher vectors over `vocabulary` or, without one, the paper's Rayleigh scales.
+class DenseSurf:
+    """The default."""
 
-    A picture in which SURF finds nothing gives a vector of zeros.
-    """
+    model = "surf-fisher-1"
+    side_px = SIDE_PX
 
-    vocabulary: Vocabulary | None = None
+    @property
+    def centre(self) -> Vectors:
+        return fisher.shipped().centre
 
+    def embed(self, pixels: Pixels) -> Vectors:
+        return fisher.shipped().vector(pixels)
+
+
+class PaperSurf:
+    model = "surf-rayleigh-1"
     side_px = SIDE_PX
 
     def embed(self, pixels: Pixels) -> Vectors:
-        if self.vocabulary:
-            return self.vocabulary.vector(pixels)
         from saltic.annotator.surf import keypoints
 
         return keypoints.vector(pixels)
+
+
+Surf: TypeAlias = DenseSurf | PaperSurf

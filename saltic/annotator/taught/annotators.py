@@ -20,13 +20,14 @@ def load(taught: Taught, embedder: Embedder) -> Annotator:
     if taught.features == "blobs":
         return TaughtBlobs(taught)
     if taught.features == "surf":
-        return TaughtSurf(taught)
-    return TaughtEmbedding(taught, embedder.model)
+        return TaughtSurf(taught, embedder)
+    return TaughtEmbedding(taught, embedder)
 
 
 @dataclass(frozen=True)
 class _FromVectors:
     taught: Taught
+    embedder: Embedder
 
     @property
     def name(self) -> str:
@@ -54,27 +55,24 @@ class _FromVectors:
         ]
 
 
-@dataclass(frozen=True)
 class TaughtEmbedding(_FromVectors):
-    """A `VectorAnnotator`. `space` names the model whose vectors it will be given."""
-
-    space: str
+    """A `VectorAnnotator`."""
 
     def annotate_vectors(self, vectors: Vectors) -> list[Annotation]:
-        self.model.require(self.name, self.space)
+        self.model.current_space(self.name, self.embedder)
         return [Annotation(labels) for labels in self._labels(vectors)]
 
 
-@dataclass(frozen=True)
 class TaughtSurf(_FromVectors):
     """A `PixelAnnotator`."""
 
     side_px = surf.SIDE_PX
 
     def annotate(self, pixels: Pixels) -> Annotation:
-        (labels,) = self._labels(self.model.surf.embed(pixels)[None])
+        space = self.model.current_space(self.name, self.embedder)
+        (labels,) = self._labels(space.embed(pixels)[None])
         if not self.model.method.regions:
             return Annotation(labels)
         from saltic.annotator.taught import regions
 
-        return regions.annotate(self.model, pixels, labels, self.name)
+        return regions.annotate(space, self.model.classifier, pixels, labels, self.name)

@@ -35,7 +35,10 @@ class Classifier:
         """The default: fuzzy k-NN after a learned projection."""
         classes, targets = _one_hot(names)
         projection, scores = Projection.fit(vectors, targets, centre, reach)
-        return cls(classes, FuzzyKnn(unit(scores), targets, NEIGHBOURS), projection)
+        # A class with fewer examples than there are votes would always be outvoted.
+        smallest = targets.sum(axis=0)[np.array(classes) != UNCLASSIFIED].min()
+        k = int(np.clip(smallest, 2, NEIGHBOURS))
+        return cls(classes, FuzzyKnn(unit(scores), targets, k), projection)
 
     @classmethod
     def plain(cls, vectors: Vectors, names: Sequence[str]) -> Self:

@@ -2,14 +2,14 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import msgspec
 import numpy as np
 
 from saltic.annotator.protocols import Embedder
-from saltic.annotator.surf.space import SurfSpace
+from saltic.annotator.surf.space import DenseSurf, PaperSurf, Surf
 from saltic.annotator.taught.classifier import Classifier
 from saltic.annotator.taught.method import Method
 from saltic.annotator.taught.projection import Reach
@@ -22,41 +22,44 @@ EMBEDDING_REACH = Reach(share=0.58, floor=0.26)
 SURF_REACH = Reach(share=0.5, floor=0.08)
 
 
+Space: TypeAlias = Embedder | Surf
+"""What turns pictures into vectors."""
+
+
+def space_of(method: Method, embedder: Embedder) -> Space:
+    if method.features == "embedding":
+        return embedder
+    return PaperSurf() if method.recipe == "paper" else DenseSurf()
+
+
 @dataclass(frozen=True, slots=True)
 class Model:
     method: Method
+    space: str
+    """The `model` of the space that it was taught in."""
     classifier: Classifier
-    embedding_model: str = ""
-    """Whose vectors it was taught on, if not on SURF's."""
-    surf: SurfSpace = field(default_factory=SurfSpace)
 
     @classmethod
-    def fit(
-        cls, method: Method, space: Embedder | SurfSpace, vectors: Vectors, names: Sequence[str]
-    ) -> Self:
+    def fit(cls, method: Method, space: Space, vectors: Vectors, names: Sequence[str]) -> Self:
         """Learn from `vectors`, which `space` made, and the class of each."""
-        if not isinstance(space, SurfSpace):
-            classifier = Classifier.projected(vectors, names, space.centre, EMBEDDING_REACH)
-            return cls(method, classifier, embedding_model=space.model)
-        if method.recipe == "default":
-            # Fisher vectors are centred by their vocabulary already.
-            classifier = Classifier.projected(vectors, names, 0 * vectors[0], SURF_REACH)
-        elif method.named_clusters:
-            classifier = Classifier.plain(vectors, names)
-        else:
-            classifier = Classifier.clustered(vectors, names)
-        return cls(method, classifier, surf=space)
+        if isinstance(space, PaperSurf):
+            recipe = Classifier.plain if method.named_clusters else Classifier.clustered
+            return cls(method, space.model, recipe(vectors, names))
+        reach = SURF_REACH if isinstance(space, DenseSurf) else EMBEDDING_REACH
+        return cls(method, space.model, Classifier.projected(vectors, names, space.centre, reach))
 
-    def suits(self, embedding_model: str) -> bool:
-        return self.embedding_model in ("", embedding_model)
+    def is_stale(self, embedder: Embedder) -> bool:
+        return self.space != space_of(self.method, embedder).model
 
-    def require(self, name: str, embedding_model: str) -> None:
-        """Refuse the vectors of another model, on which every answer would be noise."""
-        if not self.suits(embedding_model):
+    def current_space(self, name: str, embedder: Embedder) -> Space:
+        """Refuses the vectors of another model, on which every answer would be noise."""
+        space = space_of(self.method, embedder)
+        if self.is_stale(embedder):
             raise ModelUnavailableError(
-                f"{name} was taught on {self.embedding_model}, and the collection now uses "
-                f"{embedding_model}; retrain it with: saltic train {name}"
+                f"{name} was taught on {self.space}, and the collection now uses {space.model}; "
+                f"retrain it with: saltic train {name}"
             )
+        return space
 
     def to_bytes(self) -> bytes:
         """An .npz file of the arrays, and of JSON that refers to them by name."""

@@ -4,8 +4,9 @@ import numpy as np
 
 from saltic.annotator.blobs.regions import outline
 from saltic.annotator.surf.segments import MIN_SHARE, crop, segments
+from saltic.annotator.taught.classifier import Classifier
 from saltic.annotator.taught.method import UNCLASSIFIED
-from saltic.annotator.taught.model import Model
+from saltic.annotator.taught.model import Space
 from saltic.records import Annotation, Label, Pixels, Region
 
 MIN_MEMBERSHIP = 0.85
@@ -13,11 +14,13 @@ MIN_MEMBERSHIP = 0.85
 Chosen on pairs of the training photos of `ten-classes`, set side by side."""
 
 
-def annotate(model: Model, pixels: Pixels, whole: tuple[Label, ...], annotator: str) -> Annotation:
+def annotate(
+    space: Space, classifier: Classifier, pixels: Pixels, whole: tuple[Label, ...], annotator: str
+) -> Annotation:
     """Add to the labels of the `whole` picture a label and a region for each class of its parts."""
     masks = segments(pixels)
-    vectors = np.stack([model.surf.embed(crop(pixels, mask)) for mask in masks])
-    answers = model.classifier.answers(model.classifier.memberships(vectors))
+    vectors = np.stack([space.embed(crop(pixels, mask)) for mask in masks])
+    answers = classifier.answers(classifier.memberships(vectors))
 
     # Segments nest, so each cell goes to the surest that covers it.
     owners = np.full(masks[0].shape, UNCLASSIFIED, object)

@@ -38,7 +38,7 @@ class Example:
     """A picture and its class.
 
     One that was picked in the collection has an `image_row`, and goes when that image is removed.
-    One from a folder brings its own `picture`, and its embedding, to save making it again.
+    One from a folder brings its own `picture`. Both keep the vector last made of them.
     """
 
     id: str

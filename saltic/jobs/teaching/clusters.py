@@ -9,13 +9,14 @@ import numpy as np
 from saltic.annotator import clustering
 from saltic.annotator.protocols import Embedder
 from saltic.annotator.taught import Method
+from saltic.annotator.taught.model import space_of
 from saltic.errors import InputError
 from saltic.index.catalog import corrections, images, vectors
 from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching.folders import MAX_EXAMPLES
 from saltic.jobs.teaching.training import Lesson, teach
-from saltic.jobs.teaching.vectors import space_for, vectors_of
+from saltic.jobs.teaching.vectors import vectors_of
 from saltic.records import Label, Progress, Vectors, silent
 
 MAX_PICTURES = {"embedding": 10_000, "surf": 3_000}
@@ -111,7 +112,7 @@ def _vectors(
             present, stored = vectors.load(tx, embedder.model, ids)
         return {ids[row]: vector for row, vector in zip(present, stored, strict=True)}
     pictures = [Example(id_, "", row) for id_, row in sorted(rows.items())]
-    space = space_for(store, embedder, method, pictures, progress)
+    space = space_of(method, embedder)
     return {
         each.id: vector
         for each, vector in zip(pictures, vectors_of(store, space, pictures, progress), strict=True)

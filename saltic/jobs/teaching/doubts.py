@@ -37,7 +37,7 @@ def doubtful(store: Store, embedder: Embedder, name: str, limit: int = 24) -> li
         taught = roster.get(tx, name)
         if taught.features == "embedding":
             model = Model.from_bytes(taught.model)
-            model.require(taught.name, embedder.model)
+            model.current_space(taught.name, embedder)
             found = _weigh(tx, model, catalog.unjudged(tx, taught.name, MAX_SCANNED))
             found.sort(key=lambda each: abs(each[2] - MIN_MEMBERSHIP))
         else:
@@ -55,7 +55,7 @@ def doubtful(store: Store, embedder: Embedder, name: str, limit: int = 24) -> li
 def _weigh(tx: Transaction, model: Model, rows: list[int]) -> list[tuple[int, str, float]]:
     found = []
     for batch in batches(rows):
-        present, stored = vectors.load(tx, model.embedding_model, batch)
+        present, stored = vectors.load(tx, model.space, batch)
         guesses = model.classifier.likeliest(stored) if present else []
         found += [(row, *guess) for row, guess in zip(present, guesses, strict=True)]
     return found

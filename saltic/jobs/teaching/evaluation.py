@@ -11,13 +11,13 @@ from saltic.annotator.blobs.concepts import UNKNOWN
 from saltic.annotator.protocols import Embedder
 from saltic.annotator.taught import UNCLASSIFIED, rivals
 from saltic.annotator.taught.confusion import Confusion
-from saltic.annotator.taught.model import Model
+from saltic.annotator.taught.model import Model, Space
 from saltic.errors import InputError
 from saltic.index.catalog import taught as catalog
 from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching import folders, roster
-from saltic.jobs.teaching.vectors import Space, vectors_of
+from saltic.jobs.teaching.vectors import vectors_of
 from saltic.records import Failure, Progress, Taught, Vectors, silent
 
 SHIPPED: dict[str, BlobAnnotator] = {each.name: each for each in (Blobs(), Blobs1996())}
@@ -64,16 +64,12 @@ def evaluate(
         taught = roster.get(tx, name)
         examples = catalog.examples_of(tx, taught.name)
     model = Model.from_bytes(taught.model)
-    model.require(taught.name, embedder.model)
+    space = model.current_space(taught.name, embedder)
     found = folders.read(folder, _sole_class(taught, folder), store.settings.workers, progress)
     filed = {each.name for each in found.examples.values()}
     if filed.isdisjoint([*taught.classes, UNCLASSIFIED]):
         raise InputError(f"{folder} has no folder for any of {', '.join(taught.classes)}")
 
-    space: Space = model.surf
-    if taught.features == "embedding":
-        embedder.prepare(progress)
-        space = embedder
     vectors = _vectors(store, space, list(found.examples.values()), progress)
     memberships = model.classifier.memberships(vectors)
     actual = [e.name if e.name in taught.classes else UNCLASSIFIED for e in found.examples.values()]

@@ -61,5 +61,5 @@ def _summarise(tx: Transaction, embedder: Embedder, name: str) -> Summary:
     if taught.features == "blobs":
         return Summary(taught.name, Method("blobs"), taught.classes, *counts, stale=False)
     model = Model.from_bytes(taught.model)
-    stale = not model.suits(embedder.model)
+    stale = model.is_stale(embedder)
     return Summary(taught.name, model.method, taught.classes, *counts, stale)

@@ -12,22 +12,17 @@ from typing import Self
 import numpy as np
 
 from saltic.annotator.protocols import Embedder
-from saltic.annotator.surf.decoys import decoy
-from saltic.annotator.surf.space import SurfSpace
 from saltic.annotator.taught import UNCLASSIFIED, Method
-from saltic.annotator.taught.model import Model
+from saltic.annotator.taught.model import Model, space_of
 from saltic.errors import CollectionError, InputError, NotFoundError, PictureError
-from saltic.imaging import encode
 from saltic.index.catalog import images
 from saltic.index.catalog import taught as catalog
 from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching import folders, roster
 from saltic.jobs.teaching.names import annotator_name, class_name
-from saltic.jobs.teaching.vectors import pictures_of, space_for, vectors_of
+from saltic.jobs.teaching.vectors import remembered, vectors_of
 from saltic.records import Failure, Progress, Taught, Vectors, silent
-
-MAX_DECOYS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +56,7 @@ def train(
     found = folders.read(folder, draft.name, store.settings.workers, progress)
     found = folders.without_repeats(found)
     picked = [each for each in draft.examples if each.image_row]
-    before = {each.id: each for each in draft.examples if each.vector}
+    before = {each.id: each for each in draft.examples if each.picture}
     filed = [replace(before.get(each.id, each), name=each.name) for each in found.examples.values()]
     lesson = _fit(store, embedder, draft, [*filed, *picked], progress)
     paths = {each.id: str(path) for path, each in found.examples.items()}
@@ -150,35 +145,23 @@ def _fit(
     classes = tuple(sorted({each.name for each in examples} - {UNCLASSIFIED}))
     if not classes:
         raise InputError(f"{draft.name} needs an example of at least one class")
+    if draft.method.recipe == "paper" and len({each.name for each in examples}) < 2:
+        raise InputError("the paper's recipe needs two classes, or it would label every picture")
     if len(examples) > folders.MAX_EXAMPLES:
         raise InputError(f"an annotator takes at most {folders.MAX_EXAMPLES:,} examples")
 
-    shown = [*examples, *_decoys(store, draft.method, examples, len(classes))]
-    space = space_for(store, embedder, draft.method, shown, progress)
-    vectors, skipped = _usable(shown, vectors_of(store, space, shown, progress))
-    counts = Counter(each.name for each in examples if each.id in vectors)
-    if empty := [name for name in classes if not counts[name]]:
+    space = space_of(draft.method, embedder)
+    vectors, skipped = _usable(examples, vectors_of(store, space, examples, progress))
+    names = [each.name for each in examples if each.id in vectors]
+    if empty := set(classes).difference(names):
         reasons = " or ".join(sorted({each.reason for each in skipped}))
-        raise InputError(f"the class {empty[0]!r} has no usable example ({reasons})")
+        raise InputError(f"the class {min(empty)!r} has no usable example ({reasons})")
 
-    names = [each.name for each in shown if each.id in vectors]
     data = Model.fit(draft.method, space, np.stack([*vectors.values()]), names).to_bytes()
     version = hashlib.sha256(data).hexdigest()[:12]
-    if not isinstance(space, SurfSpace):
-        examples = [_with_vector(each, space.model, vectors.get(each.id)) for each in examples]
-    draft.save(store, Taught(draft.name, draft.method.features, version, classes, data), examples)
-    return Lesson(draft.name, draft.method, classes, dict(sorted(counts.items())), skipped)
-
-
-def _decoys(store: Store, method: Method, examples: list[Example], classes: int) -> list[Example]:
-    """SURF knows nothing of pictures in general, so a lone class needs something to differ from."""
-    if method.features != "surf" or classes > 1:
-        return []
-    members = [each for each in examples if each.name != UNCLASSIFIED][:MAX_DECOYS]
-    return [
-        Example(f"decoy {turn}", UNCLASSIFIED, picture=encode(decoy(pixels, turn), "png"))
-        for turn, pixels in enumerate(pictures_of(store.files, members))
-    ]
+    kept = (remembered(e, space, vectors[e.id]) if e.id in vectors else e for e in examples)
+    draft.save(store, Taught(draft.name, draft.method.features, version, classes, data), kept)
+    return Lesson(draft.name, draft.method, classes, dict(Counter(sorted(names))), skipped)
 
 
 def _usable(
@@ -188,14 +171,8 @@ def _usable(
     for example, result in zip(examples, results, strict=True):
         if isinstance(result, PictureError):
             skipped.append(Failure(example.id, result.reason, result.detail))
-        elif result.any():
-            vectors[example.id] = result
-        elif not example.id.startswith("decoy"):
+        elif not result.any():
             skipped.append(Failure(example.id, "no keypoints"))
+        else:
+            vectors[example.id] = result
     return vectors, tuple(skipped)
-
-
-def _with_vector(example: Example, model: str, vector: Vectors | None) -> Example:
-    if vector is None:
-        return example
-    return replace(example, vector_model=model, vector=vector.astype("<f4").tobytes())
