@@ -42,7 +42,7 @@ _SIGNATURES = re.compile(
     | (?P<jxl>  \xff\x0a | \0\0\0\x0cJXL\x20 )
     | (?P<jp2>  \0\0\0\x0cjP\x20\x20 | \xff\x4f\xff\x51 )
     | (?P<svg>  (?:\xef\xbb\xbf)?
-                (?> \s+ | <\?.*?\?> | <!--.*?--> | <!DOCTYPE [^>\[]* (?:\[.*?\]\s*)? > )*+
+                (?> \s+ | <\?.*?\?> | <!--.*?--> | <!DOCTYPE \s+ svg [^>\[]* (?:\[.*?\]\s*)? > )*+
                 <(?:\w+:)?svg[\s>/] )
     """,
     re.VERBOSE | re.DOTALL,

@@ -47,16 +47,8 @@ class Jpeg(Source):
         picture = self.picture
         if self.orientation > 1 or not is_srgb(picture) or not self.data.endswith(_END):
             return None
-        parts, is_huffman = [_START], False
-        for start, end in _segments(self.data):
-            kind = self.data[start + 1]
-            is_huffman |= kind in _HUFFMAN_FRAMES
-            if kind == _START_OF_SCAN:
-                parts.append(self.data[start : self.data.find(_END, end) + 2])
-                break
-            if kind not in _METADATA:
-                parts.append(self.data[start:end])
-        return b"".join(parts) if is_huffman else None
+        plain = jpeg_without_metadata(self.data)
+        return plain if _is_huffman_coded(plain) else None
 
     def _without_detail(self) -> bytes:
         """A progressive file with the AC scans of its full-resolution components emptied.
@@ -75,6 +67,22 @@ class Jpeg(Source):
             is_detail = header[1] == _START_OF_SCAN and header[5] in full and header[-3] > 0
             parts.append(header if is_detail else self.data[start:following])
         return b"".join(parts)
+
+
+def jpeg_without_metadata(data: bytes) -> bytes:
+    """The first picture in the file, with only the segments that its pixels need."""
+    parts = [_START]
+    for start, end in _segments(data):
+        if data[start + 1] == _START_OF_SCAN:
+            return b"".join([*parts, *data[start:].partition(_END)[:2]])
+        if data[start + 1] not in _METADATA:
+            parts.append(data[start:end])
+    return b"".join(parts)
+
+
+def _is_huffman_coded(data: bytes) -> bool:
+    """Browsers do not show JPEG with arithmetic coding."""
+    return any(data[start + 1] in _HUFFMAN_FRAMES for start, _ in _segments(data))
 
 
 def _drafted(data: bytes, size: Size) -> JpegImageFile:

@@ -14,17 +14,13 @@ from collections.abc import Callable, Iterator
 from PIL import Image, ImageFile, UnidentifiedImageError, _imaging
 
 from saltic.errors import PictureError
-from saltic.imaging import limits
+from saltic.imaging import limits, repairs
 from saltic.imaging.animation import telling_frame
-from saltic.imaging.avif import with_one_association_box
 from saltic.imaging.formats import sniff
-from saltic.imaging.jpeg import Jpeg
+from saltic.imaging.jpeg import Jpeg, jpeg_without_metadata
 from saltic.imaging.source import Extent, Size, Source, Upright
 from saltic.imaging.tiff import open_tiff
 from saltic.imaging.truncation import salvage
-
-# WebP is not decoded row by row, so what is missing is made up with zeros: this share at most.
-_MAX_WEBP_PADDING = 0.25
 
 
 @contextlib.contextmanager
@@ -36,7 +32,7 @@ def opened(data: bytes) -> Iterator[tuple[str, Source]]:
     _configure_pillow()
     warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
-        yield name, _OPENERS[name](data)
+        yield name, _source(name, data)
     except (PictureError, ImportError):
         raise
     except Image.DecompressionBombError:
@@ -47,6 +43,17 @@ def opened(data: bytes) -> Iterator[tuple[str, Source]]:
         unidentified = isinstance(error, UnidentifiedImageError)
         cause = "unreadable header" if unidentified else " ".join(str(error).split())[:200]
         raise PictureError(limits.DAMAGED, f"{name}: {cause}") from error
+
+
+def _source(name: str, data: bytes) -> Source:
+    try:
+        return _OPENERS[name](data)
+    except (PictureError, Image.DecompressionBombError):
+        raise
+    except Exception:
+        if name not in _WITHOUT_METADATA:
+            raise
+    return _OPENERS[name](_WITHOUT_METADATA[name](data))
 
 
 def _what_it_is(data: bytes) -> str:
@@ -100,10 +107,11 @@ def _open(plugin: str, data: bytes) -> ImageFile.ImageFile:
 
 
 def _webp(data: bytes) -> Source:
-    length = int.from_bytes(data[4:8], "little") + 8
-    if 0 < length - len(data) <= _MAX_WEBP_PADDING * length:
-        data = data.ljust(length, b"\0")
-    return _Animation(_open("WEBP", data))
+    return _Animation(_open("WEBP", repairs.webp_at_full_length(data)))
+
+
+def _avif(data: bytes) -> Source:
+    return _Animation(_open("AVIF", repairs.avif_with_one_association_box(data)))
 
 
 def _heic(data: bytes) -> Source:
@@ -138,8 +146,14 @@ _OPENERS: dict[str, Callable[[bytes], Source]] = {
     "tiff": open_tiff,
     "jp2": lambda data: Source(_open("JPEG2000", data)),
     "webp": _webp,
-    "avif": lambda data: _Animation(_open("AVIF", with_one_association_box(data))),
+    "avif": _avif,
     "heic": _heic,
     "jxl": _jpeg_xl,
     "svg": _svg,
+}
+# The formats in which broken metadata can keep Pillow from opening the picture.
+_WITHOUT_METADATA = {
+    "jpeg": jpeg_without_metadata,
+    "png": repairs.png_without_metadata,
+    "avif": repairs.avif_without_metadata,
 }

@@ -31,8 +31,7 @@ def salvage(reopen: Callable[[], ImageFile.ImageFile]) -> Image.Image:
 
 
 def _over(picture: ImageFile.ImageFile, fill: int) -> Image.Image:
-    picture.load_prepare()
-    picture.im.paste(fill, (0, 0, *picture.size))
+    picture.im = Image.new(picture.mode, picture.size, fill).im
     try:
         picture.load()
     except (OSError, SyntaxError, ValueError):

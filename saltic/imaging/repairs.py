@@ -1,0 +1,49 @@
+"""Mending faults that browsers forgive and Pillow does not."""
+
+_HEADER_BYTES = 16  # of an `ipma` box: length, type, version and flags, number of entries
+_AVIF_BOXES_BYTES = 4096
+_PNG_SIGNATURE_BYTES = 8
+_PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+# WebP is not decoded row by row, so what is missing is made up with zeros: this share at most.
+_MAX_WEBP_PADDING = 0.25
+
+
+def png_without_metadata(data: bytes) -> bytes:
+    """Only the chunks that pixels need: one bad checksum or long text makes Pillow refuse all."""
+    start = _PNG_SIGNATURE_BYTES
+    parts = [data[:start]]
+    while start < len(data):
+        end = start + 12 + _number(data, start)
+        if data[start + 4 : start + 8] in _PNG_PIXEL_CHUNKS:
+            parts.append(data[start:end])
+        start = end
+    return b"".join(parts)
+
+
+def avif_without_metadata(data: bytes) -> bytes:
+    """The EXIF item under a type that nothing reads."""
+    boxes, rest = data[:_AVIF_BOXES_BYTES], data[_AVIF_BOXES_BYTES:]
+    return boxes.replace(b"Exif", b"skip", 1) + rest
+
+
+def webp_at_full_length(data: bytes) -> bytes:
+    length = int.from_bytes(data[4:8], "little") + 8
+    return data.ljust(length, b"\0") if length - len(data) <= _MAX_WEBP_PADDING * length else data
+
+
+def avif_with_one_association_box(data: bytes) -> bytes:
+    """Merge the second `ipma` box, which early encoders wrote for alpha, keeping every offset."""
+    first = data.find(b"ipma", 0, _AVIF_BOXES_BYTES) - 4
+    second = first + _number(data, first)
+    if first < 0 or data[first + 4 : first + 12] != data[second + 4 : second + 12]:
+        return data
+    end = second + _number(data, second)
+    count = _number(data, first + 12) + _number(data, second + 12)
+    entries = data[first + _HEADER_BYTES : second] + data[second + _HEADER_BYTES : end]
+    header = (end - first).to_bytes(4) + data[first + 4 : first + 12] + count.to_bytes(4)
+    merged = (header + entries).ljust(end - first, b"\0")
+    return data[:first] + merged + data[end:]
+
+
+def _number(data: bytes, start: int) -> int:
+    return int.from_bytes(data[start : start + 4])

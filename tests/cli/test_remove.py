@@ -1,0 +1,128 @@
+from datetime import UTC, datetime
+
+import pytest
+from click.testing import CliRunner
+
+from saltic.cli import main
+from saltic.collection import Collection
+from saltic.jobs import removal
+from saltic.jobs.intake import admit
+from saltic.jobs.keeping import Keeper
+from saltic.records import Context, Sighting
+from tests.imaging.pictures import saved, scene
+from tests.loopback import Site
+
+FILES = {
+    "harbour.jpg": saved(scene(1)),
+    "preview.webp": saved(scene(1).resize((200, 150)), "WEBP"),
+    "meadow.jpg": saved(scene(2)),
+}
+
+
+@pytest.fixture
+def collection(tmp_path):
+    now = datetime.now(UTC)
+    with Collection(tmp_path / "collection") as opened:
+        files = opened.store.files
+        batch = [
+            (Keeper(files, 1)(data), [Sighting(f"http://example.org/{name}", Context(), now, now)])
+            for name, data in FILES.items()
+        ]
+        with opened.store.catalog.writing() as tx:
+            admit(tx, files, batch)
+        opened.index.catch_up()
+        yield opened
+
+
+def remove(collection, *arguments, answer=None):
+    folder = str(collection.store.folder)
+    return CliRunner().invoke(main, ["remove", "-c", folder, *arguments], answer)
+
+
+def held(collection):
+    """The names of the files held, on which the index and the file store have to agree."""
+    hits = collection.search(copies="all")
+    for kind in ("originals", "thumbnails"):
+        assert set(collection.store.files.ids(kind)) == {hit.id for hit in hits}
+    return {hit.sightings[0].url.rpartition("/")[2] for hit in hits}
+
+
+def test_a_match_goes_with_its_copies(collection):
+    result = remove(collection, "url:harbour", answer="y\n")
+    assert result.exit_code == 0
+    assert "harbour.jpg" in result.stdout and "preview.webp" in result.stdout
+    assert "Remove 1 picture in 2 files" in result.stderr
+    assert held(collection) == {"meadow.jpg"}
+
+
+def test_copies_can_be_spared(collection):
+    assert remove(collection, "url:harbour", "--yes", "--keep-copies").exit_code == 0
+    assert held(collection) == {"meadow.jpg", "preview.webp"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "answer", "status"),
+    [
+        (["url:harbour", "--dry-run", "--yes"], None, 0),
+        (["url:absent", "--yes"], None, 0),
+        (["url:harbour"], "n\n", 1),
+        (["url:harbour"], "\n", 1),
+        (["url:harbour"], "", 1),
+        (["--yes"], None, 1),
+        ([" \t", "--yes"], None, 1),
+        (["*", "--yes"], None, 1),
+        (["url:harbour", "--yes", "--list-blocks"], None, 1),
+        (["--unblock", "abcdef"], None, 1),
+    ],
+)
+def test_what_removes_nothing(collection, arguments, answer, status):
+    result = remove(collection, *arguments, answer=answer)
+    assert result.exit_code == status
+    assert ("Error: " in result.stderr) == bool(status)
+    assert held(collection) == set(FILES)
+    assert not removal.blocked(collection.store)
+
+
+def test_an_import_brings_nothing_back_until_the_block_is_lifted(collection, tmp_path):
+    remove(collection, "url:harbour", "--yes")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "renamed.jpg").write_bytes(FILES["harbour.jpg"])
+    (tmp_path / "in" / "preview.webp").write_bytes(FILES["preview.webp"])
+    collection.import_(tmp_path / "in", annotators="none")
+    assert held(collection) == {"meadow.jpg"}
+
+    listed = remove(collection, "--list-blocks").stdout.splitlines()
+    assert len(listed) == 2
+    assert remove(collection, "--unblock", listed[0].split()[0]).exit_code == 0
+    collection.import_(tmp_path / "in", annotators="none")
+    assert held(collection) == {"meadow.jpg", "renamed.jpg", "preview.webp"}
+
+
+def test_a_crawl_brings_nothing_back_until_the_block_is_lifted(tmp_path):
+    routes = {"/": '<img src="a.jpg" alt="harbour">', "/a.jpg": FILES["harbour.jpg"]}
+    with Site(routes) as site, Collection(tmp_path / "collection") as collection:
+        collection.crawl(site.url, annotators="none")
+        assert "Removed and blocked 1 picture" in remove(collection, "url:a.jpg", "-y").output
+        collection.crawl(site.url, annotators="none")
+        assert held(collection) == set()
+
+        remove(collection, "--unblock", f"{site.url}/a.jpg")
+        collection.crawl(site.url, annotators="none")
+        assert held(collection) == {"a.jpg"}
+
+
+def test_an_interrupted_removal_is_finished_by_the_same_command(collection, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(removal.copies, "delete_images", interrupt)
+        assert remove(collection, "url:harbour", "--yes").exit_code == 130
+    assert remove(collection, "url:harbour", "--yes").exit_code == 0
+    assert held(collection) == {"meadow.jpg"}
+
+
+def test_the_library_call(collection):
+    assert removal.remove(collection.store, [*collection.ids("url:preview"), "0" * 64]) == 2
+    collection.index.catch_up()
+    assert held(collection) == {"meadow.jpg"}
