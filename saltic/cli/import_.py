@@ -33,7 +33,9 @@ def command(
       saltic import urls.csv --annotators none
     """
     from saltic.collection import Collection
+    from saltic.crawler.sources.importing import check_paths
 
+    check_paths(paths)  # so that a typing slip starts no collection
     with Collection(folder) as collection, showing_progress() as progress:
         summary = collection.import_(
             paths, annotators=annotators, min_size=min_size, progress=progress

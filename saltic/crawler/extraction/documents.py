@@ -30,7 +30,8 @@ def extract(
 ) -> Document | None:
     """Read a page, style sheet, sitemap or IIIF document; None if `body` is none of these.
 
-    Raises `InputError` for a document that is nested too deeply or unpacks to too much.
+    Raises `InputError` for a document that has too many tags, is nested too deeply, or unpacks to
+    too much.
     """
     if body.startswith(b"\x1f\x8b"):
         body = gunzip(body)

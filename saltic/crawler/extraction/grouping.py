@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from saltic.crawler.extraction.offers import Offer, declared_px
-from saltic.crawler.extraction.renditions import identity
-from saltic.crawler.extraction.urls import file_name, is_data
+from saltic.crawler.extraction.renditions import identity, is_original
+from saltic.crawler.extraction.sizes import Candidate
+from saltic.crawler.extraction.urls import file_name, is_data, names_picture
 
 MAX_SHARERS = 2
 """A file that is a size of more different pictures than this is a stand-in for them all."""
@@ -19,7 +20,8 @@ _PLACEHOLDER_NAME = re.compile(
     re.IGNORECASE,
 )
 _SVG_CONTENT = re.compile(r"<(?!/|svg\b|\?|!)")
-_STYLED_TINY = re.compile(r"(?<![\w-])(width|height)\s*:\s*[0-2](?:px)?\s*(?:;|$)")
+_STYLED_TINY = re.compile(r"(?<![\w-])(width|height)\s*:\s*[0-2](?:px)?\s*+(?:;|$)")
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}")
 _KINDS = ("img", "poster", "css", "lazy", "object", "link", "meta", "icon")
 """Of several references to one picture, the earliest in this order describes it."""
 
@@ -70,6 +72,17 @@ def group(offers: list[Offer]) -> Groups:
     return groups
 
 
+def candidates_of(offers: list[Offer]) -> list[Candidate]:
+    """All files of a picture. One that is another's URL without the sizing is the original."""
+    candidates = [each for offer in offers for each in offer.candidates]
+    if len(candidates) == 1 or all(each.size_px or each.full for each in candidates):
+        return candidates
+    keys = {each.url: identity(each.url) for each in candidates}
+    resized = {key for url, key in keys.items() if not is_original(url, key)}
+    originals = {url for url, key in keys.items() if key in resized and is_original(url, key)}
+    return [replace(each, full=True) if each.url in originals else each for each in candidates]
+
+
 def _is_tracking_pixel(offer: Offer) -> bool:
     """Lazy loaders and Next.js also declare one pixel or none, so only a lone `src` counts."""
     image = offer.element
@@ -77,6 +90,8 @@ def _is_tracking_pixel(offer: Offer) -> bool:
         return False
     if any(name.endswith(("-src", "srcset", "original")) for name in image.attributes):
         return False
+    if _HIDDEN.search(image.get("style")) and not names_picture(offer.candidates[0].url):
+        return True
     tiny = set(_STYLED_TINY.findall(image.get("style")))
     for side in ("width", "height"):
         if (size_px := declared_px(image, side)) is not None and size_px <= _TRACKER_PX:

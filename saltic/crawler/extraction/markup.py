@@ -19,6 +19,9 @@ from saltic.errors import InputError
 MAX_TEXT_CHARS = 1000
 """The most that is kept of any one text: a long caption, not an article."""
 
+MAX_TAGS = 2_000_000
+"""A gallery of 100,000 captioned pictures on one page has about a quarter of this."""
+
 MAX_TAGS_TIMES_DEPTH = 1_000_000_000
 """libxml2 may search all open elements for each tag. This much takes it a few seconds."""
 
@@ -88,7 +91,9 @@ class Markup:
 
 
 def parse(source: str) -> Markup:
-    builder = _Builder(max_depth=MAX_TAGS_TIMES_DEPTH // (source.count("<") + 1))
+    if (tags := source.count("<")) > MAX_TAGS:
+        raise InputError(f"the page has over {MAX_TAGS:,} tags")
+    builder = _Builder(max_depth=MAX_TAGS_TIMES_DEPTH // (tags + 1))
     # The stubs ask a target for methods that lxml treats as optional.
     parser = etree.HTMLParser(target=cast(Any, builder), encoding="utf-8", huge_tree=True)
     parser.feed(source.encode(errors="replace") or b" ")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from saltic.crawler.extraction.css import image_set, read_css
 from saltic.crawler.extraction.markup import Element
@@ -20,18 +21,19 @@ from saltic.records import Context
 IMAGE_TAGS = frozenset({"img", "amp-img", "amp-anim", "image"})
 
 # Lazy loaders each name their attributes differently, so these go by the words in a name.
-_REPLACES_SRC = re.compile(r".*lazy.*|data-(?:(?:original-|real-|img-|cf)?src|original|echo)")
+_REPLACES_SRC = re.compile(r"(?=.*lazy).*|data-(?:(?:original-|real-|img-|cf)?src|original|echo)")
 _SOURCE = re.compile(r"(?:src|original|lazy|img|image|url)$")
-_BACKGROUND = re.compile(r"\b(?:bg|background|poster)(?:-(?:image|img|src|url|hidpi))*$")
+_BACKGROUND = re.compile(r"\b(?:bg|background|poster)(?:-(?:image|img|src|url|hidpi)){0,3}$")
 _FULL = re.compile(r"full|large|zoom|orig-|hi-?res|high-?res|big|download|pswp-src|mfp-src")
 _DENSE = re.compile(r"hidpi|retina|2x")
 _STAND_IN = re.compile(r"placeholder|lqip|\blow|blur|fallback|error|loading|default")
-_SIDES = re.compile(r"\s*(\d{1,6})(?:\.\d*)?(?:px)?\s*(?:[x,-]\s*(\d{1,6}))?")
+_SIDES = re.compile(r"\s*+(\d{1,6})(?:\.\d*)?(?:px)?\s*+(?:[x,-]\s*+(\d{1,6}))?")
 _FULL_SIDES = (
     *("data-file-width", "data-file-height", "data-pswp-width", "data-pswp-height", "data-size"),
     *("data-lg-size", "data-orig-size", "data-large_image_width", "data-large_image_height"),
 )
 _SCREEN = re.compile(r"(?:(min-width\s*:|width\s*>=?)|max-width\s*:|width\s*<=?)\s*(\d{1,5})")
+_MAX_ATTRIBUTES = 100
 _SHOPIFY_WIDTHS = "2048 1024"
 
 
@@ -167,7 +169,7 @@ class Offers:
         if not own or not self._of_wrapper:
             return
         for wrapper in image.ancestors(6):
-            for offer in self._of_wrapper.get(wrapper, ()):
+            for offer in self._of_wrapper.get(wrapper, [])[:2]:
                 target = offer.candidates[0]
                 if same_picture(own[0].url, target.url):
                     size_px = target.size_px or _full_size_px(image)
@@ -192,7 +194,7 @@ class Offers:
         """Sort out an element's attributes. `shown_as` is the image whose sources they are."""
         named = _Attributes()
         layers: list[list[Candidate]] = []
-        for name, value in element.attributes.items():
+        for name, value in islice(element.attributes.items(), _MAX_ATTRIBUTES):
             if shown_as and name == "srcset":
                 named.eager += self._set(value, shown_as)
             elif shown_as and name in ("src", "href", "xlink:href"):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from saltic.crawler.extraction.found import Document, Picture
-from saltic.crawler.extraction.grouping import group
+from saltic.crawler.extraction.grouping import candidates_of, group
 from saltic.crawler.extraction.markup import Element, Markup, parse, plain, tidy
 from saltic.crawler.extraction.offers import IMAGE_TAGS, Offer, declared_px
 from saltic.crawler.extraction.references import References
@@ -36,7 +36,7 @@ def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = Tr
     groups = group(references.offers.found)
     contexts = _Describer(markup, references, groups.pictures, url).contexts()
     pictures = [
-        Picture(best_first([c for offer in offers for c in offer.candidates], max_size_px), context)
+        Picture(best_first(candidates_of(offers), max_size_px), context)
         for offers, context in zip(groups.pictures, contexts, strict=True)
     ]
     for frame in references.inline_frames if with_frames else ():
@@ -173,7 +173,8 @@ class _Describer:
         if place == len(creators) or not around.own.contains(creator := creators[place]):
             return ""
         named = (creator, *islice(self._markup.children(creator), 1))
-        return self._markup.text_of(creator) or _first(tidy(each.get("content")) for each in named)
+        credit = self._markup.text_of(creator) or _first(tidy(e.get("content")) for e in named)
+        return credited(credit) or credit
 
     def _page_license(self) -> str:
         """The one licence that the page states for itself. A link in an article is no statement."""

@@ -24,10 +24,10 @@ _PICTURE_METAS = frozenset(
 )
 _LICENSE_METAS = frozenset({"license", "dc.rights", "dcterms.license", "dcterms.rights"})
 _AUTHOR_METAS = frozenset({"author", "dc.creator", "dcterms.creator"})
-_CREATOR_PROPERTIES = frozenset({"creator", "author", "creditText", "cc:attributionName"})
+_CREATOR_PROPERTIES = frozenset({"creator", "creditText", "cc:attributionName"})
 _LIGHTBOX = ("data-lightbox", "data-pswp-width", "data-lightbox-gallery")
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
-_MANIFEST = re.compile(r"/manifest(?:\.json(?:ld)?)?/?$|iiif.*/(?:collection|[^/]+\.json)$", re.I)
+_MANIFEST = re.compile(r"/manifest(?:\.json(?:ld)?)?/?$|^(?=.*iiif).*(?:/collection|\.json)$", re.I)
 _MANIFEST_IN_QUERY = re.compile(r"[?&#](?:manifest(?:Id|Uri)?|iiif-content|iiifManifestId)=([^&]+)")
 _MANIFEST_IN_SCRIPT = re.compile(
     r"""(?:manifest(?:Id|Uri|Url)?|loadedManifest|iiifManifestId|tileSources)["']?\s*+:[\s\[]*+"""
@@ -83,7 +83,7 @@ class References:
                 self.offers.add_url(element, "css", value)
             elif name == "srcdoc":
                 self.inline_frames.append(value)
-            elif name in ("itemprop", "property") and value in _CREATOR_PROPERTIES:
+            elif name in ("itemprop", "property", "class") and _names_creator(element, value):
                 self.creators.append(element)
             elif "/" in value and ("iiif" in name or name.startswith("data-manifest")):
                 self._follow(resolve(self.base, value), "manifest", embedded=True)
@@ -189,3 +189,10 @@ class References:
     def _license(self, element: Element, statement: str) -> None:
         if license := spdx(tidy(statement)):
             self.licenses.append((element, license))
+
+
+def _names_creator(element: Element, role: str) -> bool:
+    """Whether a class or property marks a picture's credit. An author is mostly an article's."""
+    if role == "author":
+        return any(each.get("itemtype").endswith("ImageObject") for each in element.ancestors(3))
+    return role in _CREATOR_PROPERTIES or role.endswith("credit")

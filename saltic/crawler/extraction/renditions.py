@@ -5,7 +5,7 @@
 import re
 from urllib.parse import unquote
 
-from saltic.crawler.extraction.urls import file_name, is_data, resolve
+from saltic.crawler.extraction.urls import IMAGE_SUFFIXES, file_name, is_data, resolve, suffix
 
 IIIF_IMAGE = re.compile(
     r"/(?P<region>full|square|(?:pct:)?[\d.]+,[\d.,]+)/(?P<size>full|max|pct:[\d.]+|\^?!?\d*,\d*)"
@@ -39,6 +39,12 @@ _PLATFORMS = [
 ]
 _ANY_PLATFORM = re.compile("|".join(mark.pattern for mark, _ in _PLATFORMS))
 
+# How image servers at large are told a size: /w_800,c_limit/ or /800x600/, and ?w=800&q=75.
+_SIZING_FOLDER = re.compile(
+    r"/(?:(?:[^/,]*+,){0,9}w_(\d{2,5})(?!\d)[^/]*+|(\d{2,5})x(\d{2,5})\w?)(?=/)"
+)
+_SIZING_PARAMETER = re.compile(r"(?<=[?&])(?:w|h|q|width|height|quality|resize|fit|dpr)=[^&]*&?")
+_BLOGGER_SIZE = re.compile(r"\.(?:blogspot|googleusercontent)\.com/.{0,400}?[/=][swh](\d{2,4})\b")
 _SIZE_IN_QUERY = re.compile(r"[?&](?:w|width|resize|fit|format)=(\d{2,5})(?!\d)")
 _SIZE_IN_NAME = re.compile(
     r"(?<![^\W_])(?:(\d{2,5})x(\d{2,5})|(\d{2,5})(?:px|w|x)|w(\d{3,4}))(?![^\W_])"
@@ -75,7 +81,14 @@ def identity(url: str) -> str:
         url = url[: iiif.start()] + region
     elif _ANY_PLATFORM.search(url):
         url = next(sizing for mark, sizing in _PLATFORMS if mark.search(url)).sub("", url)
+    elif suffix(url) in IMAGE_SUFFIXES:
+        url = _SIZING_PARAMETER.sub("", _SIZING_FOLDER.sub("", url)).rstrip("?&")
     return url.partition(":")[2]
+
+
+def is_original(url: str, key: str) -> bool:
+    """Whether `url`, whose `identity` is `key`, is the file that its other sizes are made from."""
+    return url.partition(":")[2] == key or "/original/" in url
 
 
 def named_size_px(url: str) -> int | None:
@@ -84,7 +97,12 @@ def named_size_px(url: str) -> int | None:
         return None
     if iiif := IIIF_IMAGE.search(url):
         sides = re.findall(r"\d{1,6}", iiif["size"]) if "," in iiif["size"] else []
-    elif size := _SIZE_IN_QUERY.search(url) or _SIZE_IN_NAME.search(file_name(url)):
+    elif size := (
+        _SIZE_IN_QUERY.search(url)
+        or _SIZING_FOLDER.search(url)
+        or _BLOGGER_SIZE.search(url)
+        or _SIZE_IN_NAME.search(file_name(url))
+    ):
         sides = [side for side in size.groups() if side]
     else:
         return None

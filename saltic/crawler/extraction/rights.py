@@ -39,11 +39,13 @@ _SPDX_URL = re.compile(r"spdx\.org/licenses/([\w.+-]+?)(?:\.html|\.json)?$")
 _RIGHTS_STATEMENT = re.compile(r"rightsstatements\.org/(?:vocab|page)/([A-Za-z-]+)/")
 _RESERVED = re.compile(r"©|\(c\) ?\d|\bcopyright\b|\ball rights reserved\b", re.IGNORECASE)
 
-_NAME_WORD = r"[^\W\d_a-z](?:\.|[\w'\u2019-]*)"
+_NAME_WORD = r"[^\W\d_a-z](?:\.|[\w'\u2019-]*+)"
 _CREDIT = re.compile(
     r"(?i:\b(?:photo(?:graph|grapher|graphy)?|foto|image|picture|illustration)(?: credit)?"
     r"(?: by| ?:)|\bcredit:|©(?: ?\d{4})?) ?"
     rf"({_NAME_WORD}(?: (?:(?:van|von|de|der|da|di|la|of) )*(?!CC\b|CC0|All\b){_NAME_WORD}){{0,4}})"
+    # A name that runs on into a sentence cannot be told from that sentence's first words.
+    r"(?=$| ?[.,;:/|(\u2013-]| (?:on|via|for|under|from|CC|All)\b| CC0)"
 )
 
 

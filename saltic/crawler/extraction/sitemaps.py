@@ -1,6 +1,8 @@
 """Sitemaps and their indexes, with the entries of the image and video extensions."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 
 from lxml import etree
@@ -30,10 +32,7 @@ def gunzip(body: bytes) -> bytes:
 def read_sitemap(body: bytes, url: str) -> Document:
     pictures: list[Picture] = []
     links: list[Link] = []
-    entries = etree.iterparse(
-        BytesIO(body.lstrip()), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False
-    )
-    for _, entry in entries:
+    for entry in _entries(body):
         target = resolve(url, entry.findtext("{*}loc", ""))
         if str(entry.tag).endswith("sitemap"):
             links.append(Link(target, "sitemap"))
@@ -44,13 +43,23 @@ def read_sitemap(body: bytes, url: str) -> Document:
             for image in entry.iterchildren("{*}image", "{*}video"):
                 if picture := _picture(image, url, target):
                     pictures.append(picture)
-        entry.clear()
     return Document(tuple(pictures), tuple(link for link in links if _is_document(link.url)))
 
 
 def read_text_sitemap(text: str, url: str) -> Document:
     urls = (resolve(url, line) for line in text.splitlines() if line.startswith("http"))
     return Document(links=tuple(Link(each) for each in urls if _is_document(each)))
+
+
+def _entries(body: bytes) -> Iterator[etree._Element]:
+    """As many entries as can be made out: real sitemaps are often cut off or badly escaped."""
+    entries = etree.iterparse(
+        BytesIO(body.lstrip()), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False
+    )
+    with suppress(etree.XMLSyntaxError):
+        for _, entry in entries:
+            yield entry
+            entry.clear()
 
 
 def _is_document(url: str) -> bool:

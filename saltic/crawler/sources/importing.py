@@ -12,11 +12,11 @@ from saltic.crawler.sources.files import Content, File, content_of, walk
 from saltic.crawler.sources.joining import join
 from saltic.crawler.sources.reading import UNREADABLE, FileReader, Reading, RecordReader
 from saltic.crawler.sources.storing import Recorder
-from saltic.crawler.sources.summary import ImportSummary
+from saltic.crawler.sources.summary import MAX_LISTED_FAILURES, ImportSummary
 from saltic.crawler.sources.url_lists import read_url_list
-from saltic.errors import InputError, PictureError
+from saltic.errors import InputError, PictureError, SalticError
 from saltic.imaging.limits import NOT_A_PICTURE, TOO_SMALL
-from saltic.index.catalog import captures, imports
+from saltic.index.catalog import captures, failures, imports
 from saltic.index.catalog.imports import Imported
 from saltic.index.catalog.schema import batches
 from saltic.index.store import CATALOG_FILE, Store
@@ -124,6 +124,11 @@ class _Import:
             self._summary.known += site.unchanged
             self._summary.skipped.update(site.skipped)
             self._summary.failed.update(site.failed)
+        room = MAX_LISTED_FAILURES - len(self._summary.first_failures)
+        with self._store.catalog.reading() as tx:
+            self._summary.first_failures += failures.listing(tx, fetched.id, limit=room)
+        if fetched.state != "finished":
+            raise SalticError(f"fetching {path} {fetched.state}: {fetched.message}")
 
     def _files(self, paths: list[Path]) -> Iterator[File]:
         for path in paths:

@@ -241,7 +241,9 @@ def test_ten_thousand_unclosed_tags_lose_nothing(page):
     assert len(page("".join(f"<font><img src={n}.jpg>" for n in range(10_000))).pictures) == 10_000
 
 
-def test_absurd_nesting_is_refused(page):
+def test_absurd_pages_are_refused(page):
+    with pytest.raises(InputError, match="2,000,000 tags"):
+        page("<p>" * 2_000_001)
     with pytest.raises(InputError, match="nested"):
         page("<div>" * 5_000 + "</i>" * 1_000_000)
 

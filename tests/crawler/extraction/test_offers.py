@@ -136,8 +136,8 @@ def test_placeholders_and_tracking_pixels_are_counted(page):
         <img src='{GIF}' data-src=a.jpg><img src=/img/spacer.gif><img src=loading.gif>
         <img src="data:image/svg+xml,%3Csvg viewBox='0 0 220 280'%3E%3C/svg%3E">
         <img src=//ads.test/p?id=1 width=1 height=1><img src=/t style='width:1px; height:0'>
-        <img src=loading-dock.jpg><img src=transparent.png>""")
-    assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (3, 4, 2)
+        <img src=/watch/1 style='display:none'><img src=loading-dock.jpg><img src=transparent.png>""")
+    assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (3, 4, 3)
 
 
 def test_wordpress(files):
@@ -148,6 +148,24 @@ def test_wordpress(files):
         <aside><img src={up}-150x150.jpg></aside>"""
     [urls] = files(html)
     assert (urls[0], urls[-1]) == (f"{up}-scaled.jpg", f"{up}.jpg")
+
+
+@pytest.mark.parametrize(
+    ("shown", "shared"),
+    [
+        ("/wp-content/uploads/a-150x150.jpg", "/wp-content/uploads/a.jpg"),
+        ("/media/a.jpg?w=300&q=75", "/media/a.jpg"),
+        ("/upload/c_limit,w_300/a.jpg", "/upload/w_1200/a.jpg"),
+        ("https://1.bp.blogspot.com/x/w100/a.jpg", "https://1.bp.blogspot.com/x/s1600/a.jpg"),
+    ],
+)
+def test_the_larger_size_may_be_named_elsewhere_on_the_page(files, shown, shared):
+    html = f"<meta property=og:image content='{shared}'><img src='{shown}'>"
+    assert files(html) == [[shared, shown]]
+
+
+def test_other_queries_tell_pictures_apart(files):
+    assert len(files("<img src='a.jpg?id=1&w=9'><img src='a.jpg?id=2&w=9'>")) == 2
 
 
 def test_mediawiki(page, files):

@@ -34,6 +34,7 @@ def test_identifiers(statement, identifier):
         ("A heron. Photo by Ada van Byron on Flickr", "Ada van Byron"),
         ("Photo: Émile B. Roux CC BY 4.0", "Émile B. Roux"),
         ("© 2019 Pond Trust. All rights reserved", "Pond Trust"),
+        ("© Agency One of the herons", ""),
         ("A picture by the river", ""),
     ],
 )
@@ -73,6 +74,11 @@ def test_json_ld_describes_the_picture_that_the_page_shows(page):
         "creator": {{"@type": "Person", "name": "Bo"}}}}</script><img src=a.jpg alt=Otter>"""
     assert terms(page, html) == [("CC-BY-2.0", "picture", "Bo")]
     assert page(html).pictures[0].context.caption == "An otter"
+
+
+def test_a_credit_line(page):
+    html = "<figure><img src=a.jpg><span class=image-credit>Bo/Agency</span></figure>"
+    assert terms(page, html) == [("", "", "Bo/Agency")]
 
 
 def test_microdata(page):
