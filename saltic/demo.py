@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-PREFERRED_PORT = 8765
+PREFERRED_PORT = 8766
 """With the same address each time, a second demo finds nothing new rather than a second site."""
 
 # Some captions say nothing of what the photo shows, as on real sites; search finds those by sight.

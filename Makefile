@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= $(PUBLIC_DATA)
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-cluster lint bench
+
+# Crawl the sample site or, with URL=..., a real one, and serve the result.
+demo: $(VENV)/.saltic
+ifdef URL
+	$(BIN)/saltic crawl "$$URL" --serve
+else
+	$(BIN)/saltic demo -c saltic-demo
+endif
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -m "not cluster"
+
+# Needs the programs that .ci/install-cluster installs.
+test-cluster: $(VENV)/.cluster
+	$(BIN)/pytest -m cluster
+	$(BIN)/pytest -p tests.cluster.on_postgres tests/index tests/search
+
+lint: $(VENV)/.cluster
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA is the folder of public data sets that docs/benchmarks.md describes.
+bench: $(VENV)/.cluster
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.saltic: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+$(VENV)/.cluster: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster]"
+	@touch $@
