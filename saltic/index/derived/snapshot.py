@@ -46,8 +46,8 @@ class Snapshot:
         self.rejected = self._postings(Part.LABELS, tables.REJECTED)
         self.examined = self._postings(Part.LABELS, tables.EXAMINED)
         embedded = self._postings(Part.VECTOR, tables.EMBEDDED)
-        self.spaces = {
-            manifest.names[model]: self._space(folder, model, rows)
+        self.spaces: dict[str, Space] = {
+            manifest.names[model]: self._space(folder, model, rows, previous)
             for model in manifest.shapes
             if len(rows := embedded.rows(model))
         }
@@ -72,7 +72,14 @@ class Snapshot:
         ]
         return Postings(table, runs)
 
-    def _space(self, folder: Path, model: int, rows: Array) -> Space:
+    def _space(self, folder: Path, model: int, rows: Array, previous: "Snapshot | None") -> Space:
         stored = vectors.mapped(vectors.path_of(folder, model), self.manifest.shapes[model])
-        codes = self.manifest.codes.get(model)
-        return Space(stored, self.mask(rows), folder / codes if codes else None)
+        file, codes = self.manifest.codes.get(model), None
+        known = previous and previous.spaces.get(self.names.listed[model])
+        if previous and known and previous.manifest.codes.get(model) == file:
+            codes = known.codes
+        elif file:
+            from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
+
+            codes = Codes.read(folder / file, mapped=True)
+        return Space(stored, self.mask(rows), codes)

@@ -1,19 +1,24 @@
 """Putting a probe to the stored vectors of one model."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from saltic.index.derived.shards import Array, Mask
 from saltic.records import Probe, Vectors
 
-SHORTLIST = 4_000
-"""How many of the best estimates are worked out exactly."""
+if TYPE_CHECKING:
+    from saltic.index.derived.codes import Codes
 
-EXACT_UP_TO_ROWS = 20_000
-"""When filters leave no more than this, reading their vectors is as quick as a shortlist."""
+SHORTLIST = 1_500
+"""How many of the best estimates are worked out exactly. It finds over 99% of the true top 50."""
 
+EXACT_UP_TO_ROWS = 12_000
+"""Reading this many vectors takes about as long as scanning a million codes."""
+
+_MARGIN = 1.5  # in log-odds: about twice the deviation of an estimate's error
 _BLOCK_ROWS = 128  # gathered vectors stay in the processor's cache
 
 
@@ -27,34 +32,48 @@ class Answer:
 
 
 class Space:
-    def __init__(self, vectors: Vectors, embedded: Mask, codes: Path | None) -> None:
+    def __init__(self, vectors: Vectors, embedded: Mask, codes: "Codes | None") -> None:
         self.vectors = vectors
         self.embedded = embedded
-        self._codes = None
-        if codes:
-            from saltic.index.derived.codes import Codes  # faiss is slow to load
-
-            self._codes = Codes(codes)
-            uncoded = embedded.copy()
-            uncoded[self._codes.rows.compress(self._codes.rows < len(uncoded))] = False
-            self._uncoded = np.flatnonzero(uncoded)
+        self.codes = codes
 
     def ask(self, probe: Probe, among: Mask, *, exact: bool) -> Answer:
         """Unless `exact`, many vectors are only estimated from their codes."""
         among = among & self.embedded
-        if exact or not self._codes or np.count_nonzero(among) <= EXACT_UP_TO_ROWS:
+        if exact or not self.codes or np.count_nonzero(among) <= EXACT_UP_TO_ROWS:
             rows = np.flatnonzero(among)
             return Answer(rows, self._log_odds(probe, rows), exact=True)
-        best = self._codes.best(probe.vector, among, SHORTLIST)
-        rows = np.concatenate([best, self._uncoded[among[self._uncoded]]])
-        log_odds = self._log_odds(probe, rows)
-        # If even the end of the shortlist often matches, many more do. Their estimates stand.
-        if np.mean(log_odds[SHORTLIST * 3 // 4 : SHORTLIST] >= 0) > 0.25:
-            among[rows] = False
-            more, products = self._codes.above(probe.vector, among, -probe.bias)
-            rows = np.concatenate([rows, more])
-            log_odds = np.concatenate([log_odds, products + probe.bias])
-        return Answer(rows, log_odds, exact=False)
+        best, lowest = self.shortlist(probe, among)
+        if lowest < -_MARGIN:
+            return best
+        among[best.rows] = False
+        rows, estimates = self.codes.above(probe.vector, among, -_MARGIN - probe.bias)
+        log_odds = np.concatenate([best.log_odds, self._corrected(probe, rows, estimates)])
+        return Answer(np.concatenate([best.rows, rows]), log_odds, exact=False)
+
+    def shortlist(self, probe: Probe, among: Mask) -> tuple[Answer, float]:
+        """The likeliest rows with their exact log-odds, and a bound on the others' estimates."""
+        assert self.codes
+        rows, estimates = self.codes.best(probe.vector, among, SHORTLIST)
+        lowest = estimates[-1] + probe.bias if len(rows) == SHORTLIST else -np.inf
+        rows = np.concatenate([rows, self._uncoded[among[self._uncoded]]])
+        return Answer(rows, self._log_odds(probe, rows), exact=False), lowest
+
+    @cached_property
+    def _uncoded(self) -> Array:
+        assert self.codes
+        uncoded = self.embedded.copy()
+        uncoded[self.codes.rows.compress(self.codes.rows < len(uncoded))] = False
+        return np.flatnonzero(uncoded)
+
+    def _corrected(self, probe: Probe, rows: Array, estimates: Array) -> Array:
+        """Exact log-odds for a few rows. For many, estimates shifted to count as a sample does."""
+        if len(rows) <= EXACT_UP_TO_ROWS:
+            return self._log_odds(probe, rows)
+        sample = slice(None, None, len(rows) // SHORTLIST)
+        below = np.mean(self._log_odds(probe, rows[sample]) < 0)
+        cut = np.quantile(estimates[sample], below) if below else estimates.min()
+        return np.asarray(estimates - np.float32(cut))
 
     def _log_odds(self, probe: Probe, rows: Array) -> Array:
         # `vecdot` sums each row by itself, so a picture's score never depends on the others read.

@@ -21,7 +21,7 @@ from saltic.records import Progress, Step, Vectors
 CODED_FROM_VECTORS = 150_000
 """Up to here, reading every vector is quick enough, and every total is exact."""
 
-UNCODED_SHARE = 0.005
+UNCODED_SHARE = 0.003
 """Vectors newer than the codes are read in full, until they are this share of all."""
 
 _BATCH_ROWS = 2_048
@@ -93,17 +93,17 @@ class _Update:
                 self._extend_codes(model, rows)
 
     def _extend_codes(self, model: int, rows: Array) -> None:
-        from saltic.index.derived import codes  # faiss is slow to load, and few need it
+        from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
 
-        known = self._manifest.codes
-        old = self.folder / known[model] if model in known else None
-        fresh = rows[np.isin(rows, codes.rows_in(old), invert=True)] if old else rows
+        files = self._manifest.codes
+        stored = vectors.mapped(vectors.path_of(self.folder, model), self._manifest.shapes[model])
+        codes = Codes.read(self.folder / files[model], mapped=False) if model in files else None
+        if not codes or len(rows) > 2 * codes.trained_on:  # by now it may hold other subjects
+            codes = Codes.train(stored, rows)
+        fresh = rows[np.isin(rows, codes.rows, invert=True)]
         if len(fresh) > UNCODED_SHARE * len(rows):
-            known[model] = f"codes-{uuid.uuid4().hex}.faiss"
-            stored = vectors.mapped(
-                vectors.path_of(self.folder, model), self._manifest.shapes[model]
-            )
-            codes.extend(old, self.folder / known[model], stored, fresh)
+            files[model] = f"codes-{uuid.uuid4().hex}.faiss"
+            codes.write(self.folder / files[model], stored, fresh)
 
     def _read(self, part: Part, rows: list[int]) -> Shard:
         match part:

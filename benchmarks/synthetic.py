@@ -1,0 +1,130 @@
+"""Large collections for the search benchmark, grown from real embeddings and real captions.
+
+Real: the embeddings of the seed photos, Flickr8k's captions, the labels that the embedding
+annotator gives each vector, and the catalog and index, which are written by Saltic's own code.
+Synthetic: each picture's vector (a blend of three seeds'), its size, dates, blob labels, and
+the sites and pages that it is on. There are no image files.
+"""
+
+import csv
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from saltic import Collection
+from saltic.annotator.blobs.concepts import CONCEPTS
+from saltic.annotator.registry import embedder
+from saltic.index.catalog import annotations, changes, images, sightings, vectors
+from saltic.jobs.examining import embed
+from saltic.jobs.workers import Workers
+from saltic.records import COLORS, Annotation, Context, Image, Label, Metadata, Sighting
+from saltic.settings import Settings
+
+SEED_FOLDERS = ("corel5k/train", "flickr8k/images", "nature/images")
+SITES = 200
+BATCH = 10_000
+_START = datetime(2021, 1, 1, tzinfo=UTC)
+
+
+def captions(data: Path) -> list[str]:
+    with (data / "flickr8k/captions.csv").open(newline="") as file:
+        return [row["caption"].rstrip(" .") for row in csv.DictReader(file)]
+
+
+def seeds(data: Path, work: Path) -> np.ndarray:
+    """The embeddings of 5,525 photos, kept in `work` for the next run."""
+    model = embedder(Settings.load())
+    path = work / f"seeds-{_digest(model.model)[:8]}.npy"
+    if not path.exists():
+        model.prepare()
+        photos = (file for folder in SEED_FOLDERS for file in sorted((data / folder).iterdir()))
+        with Workers(partial(embed, model)) as workers:
+            found = [future.result() for _, future in workers.map(map(Path.read_bytes, photos))]
+        np.save(path, found)
+    return np.load(path)
+
+
+def blends(real: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
+    """Vectors with the mean and covariance of the real ones, each led by one real photo."""
+    mean = real.mean(axis=0)
+    weights = rng.random((3, count, 1), np.float32) * np.float32([[[0.4]], [[0.7]], [[0.4]]])
+    weights[0] += 0.8
+    weights /= np.linalg.norm(weights, axis=0)
+    return mean + sum(each * (real[rng.integers(len(real), size=count)] - mean) for each in weights)
+
+
+def collection(data: Path, work: Path, size: int) -> Collection:
+    """A collection of `size` images in `work`, which is built only once."""
+    opened = Collection(work / f"collection-{size}")
+    with opened.store.catalog.reading() as tx:
+        held = images.count(tx)
+    if held < size:
+        real, texts = seeds(data, work), captions(data)
+        for start in range(held, size, BATCH):
+            _add_batch(opened, real, texts, start)
+    opened.index.catch_up()
+    return opened
+
+
+def _add_batch(opened: Collection, real: np.ndarray, texts: list[str], start: int) -> None:
+    rng = np.random.default_rng(start)
+    blobs, concepts = opened.roster.chosen("blobs,embedding")
+    made = [_image(number, rng) for number in range(start, start + BATCH)]
+    embedded = blends(real, rng, BATCH)
+    labelled = concepts.annotate_vectors(embedded)
+    with opened.store.catalog.writing() as tx:
+        rows = list(images.add(tx, dict.fromkeys(made, b"")).values())
+        sightings.record(tx, [(row, each) for row in rows for each in _places(row, texts, rng)])
+        vectors.save(tx, opened.roster.embedder.model, dict(zip(rows, embedded, strict=True)))
+        annotations.save(
+            tx, concepts.name, concepts.version, dict(zip(rows, labelled, strict=True))
+        )
+        annotations.save(tx, blobs.name, blobs.version, {row: _blobs(rng) for row in rows})
+        # One image in twenty is a copy of the one before, so a tenth of all have a copy.
+        row = images.table.c.row
+        copies = images.table.update().where(row >= rows[0], row % 20 == 0)
+        tx.execute(copies.values(copy_group=row - 1))
+        changes.log(tx, changes.Part.PICTURE, rows)
+
+
+def _image(number: int, rng: np.random.Generator) -> Image:
+    width, height, day, luck = rng.integers([100, 100, 0, 0], [2500, 1800, 9000, 100]).tolist()
+    format_ = "jpeg" if luck < 75 else "png" if luck < 90 else "webp" if luck < 99 else "gif"
+    taken = date(2000, 1, 1) + timedelta(day) if luck % 3 == 0 else None
+    return Image(
+        _digest(number), format_, width, height, width * height // 3, Metadata(taken=taken)
+    )
+
+
+def _places(row: int, texts: list[str], rng: np.random.Generator) -> Iterator[Sighting]:
+    """One sighting for most and two for every fourth, on sites whose sizes fall off steeply."""
+    for _ in range(1 + (row % 4 == 0)):
+        alt, title, luck, hours = rng.integers([len(texts), len(texts), 10, 50_000]).tolist()
+        site = f"https://site{int(SITES ** rng.random())}.example"
+        context = Context(
+            page_url=f"{site}/album/{row // 20}",
+            page_title=" ".join(texts[title].split()[:5]),
+            element="img",
+            alt=texts[alt] if luck > 2 else None,
+            license="CC-BY-4.0" if luck % 5 == 0 else "",
+        )
+        when = _START + timedelta(hours=hours)
+        yield Sighting(f"{site}/uploads/IMG_{row}.jpg", context, when, when)
+
+
+def _blobs(rng: np.random.Generator) -> Annotation:
+    draws = rng.random((3, 5)).tolist()
+    labels = {
+        CONCEPTS[int(which**2 * len(CONCEPTS))]: (0.5 + sure / 2, "blobs", area * 0.6, x, y)
+        for which, sure, area, x, y in draws
+    }
+    colors = dict.fromkeys(COLORS[int(draw[1] * len(COLORS))] for draw in draws[:2])
+    return Annotation(tuple(Label(name, *rest) for name, rest in labels.items()), (), tuple(colors))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(str(value).encode()).hexdigest()
