@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from saltic.crawler.summary import CrawlSummary
     from saltic.jobs.annotating import AnnotationSummary
     from saltic.jobs.examining import PoolMaker
+    from saltic.jobs.export import ExportSummary, Format
+    from saltic.jobs.teaching import Lesson
+    from saltic.jobs.teaching.evaluation import Evaluation
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -120,6 +123,21 @@ class Collection:
             query, limit=limit, offset=offset, sort=sort, weak=weak, copies=copies, image=example
         )
 
+    def export(
+        self,
+        query: str,
+        format: Format,
+        path: StrPath,
+        *,
+        progress: Progress = silent,
+        **choices: Any,
+    ) -> ExportSummary:
+        """Write every match to a file. `choices` are the flags of `saltic export`."""
+        from saltic.jobs.export.exporting import Export
+
+        export = Export(self.store, self.searcher, query, format, **choices)
+        return export.write(Path(path), progress)
+
     def ids(self, query: str = "", *, copies: Copies = "best") -> list[str]:
         """The id of every confident match, never an estimate."""
         return self.searcher.select(query, copies=copies).ids()
@@ -149,6 +167,31 @@ class Collection:
         if add or drop:
             self.annotate("embedding", progress)
         return standing
+
+    def train(
+        self, name: str, examples: StrPath, *, progress: Progress = silent, **method: Any
+    ) -> Lesson:
+        """Teach an annotator from a folder, and apply it. `method` is as for `saltic train`."""
+        from saltic.annotator.taught import Method
+        from saltic.jobs import teaching
+
+        chosen = Method(**method) if method else None
+        embedder = self.roster.embedder
+        lesson = teaching.train(self.store, embedder, name, Path(examples), chosen, progress)
+        self.annotate([lesson.name], progress)
+        return lesson
+
+    def evaluate(self, name: str, examples: StrPath, *, progress: Progress = silent) -> Evaluation:
+        from saltic.jobs.teaching.evaluation import evaluate
+
+        return evaluate(self.store, self.roster.embedder, name, Path(examples), progress)
+
+    def remove(self, ids: str | Iterable[str]) -> None:
+        """Delete pictures with their copies, and keep any crawl or import from restoring them."""
+        from saltic.jobs import removal
+
+        removal.remove(self.store, _listed(ids))
+        self.index.catch_up()
 
     def status(self) -> status_job.Status:
         return status_job.status(self.searcher)

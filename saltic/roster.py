@@ -9,6 +9,7 @@ from saltic.annotator import taught as taught_annotators
 from saltic.annotator.protocols import Annotator
 from saltic.errors import InputError
 from saltic.index.catalog import taught, words
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 
 Choice: TypeAlias = str | Iterable[str] | None
@@ -23,6 +24,7 @@ class Roster:
         self._current: tuple[Sequence[Annotator], Sequence[Annotator]] = (), ()
         self._lock = threading.Lock()
 
+    @patiently
     def current(self) -> tuple[Sequence[Annotator], Sequence[Annotator]]:
         """All of them, and the default ones: the same objects until the catalog changes them."""
         with self._store.catalog.reading() as tx, self._lock:

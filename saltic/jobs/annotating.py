@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from saltic.annotator import registry
 from saltic.annotator.protocols import Annotator, PixelAnnotator, VectorAnnotator
 from saltic.errors import ModelUnavailableError, PictureError
 from saltic.index.catalog import annotations, vectors
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.jobs.examining import Examiner, Finding, Pool, PoolMaker, Task
 from saltic.jobs.workers import Workers
@@ -35,8 +36,8 @@ class AnnotationSummary:
 
     annotated: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
-    unavailable: str = ""
-    """Why the embedding model could not be had, which left its work pending."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why an annotator's model could not be had, which left its work pending."""
 
 
 def annotate(
@@ -82,11 +83,11 @@ class _Run:
         self.summary = AnnotationSummary()
         self.embedder = registry.embedder(store.settings)
         self._prepared: Future[None] | None = None
-        self._waiting = False
+        self._waiting = self._unavailable = False
 
     def model_is_ready(self) -> bool:
         """The first call starts fetching the model, while cheaper annotators carry on."""
-        if self.summary.unavailable:
+        if self._unavailable:
             return False
         if not self._prepared:
             self._prepared = Future()
@@ -95,9 +96,13 @@ class _Run:
         try:
             return not self._waiting and self._prepared.result() is None
         except ModelUnavailableError as error:
-            self.summary.unavailable = str(error)
-            log.warning("Embeddings are left pending for `saltic annotate`: %s", error)
+            self._unavailable = True
+            self.leave_pending("embedding", error)
             return False
+
+    def leave_pending(self, annotator: str, error: ModelUnavailableError) -> None:
+        self.summary.unavailable[annotator] = str(error)
+        log.warning("The work of %s is left pending for `saltic annotate`: %s", annotator, error)
 
     def is_preparing(self) -> bool:
         return self._waiting
@@ -118,6 +123,7 @@ class _Stage:
         self._run, self._annotator = run, annotator
         self._edition = annotator.name, annotator.version
         self._by_vectors = annotator if isinstance(annotator, VectorAnnotator) else None
+        self._abandoned = False
         self._after_row = 0
         self._done = self._total = 0
         self._found: dict[int, Finding | str] = {}
@@ -125,13 +131,11 @@ class _Stage:
     def take_turn(self, complete: bool) -> bool:
         """Work through what is pending, and return whether there was any to do."""
         run = self._run
-        with run.store.catalog.reading() as tx:
-            if not annotations.pending(tx, *self._edition, self._after_row, 1):
-                return False
-            if self._by_vectors and not run.model_is_ready():
-                return False
-            waiting = annotations.count_pending(tx, *self._edition, self._after_row)
-        self._total = self._done + waiting
+        if self._abandoned or not self._pending(1):
+            return False
+        if self._by_vectors and not run.model_is_ready():
+            return False
+        self._total = self._done + self._count_pending()
         self._save()
         saved = time.monotonic()
         try:
@@ -140,7 +144,7 @@ class _Stage:
                     self._found[task.row] = future.result()
                 except PictureError as error:
                     self._found[task.row] = str(error)
-                if run.stop.is_set():
+                if run.stop.is_set() or self._abandoned:
                     break
                 if time.monotonic() - saved > _SAVE_EVERY_S:
                     self._save()
@@ -149,17 +153,25 @@ class _Stage:
             self._save()
         return True
 
+    @patiently
+    def _pending(self, limit: int) -> dict[int, str]:
+        with self._run.store.catalog.reading() as tx:
+            return annotations.pending(tx, *self._edition, self._after_row, limit)
+
+    @patiently
+    def _count_pending(self) -> int:
+        with self._run.store.catalog.reading() as tx:
+            return annotations.count_pending(tx, *self._edition, self._after_row)
+
+    @patiently
+    def _stored_vectors(self, rows: Iterable[int]) -> tuple[list[int], Vectors]:
+        with self._run.store.catalog.reading() as tx:
+            return vectors.load(tx, self._run.embedder.model, rows if self._by_vectors else ())
+
     def _tasks(self, deadline: float | None) -> Iterator[Task]:
         """The pictures that a worker has to look at. Those with a stored vector are done here."""
-        run = self._run
-        while not run.stop.is_set():
-            with run.store.catalog.reading() as tx:
-                page = annotations.pending(tx, *self._edition, self._after_row, _PAGE)
-                rows, stored = vectors.load(
-                    tx, run.embedder.model, page if self._by_vectors else ()
-                )
-            if not page:
-                return
+        while not (self._run.stop.is_set() or self._abandoned) and (page := self._pending(_PAGE)):
+            rows, stored = self._stored_vectors(page)
             if rows:
                 self._store(self._labelled(rows, stored), {})
             embedded = set(rows)
@@ -180,11 +192,18 @@ class _Stage:
 
     def _labelled(self, rows: list[int], stored: Vectors) -> dict[int, Annotation | str]:
         assert self._by_vectors
-        return dict(zip(rows, self._by_vectors.annotate_vectors(stored), strict=True))
+        try:
+            return dict(zip(rows, self._by_vectors.annotate_vectors(stored), strict=True))
+        except ModelUnavailableError as error:  # as when it was taught on another model
+            if not self._abandoned:
+                self._abandoned = True
+                self._run.leave_pending(self._annotator.name, error)
+            return {}
 
+    @patiently
     def _store(self, results: dict[int, Annotation | str], fresh: dict[int, Vectors]) -> None:
         run, name = self._run, self._annotator.name
-        if results:
+        if results or fresh:
             with run.store.catalog.writing() as tx:
                 vectors.save(tx, run.embedder.model, fresh)
                 annotations.save(tx, *self._edition, results)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 from saltic import imaging
@@ -20,6 +20,8 @@ class Task:
     id: str
     annotator: str | None
     """None asks for the picture's embedding."""
+    data: bytes | None = field(default=None, repr=False)
+    """The original, if it has been read already."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class Examiner:
 
     def __call__(self, task: Task) -> Finding:
         try:
-            data = self.files.read("originals", task.id)
+            data = task.data or self.files.read("originals", task.id)
         except FileNotFoundError:
             raise PictureError("its original is missing") from None
         if task.annotator is None:

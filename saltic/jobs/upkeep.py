@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from saltic.annotator.protocols import Annotator
 from saltic.index.derived.following import SearchIndex
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.jobs import annotating, copies
 from saltic.jobs.annotating import AnnotationSummary
@@ -33,6 +34,7 @@ def following(
     """
     harvested, finished = threading.Event(), threading.Event()
 
+    @patiently
     def tidy(shown: Progress) -> None:
         copies.join_copies(store, shown)
         index.catch_up(shown)

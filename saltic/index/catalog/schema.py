@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -34,7 +35,7 @@ RowNumber = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 class Text(sa.TypeDecorator[str]):
     """Text from anywhere. PostgreSQL refuses NUL, and both databases refuse lone surrogates."""
 
-    impl = sa.Text
+    impl = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # both sort alike
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
@@ -83,12 +84,14 @@ def insert(tx: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) 
 
 def upsert(tx: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert `rows`; where the primary key is taken, overwrite the columns that they name."""
-    if not rows:
-        return
-    statement = importlib.import_module(f"sqlalchemy.dialects.{tx.dialect.name}").insert(table)
+    if rows:
+        tx.execute(_upsert(tx.dialect.name, table, tuple(rows[0])), rows)
+
+
+@cache  # making the statement takes longer than running it on a small batch
+def _upsert(dialect: str, table: sa.Table, names: tuple[str, ...]) -> Any:
+    statement = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     key = table.primary_key.columns
-    values = {name: statement.excluded[name] for name in rows[0] if name not in key}
-    if values:
-        tx.execute(statement.on_conflict_do_update(index_elements=key, set_=values), rows)
-    else:
-        tx.execute(statement.on_conflict_do_nothing(), rows)
+    if values := {name: statement.excluded[name] for name in names if name not in key}:
+        return statement.on_conflict_do_update(index_elements=key, set_=values)
+    return statement.on_conflict_do_nothing()
