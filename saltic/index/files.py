@@ -1,6 +1,8 @@
 """Originals and thumbnails, kept under the id of their image."""
 
+import ctypes
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +20,9 @@ class Files(Protocol):
 
     def write(self, kind: Kind, id_: str, data: bytes) -> None:
         """Store a file whole or not at all."""
+
+    def flush(self) -> None:
+        """Make what any process has written safe from a power cut. Rows are committed after it."""
 
     def read(self, kind: Kind, id_: str) -> bytes:
         """Raises `FileNotFoundError` if there is no such file."""
@@ -47,8 +52,23 @@ class LocalFiles:
         return str(self.folder)
 
     def write(self, kind: Kind, id_: str, data: bytes) -> None:
-        # What is derived can be made again after a power cut; an original may be gone by then.
-        write_whole(self._path(kind, id_), data, sync=kind == "originals")
+        path = self._path(kind, id_)
+        # Until the next flush, a new file would be less safe than the one that it replaced.
+        if not (path.is_file() and path.read_bytes() == data):
+            write_whole(path, data)
+
+    def flush(self) -> None:
+        # Once for a batch, since an fsync of each file takes longer than decoding it.
+        if sys.platform != "linux":
+            os.sync()
+            return
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                cause = os.strerror(ctypes.get_errno())
+                raise CollectionError(f"cannot write in {self.folder}: {cause}")
+        finally:
+            os.close(descriptor)
 
     def read(self, kind: Kind, id_: str) -> bytes:
         return self._path(kind, id_).read_bytes()
@@ -64,23 +84,20 @@ class LocalFiles:
         return path.read_bytes() if path.is_file() else None
 
     def write_mark(self, mark: bytes) -> None:
-        write_whole(self.folder / MARK_NAME, mark, sync=True)
+        write_whole(self.folder / MARK_NAME, mark)
+        self.flush()
 
     def _path(self, kind: Kind, id_: str) -> Path:
         return self.folder / name_of(kind, id_)
 
 
-def write_whole(path: Path, data: bytes | memoryview, *, sync: bool = False) -> None:
+def write_whole(path: Path, data: bytes | memoryview) -> None:
     """Write under a temporary name and rename, so that no reader sees half a file."""
     temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with temporary.open("wb") as file:
-                file.write(data)
-                if sync:
-                    file.flush()
-                    os.fsync(file.fileno())
+            temporary.write_bytes(data)
             temporary.replace(path)
         except BaseException:
             temporary.unlink(missing_ok=True)

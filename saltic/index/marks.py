@@ -47,13 +47,13 @@ def check(files: Files, catalog: Database, identity: str, *, awaits_upload: bool
     mark = read(files)
     if mark is None:
         with catalog.reading() as tx:
-            if not (awaits_upload or images.count(tx)):
-                return write(files, Mark(identity))
-        raise CollectionError(
-            f"the collection is not at {files}, or not in that catalog; check catalog_url and "
-            "files_url, or run `saltic upload` to copy it there"
-        )
-    if mark.uploaded_row is not None:
+            if awaits_upload or images.count(tx):
+                raise CollectionError(
+                    f"the collection has not been put at {files} with this catalog; check "
+                    "catalog_url and files_url, or run `saltic upload` to copy it there"
+                )
+        write(files, Mark(identity))
+    elif mark.uploaded_row is not None:
         raise CollectionError("the collection's upload is unfinished; `saltic upload` continues it")
-    if mark.catalog != identity:
+    elif mark.catalog != identity:
         raise foreign(files)

@@ -54,6 +54,9 @@ class S3Files:
         with self._bucket() as bucket:
             bucket.put(name_of(kind, id_), data, max_concurrency=1)
 
+    def flush(self) -> None:
+        """The store has made each file safe before it answered."""
+
     @patiently
     def read(self, kind: Kind, id_: str) -> bytes:
         data = self._get(name_of(kind, id_))

@@ -25,6 +25,8 @@ def admit(
     tx: Transaction, files: Files, batch: Sequence[tuple[Kept, Sequence[Sighting]]]
 ) -> Admission:
     """Record pictures with their sightings. The files of blocked ones are deleted again."""
+    if batch:
+        files.flush()
     blocked = blocks.among(tx, (kept.image.id for kept, _ in batch))
     for id_ in blocked:
         files.delete("originals", id_)
