@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from saltic.cli import serve
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
+from saltic.crawler import launching
 from saltic.errors import SalticError
 
 if TYPE_CHECKING:
@@ -53,14 +55,16 @@ cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Lik
 @click.option("--ignore-robots", is_flag=True, help="Set robots rules aside, on your own site.")
 @header
 @cookie
-@click.option("--serve", is_flag=True, help="Serve the collection afterwards.")
+@click.option("--serve", "serving", is_flag=True, help="Serve the collection, during and after.")
+@serve.port
 @options.as_json
 def command(
     urls: tuple[str, ...],
     folder: Path,
     annotators: str | None,
     seeds: Path | None,
-    serve: bool,
+    serving: bool,
+    port: int,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -73,33 +77,28 @@ def command(
       saltic crawl example.org
       saltic crawl example.org/gallery/ --include '/gallery/*' --max-pages 200
     """
+    launching.launch_early()
     from saltic.collection import Collection
     from saltic.crawler import running
     from saltic.crawler.options import CrawlOptions
 
     urls += _read_seeds(seeds) if seeds else ()
     running.check(urls, CrawlOptions.of(**given))  # before a typing slip leaves an empty folder
-    with Collection(folder) as collection, showing_progress() as progress:
-        summary = collection.crawl(urls, annotators=annotators, progress=progress, **given)
-    report([summary], as_json=as_json)
-    if summary.reached_nothing:
-        first = summary.sites[0]
-        many = len(summary.sites) > 1
-        raise SalticError("no site could be read" if many else f"{first.site}: {first.note}")
-    if serve:
-        context = click.get_current_context()
-        from saltic.cli import main
-
-        serving = main.get_command(context, "serve")
-        assert serving
-        context.invoke(serving, folder=folder)
+    with serve.serving(folder, port) if serving else Collection(folder) as collection:
+        with showing_progress() as progress:
+            summary = collection.crawl(urls, annotators=annotators, progress=progress, **given)
+        first, *others = summary.sites
+        if others or as_json or not summary.reached_nothing:  # else the one line below says it all
+            report([summary], as_json=as_json)
+        if summary.reached_nothing:
+            raise SalticError("no site could be read" if others else f"{first.site}: {first.note}")
 
 
 def report(summaries: Sequence["CrawlSummary"], *, as_json: bool) -> None:
     for summary in summaries:
         if as_json:
             say_json(summary)
-        elif len(summary.sites) > 1 or not summary.reached_nothing:
+        else:
             for site in summary.sites:
                 for line in site.lines():
                     say(line)
@@ -115,4 +114,4 @@ def _read_seeds(path: Path) -> tuple[str, ...]:
     def reject(line: int, cause: str) -> None:
         note(f"{path}, line {line}: {cause}")
 
-    return tuple(listed.url for listed in read_url_list(path, reject))
+    return tuple(listed.url for listed in read_url_list(path, reject, bare=True))

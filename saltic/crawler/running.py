@@ -30,6 +30,7 @@ from saltic.index.catalog import crawls, failures, frontier, mentions, sightings
 from saltic.index.catalog.frontier import PENDING
 from saltic.index.catalog.mentions import Mention
 from saltic.index.catalog.schema import Transaction, batches
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.records import Progress, Step, silent
 
@@ -37,6 +38,10 @@ _DEFAULTS = CrawlOptions()
 _LOCK_WAIT_S = 1  # others take the lock for an instant, to see whether it is held
 _LIST_BATCH = 1000
 _RUNNING = "the same crawl is running already"
+
+
+class AlreadyRunningError(InputError):
+    """Another process is at work on the same crawl."""
 
 
 def crawl(
@@ -156,15 +161,16 @@ def _holding(store: Store, command: int) -> Iterator[None]:
         try:
             stack.enter_context(history.lock(store, command).acquire(timeout=_LOCK_WAIT_S))
         except filelock.Timeout:
-            raise InputError(_RUNNING) from None
+            raise AlreadyRunningError(_RUNNING) from None
         yield
 
 
 def _refuse_if_elsewhere(store: Store, entry: crawls.Entry) -> None:
     if history.runs_elsewhere(store, entry):
-        raise InputError(f"{_RUNNING}, at {entry.runner}")
+        raise AlreadyRunningError(f"{_RUNNING}, at {entry.runner}")
 
 
+@patiently
 def _begin(
     store: Store,
     command: int,

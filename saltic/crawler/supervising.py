@@ -1,19 +1,18 @@
 """Running a crawl's process, and keeping its row and its caller up to date."""
 
-import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from saltic.crawler import launching
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.harvest.pool import DiskFullError
 from saltic.crawler.summary import State, summarize
 from saltic.errors import SalticError
 from saltic.index.catalog import crawls, failures, frontier, mentions
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.records import Progress, Step
 
@@ -38,13 +37,7 @@ def supervise(store: Store, plan: Plan, progress: Progress, stop: threading.Even
 
 
 def _run(store: Store, plan: Plan, progress: Progress, stop: threading.Event) -> bool:
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", "saltic.crawler.engine"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-        process_group=0,  # Ctrl-C is ours to act on
-    )
+    child = launching.engine()
     answer: list[bytes] = []
     output = child.stdout
     assert child.stdin and output
@@ -75,6 +68,7 @@ def _run(store: Store, plan: Plan, progress: Progress, stop: threading.Event) ->
     return True
 
 
+@patiently
 def _report(
     store: Store, crawl_id: int, progress: Progress, state: State, message: str = ""
 ) -> crawls.Entry:

@@ -1,11 +1,17 @@
 """Loopback sites, and crawls of them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
+import uvloop
 
-from saltic.crawler import running
+from saltic.crawler import running, supervising
+from saltic.crawler.engine import spider
+from saltic.crawler.harvest.reading import Reader
 from saltic.crawler.options import CrawlOptions
+from saltic.jobs.keeping import Keeper
 from tests.loopback import Site
 
 
@@ -16,8 +22,29 @@ def serve():
         yield lambda *arguments, **options: stack.enter_context(Site(*arguments, **options))
 
 
+class _Threads(ThreadPoolExecutor):
+    count = 2
+
+    def __init__(self, job):
+        super().__init__(self.count)
+        self.submit = partial(super().submit, job)
+
+
 @pytest.fixture
-def crawl(store):
+def in_process(monkeypatch):
+    """Runs Scrapy and the readers in this process, which saves two seconds of start-up a crawl."""
+
+    def run(store, plan, progress, stop):
+        reader = Reader(Keeper(store.files, plan.options.min_size), plan.options.max_size)
+        with _Threads(reader) as readers, ThreadPoolExecutor(1) as thread:
+            thread.submit(uvloop.run, spider.run(store, plan, readers)).result()
+        return True
+
+    monkeypatch.setattr(supervising, "_run", run)
+
+
+@pytest.fixture
+def crawl(store, in_process):
     """Crawls one seed into `store`, and returns its site's summary."""
 
     def run(seed, **options):

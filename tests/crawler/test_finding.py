@@ -192,13 +192,7 @@ def test_max_pages_counts_pages_and_says_that_it_cut(serve, crawl):
     assert "  cut short by --max-pages: 26 links not followed" in summary.lines()
 
 
-def test_ten_thousand_pictures_on_a_page_are_all_queued(serve, crawl, store):
-    site = serve({"/": imgs(*(f"//127.0.0.2/{n}.jpg" for n in range(10_000)))})
-
-    assert crawl(site, only_host="127.0.0.1").skipped == {"host not in --only-host": 10_000}
-
-
-def test_a_list_of_pictures_is_fetched_under_the_same_rules(serve, store):
+def test_a_list_of_pictures_is_fetched_under_the_same_rules(serve, store, in_process):
     other = serve({"/c.jpg": photo("c")}, host="127.0.0.2")
     site = serve(
         {

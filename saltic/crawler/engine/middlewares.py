@@ -55,6 +55,7 @@ class RobotsTxt(_Rule):
 
 @dataclass(slots=True)
 class _Host:
+    name: str
     throttle: Throttle
     active: int = 0
     door: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -62,7 +63,7 @@ class _Host:
 
 
 class Pacing(_Rule):
-    """Holds each request until its host has room for it and its time has come."""
+    """Holds each request until its host and the workers have room for it, and its time has come."""
 
     def __init__(self, spider: "PictureSpider") -> None:
         super().__init__(spider)
@@ -73,13 +74,14 @@ class Pacing(_Rule):
     async def process_request(self, request: Request) -> None:
         name = sites.host(request.url)
         if (host := self._hosts.get(name)) is None:
-            host = self._hosts[name] = _Host(Throttle(self._options.concurrency))
+            host = self._hosts[name] = _Host(name, Throttle(self._options.concurrency))
         gap_s = max(self._options.delay, request.meta.get("crawl_delay_s", 0.0))
         longest_s = max(pacing.MAX_WAIT_S, self._options.delay)
         async with host.door:
             while host.active >= host.throttle.width:
                 host.freed.clear()
                 await host.freed.wait()
+            await self.spider.pool.room()
             while wait_s := await self._timetable.book(name, gap_s):
                 if wait_s > longest_s:
                     raise Failed(reasons.BUSY, f"{wait_s:,.0f} s")
@@ -98,7 +100,7 @@ class Pacing(_Rule):
             if pause_s is None and response.status == 429:
                 pause_s = host.throttle.next_pause_s()
             if pause_s:
-                await self._timetable.pause(sites.host(request.url), pause_s)
+                await self._timetable.pause(host.name, pause_s)
         self._leave(host)
         return response
 
@@ -109,5 +111,6 @@ class Pacing(_Rule):
             self._leave(host)
 
     def _leave(self, host: _Host) -> None:
+        self._timetable.release(host.name)
         host.active -= 1
         host.freed.set()

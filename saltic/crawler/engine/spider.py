@@ -14,11 +14,12 @@ from saltic.crawler.engine.transport import Transport
 from saltic.crawler.harvest.dispatch import Dispatcher
 from saltic.crawler.harvest.ledger import Ledger
 from saltic.crawler.harvest.plan import Plan
-from saltic.crawler.harvest.pool import Pool
+from saltic.crawler.harvest.pool import Pool, Readers
 from saltic.crawler.harvest.routing import Router
 from saltic.crawler.harvest.tools import Tools
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies.scope import Scope
+from saltic.index.store import Store
 
 
 def settings(options: CrawlOptions) -> dict[str, Any]:
@@ -61,7 +62,7 @@ class PictureSpider(scrapy.Spider):
         self.error: Exception | None = None
         self.web: Fetcher
         self._ledger = ledger
-        self._pool = pool
+        self.pool = pool
 
     async def start(self) -> AsyncIterator[Any]:
         try:
@@ -83,12 +84,13 @@ class PictureSpider(scrapy.Spider):
                 render = await stack.enter_async_context(
                     rendering.browser(self.web, agent, options.timeout)
                 )
-            tools = Tools(self.web, self._pool, self._ledger, self.scope, router, render)
+            tools = Tools(self.web, self.pool, self._ledger, self.scope, router, render)
             await Dispatcher(tools).run()
 
 
-async def run(ledger: Ledger, pool: Pool) -> None:
-    runner = AsyncCrawlerRunner(settings(ledger.plan.options))
+async def run(store: Store, plan: Plan, readers: Readers) -> None:
+    ledger, pool = Ledger(store, plan), Pool(readers, plan.folder, plan.options.min_free_mb)
+    runner = AsyncCrawlerRunner(settings(plan.options))
     crawler = runner.create_crawler(PictureSpider)
     await runner.crawl(crawler, ledger, pool)
     assert isinstance(crawler.spider, PictureSpider)

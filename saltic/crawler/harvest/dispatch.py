@@ -17,10 +17,10 @@ from saltic.index.catalog.answers import Answer
 from saltic.index.catalog.frontier import Task
 
 MAX_LANES = 32
-_BATCH = 128
-_LOW = 64  # a lane is topped up while it has this many left, so that it never runs dry
-_SPARE_VISITORS = 6  # busy with decoding, beyond those that the host allows to download
-_RECORD_EVERY_S = 0.25
+_BATCH = 256
+_LOW = 96  # a lane is topped up while it has this many left, so that it never runs dry
+_SPARE_VISITORS = 48  # waiting for the workers, beyond those that the host allows to download
+_RECORD_EVERY_S = 1
 
 
 @dataclass(slots=True)
@@ -36,6 +36,7 @@ class Dispatcher:
 
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
+        self._concurrency = tools.ledger.plan.options.concurrency
         self._lanes: dict[str, _Lane] = {}
         self._waiting: dict[str, None] = {}  # lanes that may have more tasks, longest wait first
         self._finished: list[tuple[Task, list[Visit]]] = []
@@ -69,10 +70,6 @@ class Dispatcher:
             self._lanes[task.lane].taken.discard(task.key)
             if task.kind != "picture":
                 given_work.add(task.lane)  # its next rank may have been waiting for this
-        for visit in visits:
-            if visit.task.kind == "picture" and visit.result.state == "done":
-                task, content = visit.task, visit.result.number
-                self._tools.router.traps.note_picture(task.site, task.trail, task.url, content)
         self._waiting |= dict.fromkeys(given_work)
         self._lanes = {name: lane for name, lane in self._lanes.items() if lane.taken}
 
@@ -81,7 +78,7 @@ class Dispatcher:
         if not hungry:
             return
         taken = {name: set(lane.taken) for name, lane in hungry.items()}
-        width = self._tools.ledger.plan.options.concurrency + _SPARE_VISITORS
+        width = self._concurrency + _SPARE_VISITORS
         for name, tasks in (await self._tools.ledger.next_tasks(taken, _BATCH)).items():
             del self._waiting[name]
             if len(tasks) == _BATCH:
@@ -110,14 +107,18 @@ class Dispatcher:
         return hungry
 
     async def _work(self, name: str, lane: _Lane) -> None:
+        read_document = False
         while lane.queue:
             task, previous = lane.queue.popleft()
             if len(lane.queue) == _LOW and name in self._waiting:
                 self._wanted.set()
             visits = await self._visit(task, previous)
             self._finished.append((task, visits))
+            read_document = task.kind != "picture"
         lane.visitors -= 1
-        self._wanted.set()
+        # A page's links are needed before the lane falls idle. Pictures can wait to go together.
+        if not lane.visitors or (read_document and lane.visitors < self._concurrency):
+            self._wanted.set()
 
     async def _visit(self, task: Task, previous: Answer | None) -> list[Visit]:
         if task.kind == "picture":

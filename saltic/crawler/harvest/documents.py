@@ -56,13 +56,12 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
         # What scripts put on a page can change while the page itself does not.
         return {} if tools.render and task.kind in PAGE_KINDS else tools.conditions(url, previous)
 
-    await tools.pool.room()
     accept = _ACCEPT.get(task.kind, _ACCEPT_PAGE)
     reply = await tools.web.fetch(
         Ask(task.url, accept, task.referrer, hop_headers=hop_headers, document=True)
     )
     reply = replace(reply, url=traps.without_session(reply.url))
-    if reading.is_picture(reply.body):
+    if task.kind in PAGE_KINDS and reading.is_picture(reply.body):
         return [Visit(task, _DONE), await _linked_picture(tools, task, reply)]
     home = sites.origin(reply.url) if task.kind == "seed" else task.home
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
@@ -197,6 +196,6 @@ def _failed(tools: Tools, task: Task, previous: Answer | None, error: PictureErr
     visit.quiet = unlinked and error.reason in reasons.MISSING
     fallback = next((s.fallback for s in tools.ledger.plan.seeds if s.url == task.url), "")
     if fallback and error.reason in (reasons.UNREACHABLE, reasons.TIMED_OUT, reasons.BROKE_OFF):
-        visit.links.append((routing.seed_task(fallback), PENDING))
+        visit.links.append((replace(task, url=fallback, trail=()), PENDING))
         visit.quiet = True
     return visit

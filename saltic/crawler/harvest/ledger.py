@@ -18,6 +18,7 @@ from saltic.index.catalog import answers, crawls, frontier
 from saltic.index.catalog.answers import Answer
 from saltic.index.catalog.frontier import PENDING, Kind, Task
 from saltic.index.catalog.schema import Transaction, batches
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 
 T = TypeVar("T")
@@ -61,9 +62,14 @@ class Ledger:
 
     async def record(self, visits: Sequence[Visit]) -> set[str]:
         """Store visits. Returns the lanes that they gave work."""
-        return await self._write(
-            lambda tx: recording.record(tx, self.plan, self._store.files, visits)
-        )
+
+        def run() -> set[str]:
+            if any(visit.kept for visit in visits):
+                self._store.files.flush()  # leaves little to wait for while others cannot write
+            with self._store.catalog.writing() as tx:
+                return recording.record(tx, self.plan, self._store.files, visits)
+
+        return await self._call(run)
 
     async def unsaid(self, pictures: Sequence[Picture], source: Task) -> list[Picture]:
         """Those pictures, found in `source`, that their page neither names nor withholds."""
@@ -126,15 +132,8 @@ class Ledger:
 
         return await self._call(run)
 
-    async def _write(self, work: Callable[[Transaction], T]) -> T:
-        def run() -> T:
-            with self._store.catalog.writing() as tx:
-                return work(tx)
-
-        return await self._call(run)
-
     async def _call(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._thread.submit(work))
+        return await asyncio.wrap_future(self._thread.submit(patiently(work)))
 
 
 def _unsaid(pictures: Sequence[Picture], page: Answer) -> list[Picture]:

@@ -27,7 +27,6 @@ async def visit_picture(tools: Tools, task: Task, previous: Answer | None) -> Vi
         if task.url.startswith("data:"):
             reply = Reply("", 200, {}, reading.inline_bytes(task.url))
         else:
-            await tools.pool.room()
             reply = await tools.web.fetch(
                 Ask(
                     task.url,
@@ -56,6 +55,8 @@ async def take_picture(tools: Tools, task: Task, previous: Answer | None, reply:
         except PictureError as error:
             return Visit(task, outcome(error), previous)
         visit = Visit(task, Result("done"), previous, tools.answer(reply), kept)
+    content = visit.kept.image.id if visit.kept else visit.result.number
+    tools.router.traps.note_picture(task.site, task.trail, task.url, content)
     return visit
 
 

@@ -2,34 +2,48 @@
 
 import asyncio
 import shutil
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias, cast
 
-from saltic.crawler.harvest.reading import Body
-from saltic.errors import CollectionError
+from saltic.crawler.harvest.reading import Body, Item, Outcome
+from saltic.errors import CollectionError, PictureError
 from saltic.jobs.keeping import Kept
 from saltic.jobs.workers import Workers
 
 MAX_BACKLOG_BYTES = 32_000_000  # a few camera photos: enough that no worker ever waits
+_BATCH_BYTES = 500_000  # about 15 ms of decoding
 _RESERVE_BYTES = 1_000_000_000
 _RESERVE_SHARE = 0.05  # of a disk too small to spare that much
+
+Readers: TypeAlias = Workers[Sequence[Item], list[Outcome]]
 
 
 class DiskFullError(CollectionError):
     """The crawl paused so as not to fill the disk."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    item: Item
+    size: int
+    outcome: asyncio.Future[Outcome]
+
+
 class Pool:
     """The crawl's worker processes, as seen from its event loop."""
 
-    def __init__(
-        self, workers: Workers[bytes | Body, Kept | bytes], folder: Path, min_free_mb: int | None
-    ) -> None:
+    def __init__(self, workers: Readers, folder: Path, min_free_mb: int | None) -> None:
         self._workers = workers
         self._folder = folder
         usual = min(_RESERVE_BYTES, _RESERVE_SHARE * shutil.disk_usage(folder).total)
         self._reserve_bytes = usual if min_free_mb is None else min_free_mb * 1_000_000
         self._backlog_bytes = 0
         self._relieved = asyncio.Event()
+        self._queue: deque[_Waiting] = deque()
+        self._feeders: set[asyncio.Task[None]] = set()
 
     async def room(self) -> None:
         """Wait until another download would not merely queue."""
@@ -47,16 +61,52 @@ class Pool:
         assert isinstance(findings, bytes)
         return findings
 
-    async def _run(self, item: bytes | Body, size: int) -> Kept | bytes:
+    async def _run(self, item: Item, size: int) -> Kept | bytes:
+        waiting = _Waiting(item, size, asyncio.get_running_loop().create_future())
+        self._queue.append(waiting)
         self._backlog_bytes += size
+        # One batch more than there are workers, so that the next is ready when one finishes.
+        if len(self._feeders) <= self._workers.count:
+            self._feeders.add(asyncio.create_task(self._feed()))
         try:
-            free = shutil.disk_usage(self._folder).free
-            if free - self._backlog_bytes < self._reserve_bytes:
-                raise DiskFullError(
-                    f"paused, with {free / 1e6:,.0f} MB free on the disk of {self._folder}; "
-                    "make room or lower --min-free-mb, then run the same command"
-                )
-            return await asyncio.wrap_future(self._workers.submit(item))
+            outcome = await waiting.outcome
         finally:
             self._backlog_bytes -= size
             self._relieved.set()
+        if isinstance(outcome, PictureError):
+            raise outcome
+        return outcome
+
+    async def _feed(self) -> None:
+        while self._queue:
+            batch, size = [], 0
+            while self._queue and size < _BATCH_BYTES:
+                batch.append(self._queue.popleft())
+                size += batch[-1].size
+            try:
+                self._check_disk()
+                outcomes = await self._outcomes([waiting.item for waiting in batch])
+            except Exception as error:
+                if not batch[0].outcome.done():
+                    batch[0].outcome.set_exception(error)  # which ends the crawl
+                break
+            for waiting, outcome in zip(batch, outcomes, strict=True):
+                if not waiting.outcome.done():
+                    waiting.outcome.set_result(outcome)
+        self._feeders.remove(cast("asyncio.Task[None]", asyncio.current_task()))
+
+    async def _outcomes(self, items: list[Item]) -> list[Outcome]:
+        try:
+            return await asyncio.wrap_future(self._workers.submit(items))
+        except PictureError as error:  # one of them crashed or hung its worker: find out which
+            if len(items) == 1:
+                return [error]
+            return [outcome for item in items for outcome in await self._outcomes([item])]
+
+    def _check_disk(self) -> None:
+        free = shutil.disk_usage(self._folder).free
+        if free - self._backlog_bytes < self._reserve_bytes:
+            raise DiskFullError(
+                f"paused, with {free / 1e6:,.0f} MB free on the disk of {self._folder}; "
+                "make room or lower --min-free-mb, then run the same command"
+            )

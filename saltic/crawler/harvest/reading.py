@@ -1,7 +1,9 @@
 """The work on a downloaded body, which is done in worker processes."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import msgspec
 from w3lib.url import parse_data_uri
@@ -27,16 +29,30 @@ class Body:
     loaded: tuple[str, ...]
 
 
+Item: TypeAlias = bytes | Body
+"""Plain bytes are meant to be a picture."""
+
+Outcome: TypeAlias = Kept | bytes | PictureError
+"""A picture that was kept, a document's packed findings, or why there is neither."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """A job for `Workers`. Bytes are kept as a picture; a `Body` gives its packed findings."""
+    """A job for `Workers`. It takes several items at a time, to spend less of it waiting."""
 
     keep: Keeper
     max_size_px: int
 
-    def __call__(self, item: bytes | Body) -> Kept | bytes:
-        if isinstance(item, bytes):
-            return self.keep(item)
+    def __call__(self, items: Sequence[Item]) -> list[Outcome]:
+        return [self._outcome(item) for item in items]
+
+    def _outcome(self, item: Item) -> Outcome:
+        try:
+            return self.keep(item) if isinstance(item, bytes) else self._findings(item)
+        except PictureError as error:
+            return error
+
+    def _findings(self, item: Body) -> bytes:
         try:
             found = extract(item.data, item.url, item.content_type, max_size_px=self.max_size_px)
         except InputError as error:

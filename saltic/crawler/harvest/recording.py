@@ -79,7 +79,7 @@ def _first_visits(tx: Transaction, plan: Plan, visits: Sequence[Visit]) -> list[
             continue
         if visit.result.state != "parked" or current[key] == visit.task:
             results[key] = visit.result
-            first.append(visit)
+            first.append(replace(visit, tallies=visit.tallies.copy()))  # in case of a rollback
     return first
 
 

@@ -25,6 +25,9 @@ class Timetable(Protocol):
     async def pause(self, host: str, seconds: float) -> None:
         """Let nobody book the host for this long."""
 
+    def release(self, host: str) -> None:
+        """A request that was booked has ended."""
+
 
 @dataclass(slots=True)
 class LocalTimetable:
@@ -43,6 +46,9 @@ class LocalTimetable:
         if len(self._free_at) > _PRUNE_AT:
             self._free_at = {name: at for name, at in self._free_at.items() if at > now}
         self._free_at[host] = max(self._free_at.get(host, 0.0), now + seconds)
+
+    def release(self, host: str) -> None:
+        """The crawl's own `Throttle` counts its requests, and there are no others."""
 
 
 @dataclass(slots=True)

@@ -46,7 +46,7 @@ def header_directives(values: Iterable[str]) -> frozenset[str]:
             name, colon, rest = (piece.strip() for piece in part.partition(":"))
             if colon and name not in _WITH_VALUE and " " not in name:
                 for_us, part = name in (AGENT, "*"), rest
-            if for_us:
+            if for_us and ":" not in part:
                 directives.update(part.split())
     return frozenset(directives)
 

@@ -33,8 +33,9 @@ Trail: TypeAlias = tuple[int, ...]
 """The families of a page's last few ancestors, and then its own."""
 
 _NOISE = re.compile(
-    r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|_ga|replytocom|(?:php|j|asp)?sess(?:ion)?_?id\w*"
-    r"|oscsid|zenid|cfid|cftoken)(?:=.*)?|(?:s|sid|sess|session)=(?=.*\d)[\w-]{16,}",
+    r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|_ga|replytocom|phpsessid|jsessionid|aspsessionid\w*"
+    r"|oscsid|zenid|cfid|cftoken)(?:=.*)?"
+    r"|(?:sid|sess(?:ion)?(?:_?id)?)=(?=.*\d)(?:(?=.*[a-z])[\w-]{8,}|[\d.]{12,})|s=[0-9a-f]{32}",
     re.IGNORECASE,
 )
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\(S\(\w+\)\)", re.IGNORECASE)

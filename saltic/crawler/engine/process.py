@@ -3,31 +3,39 @@
 That is safe at any moment, so the one way to stop serves for Ctrl-C and for a killed parent.
 """
 
-import asyncio
+import gc
 import os
 import pickle
 import sys
 import threading
 import traceback
 
+import uvloop
+
+from saltic.crawler.engine import spider
 from saltic.crawler.harvest.plan import Plan
-from saltic.crawler.harvest.pool import Pool
 from saltic.crawler.harvest.reading import Reader
 from saltic.errors import SalticError
 from saltic.index.store import Store
 from saltic.jobs.keeping import Keeper
 from saltic.jobs.workers import Workers
 
+_FIRST_WORKERS = 2
+_ALLOCATIONS_PER_COLLECTION = 20_000  # Python's 700 suits programs with fewer objects in flight
+
 
 def main() -> None:
     report = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    error: Exception | None = None
+    os.dup2(2, 1)  # whatever a library prints must not land in the report
     try:
         plan = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+    except EOFError:
+        os._exit(0)  # started early, for a crawl that did not come about
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    error: Exception | None = None
+    try:
         _crawl(plan)
-    except (SalticError, EOFError) as caught:
+    except SalticError as caught:
         error = caught
     except Exception:
         error = RuntimeError(f"in the crawl's process:\n{traceback.format_exc()}")
@@ -42,14 +50,12 @@ def _end_with_parent() -> None:
 
 
 def _crawl(plan: Plan) -> None:
-    from saltic.crawler.engine import spider
-    from saltic.crawler.harvest.ledger import Ledger
-
     store, options = Store.open(plan.folder, create=False), plan.options
     reader = Reader(Keeper(store.files, options.min_size), options.max_size)
-    pool = Pool(Workers(reader, store.settings.workers), plan.folder, options.min_free_mb)
-    asyncio.run(spider.run(Ledger(store, plan), pool))
-
-
-if __name__ == "__main__":
-    main()
+    with Workers(reader, store.settings.workers) as readers:
+        for _ in range(min(readers.count, _FIRST_WORKERS)):
+            readers.submit([])  # they start up while the first page is fetched
+        gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        gc.enable()
+        uvloop.run(spider.run(store, plan, readers))

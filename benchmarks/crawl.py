@@ -1,0 +1,101 @@
+"""Harvest rate against Scrapy's ImagesPipeline and, if it is on PATH, img2dataset.
+
+    python -m benchmarks.crawl DATA_DIR [--full]
+
+Each tool is timed from launch to exit, with 16 requests at once to nginx on loopback. Saltic's time
+includes thumbnails, catalog, finding copies and the search index. `--full` takes the best of three.
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.crawl_site import build_gallery, served
+
+CONCURRENCY = 16
+WEB_SETS = ("flickr8k", "nature", "regions", "ten-classes")
+WEB_COUNT = 3000
+CAMERA_COUNT = 110
+
+
+def web_photos(data):
+    files = sorted(path for name in WEB_SETS for path in (data / name).rglob("*.jpg"))
+    return [path.read_bytes() for path in files[:WEB_COUNT]]
+
+
+def camera_photos(data):
+    return [path.read_bytes() for path in sorted((data / "camera").glob("*.jpg"))]
+
+
+def saltic_command(url, out, annotators="none"):
+    options = ["-c", out, "--annotators", annotators, "--concurrency", CONCURRENCY]
+    return [sys.executable, "-m", "saltic", "crawl", url, *options]
+
+
+def tools(url, url_list):
+    """For each tool, its command for an output folder, and the pattern of the pictures it keeps."""
+    peer = [sys.executable, "-m", "benchmarks.crawl_peer", url]
+    found = {
+        "ImagesPipeline": (lambda out: [*peer, out, CONCURRENCY], "thumbs/small/*.jpg"),
+        "Saltic": (lambda out: saltic_command(url, out), "thumbnails/*/*"),
+    }
+    if shutil.which("img2dataset"):
+        cores = len(os.sched_getaffinity(0))
+        shard = -(-len(url_list.read_text().split()) // cores)
+        options = [
+            *("--processes_count", cores, "--thread_count", max(1, CONCURRENCY // cores)),
+            *("--number_sample_per_shard", shard, "--resize_mode", "keep_ratio"),
+        ]
+        found["img2dataset"] = (
+            lambda out: ["img2dataset", url_list, "--output_folder", out, *options],
+            "*/*.jpg",
+        )
+    return found
+
+
+def run(command, pattern, count):
+    """Seconds on the clock, and of CPU where the tool waits for its own processes."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "out"
+        os.sync()
+        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        environment = os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"}
+        subprocess.run([*map(str, command(out))], env=environment, check=True, capture_output=True)
+        seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+        kept = len(list(out.glob(pattern)))
+        assert kept == count, f"{command(out)} kept {kept} of {count}"
+    return seconds, sum(after[:2]) - sum(before[:2])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--full", action="store_true")
+    arguments = parser.parse_args()
+    print("| Photos | Tool | Pictures/s | Against ImagesPipeline | CPU seconds |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, photos, count in (
+        ("web-size", web_photos(arguments.data), WEB_COUNT),
+        ("camera", camera_photos(arguments.data), CAMERA_COUNT),
+    ):
+        with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as url:
+            paths = build_gallery(Path(folder), photos, count)
+            url_list = Path(folder) / "urls.txt"
+            url_list.write_text("".join(f"{url}{path}\n" for path in paths))
+            baseline_s = None
+            for tool, (command, pattern) in tools(url, url_list).items():
+                rounds = range(3 if arguments.full else 1)
+                seconds, cpu_s = min(run(command, pattern, count) for _ in rounds)
+                baseline_s = baseline_s or seconds
+                rate = f"{count / seconds:.1f} | {baseline_s / seconds:.2f}x"
+                print(f"| {count:,} {name} | {tool} | {rate} | {cpu_s:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

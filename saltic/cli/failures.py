@@ -1,0 +1,108 @@
+"""`saltic failures`."""
+
+import csv
+import sys
+import threading
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import astuple, fields
+from pathlib import Path
+
+import click
+
+from saltic.cli import crawl
+from saltic.cli.common import options
+from saltic.cli.common.progress import showing_progress
+from saltic.cli.common.terminal import note, say, say_json
+from saltic.errors import InputError
+from saltic.records import Failure
+
+
+@click.command("failures")
+@options.collection
+@click.option(
+    "--crawl", "crawl_id", type=click.IntRange(1, 2**62), metavar="ID", help="Only this crawl's."
+)
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_json
+@click.option("--retry", is_flag=True, help="Fetch again what failed in crawls, and nothing else.")
+@options.annotators
+@crawl.header
+@crawl.cookie
+def command(
+    folder: Path,
+    crawl_id: int | None,
+    as_csv: bool,
+    as_json: bool,
+    retry: bool,
+    annotators: str | None,
+    header: tuple[str, ...],
+    cookie: tuple[str, ...],
+) -> None:
+    """List each picture, page or file that could not be had, with its reason and its page.
+
+    \b
+      saltic failures --csv > broken.csv
+      saltic failures --retry
+    """
+    from saltic.index.catalog import failures
+    from saltic.index.store import Store
+
+    if retry:
+        _retry(folder, crawl_id, annotators, header, cookie, as_json=as_json)
+        return
+    with closing(Store.open(folder, create=False)) as store, store.catalog.reading() as tx:
+        if as_csv:
+            _say_csv(failures.listing(tx, crawl_id))
+            return
+        for failure in failures.listing(tx, crawl_id):
+            if as_json:
+                say_json(failure)
+            else:
+                say(_line(failure))
+        if not failures.count(tx, crawl_id):
+            note("Nothing has failed.")
+
+
+def _line(failure: Failure) -> str:
+    detail = f" ({failure.detail})" if failure.detail else ""
+    page = f"  on {failure.page_url}" if failure.page_url else ""
+    return f"{failure.url}  {failure.reason}{detail}{page}"
+
+
+def _say_csv(failed: Iterable[Failure]) -> None:
+    from saltic.jobs.export.tables import inert
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(field.name for field in fields(Failure))
+    writer.writerows(map(inert, astuple(failure)) for failure in failed)
+
+
+def _retry(
+    folder: Path,
+    crawl_id: int | None,
+    annotators: str | None,
+    header: tuple[str, ...],
+    cookie: tuple[str, ...],
+    *,
+    as_json: bool,
+) -> None:
+    from saltic.collection import Collection
+    from saltic.crawler.retrying import retry_all
+
+    stop = threading.Event()
+    with (
+        Collection(folder, create=False) as collection,
+        showing_progress() as progress,
+        collection.following(annotators, progress, stop),
+    ):
+        summaries, left = retry_all(
+            collection.store, progress, stop, header=header, cookie=cookie, only=crawl_id
+        )
+    crawl.report(summaries, as_json=as_json)
+    for reason in left:
+        note(f"Not retried: {reason}")
+    if not summaries and left:
+        raise InputError("no crawl could be retried")
+    if not summaries:
+        note("No crawl has failures.")

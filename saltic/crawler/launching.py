@@ -1,0 +1,32 @@
+"""Starting a crawl's process. It waits for a plan, and ends when its stdin closes."""
+
+import os
+import subprocess
+import sys
+
+# Importing makes much that lasts and little garbage, so collecting waits until the crawl starts.
+_PROGRAM = "import gc; gc.disable(); from saltic.crawler.engine.process import main; main()"
+_early: list[subprocess.Popen[bytes]] = []
+
+
+def launch_early() -> None:
+    """Have the next crawl's process load Scrapy on another core, while this one loads the rest."""
+    if not _early:
+        _early.append(_launch())
+
+
+def engine() -> subprocess.Popen[bytes]:
+    try:
+        return _early.pop()
+    except IndexError:
+        return _launch()
+
+
+def _launch() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        process_group=0,  # Ctrl-C is the parent's to act on
+    )

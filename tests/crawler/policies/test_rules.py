@@ -1,0 +1,70 @@
+"""Robots directives, pacing and the shapes of traps."""
+
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from saltic.crawler.policies import pacing, robots, traps
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"), [("/a/b.jpg", False), ("/a/open/b.jpg", True), ("/b.gif", False)]
+)
+def test_the_longest_rule_wins_and_wildcards_work(path, allowed):
+    rules = robots.Rules.parse(b"user-agent: *\rdisallow: /a/\rallow: /a/open\rdisallow: /*.gif$")
+
+    assert rules.allows(f"https://example.org{path}") == allowed
+
+
+@pytest.mark.parametrize(
+    ("headers", "ban"),
+    [
+        (["NOINDEX"], "noindex"),
+        (["googlebot: nofollow, noindex"], ""),
+        (["googlebot: nofollow", "noai"], "noai"),
+        (["googlebot: nofollow, Saltic: noimageai"], "noimageai"),
+        (["unavailable_after: Friday, 25 Jun 2049 15:00:00 GMT, noimageindex"], "noimageindex"),
+        (["max-image-preview: none"], ""),
+    ],
+)
+def test_x_robots_tag(headers, ban):
+    assert robots.picture_ban(robots.header_directives(headers)) == ban
+
+
+def test_retry_after_is_seconds_or_a_date():
+    in_a_minute = format_datetime(datetime.now(UTC) + timedelta(minutes=1), usegmt=True)
+
+    assert pacing.retry_after_s(in_a_minute) == pytest.approx(60, abs=5)
+    assert [*map(pacing.retry_after_s, [" 7 ", "soon", "-1", ""])] == [7, None, None, None]
+
+
+def test_the_throttle_opens_slowly_and_closes_under_strain():
+    throttle = pacing.Throttle(ceiling=8)
+    assert throttle.width == 2
+    for _ in range(20):
+        throttle.answered(0.1)
+    assert throttle.width == 8
+    throttle.faltered()
+    assert throttle.width == 4
+    for _ in range(20):
+        throttle.answered(3.0)
+    assert throttle.width == 1
+    assert [throttle.next_pause_s() for _ in range(3)] == [2, 4, 8]
+
+
+@pytest.mark.parametrize(
+    ("url", "plain"),
+    [
+        ("/a;jsessionid=1F?utm_source=x&id=3&PHPSESSID=9", "/a?id=3"),
+        ("/a?sid=0123456789abcdef0123456789abcdef", "/a"),
+        ("/a?sid=12&s=sunset&session_id=2019", "/a?sid=12&s=sunset&session_id=2019"),
+    ],
+)
+def test_session_ids_are_dropped_and_real_parameters_kept(url, plain):
+    assert traps.without_session(f"http://a.example{url}") == f"http://a.example{plain}"
+
+
+def test_paths_that_go_round():
+    assert traps.is_endless("http://a.example" + "/img/css" * 4)
+    assert not traps.is_endless("http://a.example/1/1/1/1/photos/photos/")

@@ -1,0 +1,107 @@
+"""Endless sites end by themselves, and large ones are harvested whole."""
+
+import itertools
+import uuid
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+
+from saltic.crawler.policies import traps
+from tests.crawler.harvested import imgs, links, seen
+from tests.loopback import photo
+
+PHOTO = photo("any")
+
+
+@pytest.fixture(autouse=True)
+def _short_patience(monkeypatch):
+    """The same rules at a tenth of the scale."""
+    monkeypatch.setattr(traps, "FAMILY_PATIENCE", 10)
+    monkeypatch.setattr(traps, "SITE_PATIENCE", 200)
+
+
+def calendar(path, query):
+    month = int(query.get("month", 0))
+    days = (f"/day/{month}/{day}" for day in range(5))
+    logo = imgs(f"/logo.jpg?t={uuid.uuid4().int}")
+    return logo + links(f"/?month={month - 1}", f"/?month={month + 1}", *days)
+
+
+def relative_links(path, query):
+    return links("left/", "right/")
+
+
+def pages_without_end(path, query):
+    return links(f"/?page={int(query.get('page', 0)) + 1}")
+
+
+def known_session_ids(path, query):
+    return links(*(f"/{name};jsessionid={uuid.uuid4()}?PHPSESSID={uuid.uuid4()}" for name in "abc"))
+
+
+def unknown_session_ids(path, query):
+    return links(*(f"/{name}?visit={uuid.uuid4()}" for name in "abc"))
+
+
+def maze(path, query):
+    letters = str.maketrans("0123456789", "ghijklmnop")
+    return links(*(f"/{uuid.uuid4().hex.translate(letters)}" for _ in range(2)))
+
+
+@pytest.mark.parametrize(
+    ("trap", "most_pages"),
+    [
+        (calendar, 80),
+        (relative_links, 80),
+        (pages_without_end, 15),
+        (known_session_ids, 5),
+        (unknown_session_ids, 40),
+        (maze, 280),
+    ],
+)
+def test_a_trap_ends_and_the_rest_is_harvested(serve, crawl, store, trap, most_pages):
+    def answer(asked):
+        url = urlsplit(asked.path)
+        if url.path.endswith(".jpg"):
+            return PHOTO
+        return "<p>" + trap(url.path, dict(parse_qsl(url.query))) + links("/gallery")
+
+    summary = crawl(serve({"*": answer, "/gallery": imgs("/real.jpg")}))
+
+    assert "/real.jpg" in seen(store)
+    assert summary.pages <= most_pages
+    assert summary.limits.keys() == (set() if trap is known_session_ids else {"endless links"})
+
+
+@pytest.mark.parametrize("thumbnails", [True, False])
+def test_a_catalogue_with_facets_is_harvested_whole(serve, crawl, store, thumbnails):
+    objects, per_page = 150, 3
+    facets = {"colour": 3, "maker": 5, "period": 7, "sort": 2}
+    with_picture = [n for n in range(objects) if not 40 <= n < 100]  # a long stretch without
+
+    def answer(asked):
+        url = urlsplit(asked.path)
+        if url.path.endswith(".jpg"):
+            return PHOTO + url.path.encode()
+        if url.path.startswith("/object/"):
+            n = int(url.path.rpartition("/")[2])
+            return "<p>" + imgs(f"/{n}.jpg") * (n in with_picture) + links(f"/object/{n // 2}")
+        query = {name: int(value) for name, value in parse_qsl(url.query)}
+        chosen = [
+            n
+            for n in range(objects)
+            if all(n % facets[f] == query[f] for f in facets.keys() & query)
+        ]
+        page = query.get("page", 0)
+        shown = chosen[page * per_page :][:per_page]
+        refined = (query | {f: v} for f, values in facets.items() for v in range(values))
+        following = itertools.chain(refined, [query | {"page": page + 1}])
+        return (
+            links(*(f"/?{urlencode(each)}" for each in following), *(f"/object/{n}" for n in shown))
+            + imgs(*(f"/{n}.jpg" for n in shown if n in with_picture)) * thumbnails
+        )
+
+    summary = crawl(serve({"*": answer, "/sitemap.xml": None, "/robots.txt": None}))
+
+    assert summary.new == len(with_picture)
+    assert summary.pages < 700

@@ -1,0 +1,151 @@
+"""Robots rules, pace and credentials."""
+
+import threading
+import time
+from itertools import pairwise
+
+import pytest
+
+from saltic.crawler import running
+from saltic.crawler.options import CrawlOptions
+from tests.crawler.harvested import everything, failed, imgs, links, seen
+from tests.loopback import Answer, photo, redirect
+
+
+def any_photo(asked):
+    return photo(asked.path) if asked.path.endswith(".jpg") else None
+
+
+def gaps(site):
+    return [later.time - earlier.time for earlier, later in pairwise(site.asked[1:])]
+
+
+def test_robots_txt_holds_for_pages_pictures_other_hosts_and_redirects(serve, crawl, store):
+    rules = b"\xef\xbb\xbfUser-agent: *\nDisallow: /\n\nUser-agent: Saltic\nDisallow: /no"
+    other = serve({"/robots.txt": redirect("/rules"), "/rules": rules, "*": any_photo})
+    page = imgs("/a.jpg", "/no.jpg", "/detour", f"{other.url}/b.jpg", f"{other.url}/no.jpg")
+    site = serve(
+        {
+            "/robots.txt": rules + b"\n#" + b"x" * 600_000,
+            "/": page + links("/nope"),
+            "/detour": redirect("/no2.jpg"),
+            "*": any_photo,
+        }
+    )
+    assert crawl(site).skipped == {"forbidden by robots.txt": 4}
+    assert seen(store).keys() == {"/a.jpg", "/b.jpg"}
+    assert not [path for path in site.paths() + other.paths() if path.startswith("/no")]
+    assert [asked.path for asked in site.asked].count("/robots.txt") == 1
+
+    assert crawl(site, ignore_robots=True).skipped == {"forbidden by robots.txt": 1}
+    assert "/no.jpg" in site.paths()
+    assert "/no.jpg" not in other.paths()
+
+
+@pytest.mark.parametrize(("status", "pages"), [(403, 1), (503, 0)])
+def test_a_missing_robots_txt_allows_all_and_a_broken_one_nothing(serve, crawl, status, pages):
+    site = serve({"/robots.txt": Answer(status=status), "/": "<p>Hello"})
+    summary = crawl(site)
+
+    assert summary.pages == len(site.paths()) == pages
+    assert ("robots.txt unreadable (HTTP 503)" in summary.note) == (status == 503)
+
+
+def test_meta_tags_and_headers_withhold_pictures_and_links(serve, crawl, store):
+    def tagged(body, tag):
+        return Answer(body, headers={"X-Robots-Tag": tag})
+
+    bans = ["noindex", "noimageindex", "noai", "noimageai", "none"]
+    routes = {
+        f"/meta-{ban}": f'<meta name="ROBOTS" content="{ban.upper()}">' + imgs(f"/{ban}.jpg")
+        for ban in bans
+    }
+    routes |= {
+        "/header": tagged(imgs("/no.jpg") + links("/onward"), "saltic: noimageindex"),
+        "/for-another": tagged(imgs("/yes1.jpg"), "otherbot: noindex, nofollow"),
+        "/nofollow": tagged(imgs("/yes2.jpg") + links("/unfollowed"), "nofollow"),
+        "/sizes": '<a href="/banned.jpg"><img src="/banned-small.jpg"></a>',
+        "/rel": "<a rel=nofollow href=/x>x</a>",
+    }
+    site = serve({"/": links(*routes), **routes, "/onward": imgs("/yes3.jpg"), "*": any_photo})
+    site.routes["/banned.jpg"] = tagged(photo("banned"), "noai")
+    summary = crawl(site)
+
+    assert seen(store).keys() == {"/yes1.jpg", "/yes2.jpg", "/yes3.jpg"}
+    assert not {"/unfollowed", "/x", "/no.jpg"} & set(site.paths())
+    assert summary.skipped == dict.fromkeys(bans, 1) | {"noimageindex": 2, "noai": 2, "nofollow": 2}
+
+
+@pytest.mark.parametrize(("rules", "delay"), [(b"User-agent: *\nCrawl-delay: 0.2", 0), (b"", 0.2)])
+def test_requests_keep_their_distance(serve, crawl, rules, delay):
+    site = serve({"/robots.txt": rules, "/": imgs("1.jpg", "2.jpg", "3.jpg"), "*": any_photo})
+
+    assert crawl(site, delay=delay).new == 3
+    assert sum(gaps(site)) > 0.2 * len(gaps(site)) - 0.15
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_retry_after_pauses_that_host_alone(serve, crawl, status):
+    answers = iter([Answer(status=status, headers={"Retry-After": 1})])
+    busy = serve({"/robots.txt": b"", "*": lambda asked: next(answers, photo(asked.path))})
+    site = serve({"/": imgs(*(f"{busy.url}/{n}.jpg" for n in range(3))) + links("/2")})
+    site.routes["/2"] = "<p>Two"
+
+    assert crawl(site, concurrency=1).new == 3
+    assert gaps(busy)[0] >= 1
+    assert site.request("/2").time < busy.asked[2].time
+
+
+def test_a_host_that_asks_for_a_day_is_left_for_a_retry(serve, crawl, store):
+    busy = serve({"/robots.txt": b"", "*": Answer(status=429, headers={"Retry-After": 86400})})
+    site = serve({"/": imgs(*(f"{busy.url}/{n}.jpg" for n in range(9)))})
+
+    assert crawl(site, concurrency=1).failed == {"host asks for a long wait": 9}
+    assert len(busy.paths()) == 1
+
+
+def test_no_more_requests_at_once_than_allowed(serve, crawl):
+    places, crowded = threading.Semaphore(3), []
+
+    def slowly(asked):
+        if places.acquire(blocking=False):
+            time.sleep(0.03)
+            places.release()
+        else:
+            crowded.append(asked)
+        return any_photo(asked)
+
+    site = serve({"/": imgs(*(f"{n}.jpg" for n in range(30))), "*": slowly})
+
+    assert crawl(site, concurrency=3).new == 30
+    assert not crowded
+
+
+def test_credentials_go_to_the_seed_alone_and_are_never_stored(serve, store, in_process):
+    other = serve({"*": any_photo})
+    page = imgs("/a.jpg", "/out", f"{other.url}/b.jpg", "/dead.png") + links("/account/logout")
+    site = serve({"/": page, "/out": redirect(f"{other.url}/c.jpg"), "*": any_photo})
+    options = CrawlOptions.of(header="x-api-key: sesame", cookie=["a=sesame", "b=2"])
+    summary = running.crawl(store, [f"http://ann:sesame@{site.host}/"], options)
+
+    for asked in site.asked:
+        assert (asked.headers["X-Api-Key"], asked.headers["Cookie"]) == ("sesame", "a=sesame; b=2")
+        assert asked.headers["Authorization"] == "Basic YW5uOnNlc2FtZQ=="
+    for asked in other.asked:
+        assert not {"X-Api-Key", "Cookie", "Authorization"} & set(asked.headers)
+    assert [sighting.private for _, sighting in everything(store)] == [True] * 3
+    assert "/account/logout" not in site.paths()
+    assert failed(store).keys() == {"/dead.png"}
+    assert "sesame" not in repr(summary)
+    assert not any(b"sesame" in file.read_bytes() for file in store.folder.glob("catalog*"))
+
+
+def test_a_cookie_is_carried_round_a_redirect(serve, crawl):
+    def gate(asked):
+        if asked.headers["Cookie"] == "seen=1":
+            return imgs("/a.jpg")
+        return redirect("/", **{"Set-Cookie": "seen=1; Path=/"})
+
+    site = serve({"/": gate, "*": any_photo})
+
+    assert crawl(site).new == 1

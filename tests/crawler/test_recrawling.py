@@ -1,0 +1,139 @@
+"""Later crawls of the same site, and retries."""
+
+import hashlib
+from datetime import UTC, datetime
+
+import pytest
+
+from saltic.crawler import running
+from saltic.errors import InputError
+from saltic.index.catalog import blocks, images
+from tests.crawler.harvested import everything, failed, imgs, links, places, seen
+from tests.loopback import Answer, photo
+
+CSS = {"Content-Type": "text/css"}
+
+
+@pytest.fixture
+def site(serve):
+    return serve(
+        {
+            "/": "<link rel=stylesheet href=/s.css><img src=/a.jpg alt=Old>" + links("/2", "/3"),
+            "/2": imgs("/b.jpg", "/c.jpg"),
+            "/3": '<a href="/d.jpg"><img src="/d-small.jpg"></a>',
+            "/s.css": Answer("p { background: url(e.jpg) }", headers=CSS),
+            **{f"/{name}.jpg": photo(name) for name in [*"abcdef", "d-small"]},
+        }
+    )
+
+
+def news(summary):
+    return summary.new, summary.changed, summary.gone
+
+
+def test_a_second_crawl_downloads_nothing_and_adds_nothing(site, crawl, store):
+    modified = "Tue, 01 Dec 2026 10:00:00 GMT"
+    site.routes["/b.jpg"] = lambda asked: Answer(
+        photo("b"),
+        304 if asked.headers["If-Modified-Since"] == modified else 200,
+        {"ETag": None, "Last-Modified": modified},
+    )
+    assert news(crawl(site)) == (5, 0, 0)
+    before, site.asked = {s.url: s for _, s in everything(store)}, []
+    summary = crawl(site)
+
+    assert (*news(summary), summary.unchanged, summary.pages) == (0, 0, 0, 5, 3)
+    assert {a.status for a in site.asked if a.path in site.paths()} == {304}
+    assert len(everything(store)) == len(before)
+    for _, now in everything(store):
+        then = before[now.url]
+        assert (now.context, now.first_seen, now.gone) == (then.context, then.first_seen, False)
+        assert now.last_seen > then.last_seen
+
+
+def test_new_changed_and_gone(site, crawl, store):
+    crawl(site)
+    site.routes |= {
+        "/": "<link rel=stylesheet href=/s.css><img src=/a.jpg alt=New><img src=/f.jpg>"
+        + links("/2"),
+        "/b.jpg": photo("another b"),
+        "/c.jpg": Answer(status=410),
+        "/3": None,
+        "/s.css": Answer("p { color: red }", headers=CSS),
+    }
+    summary = crawl(site)
+
+    assert news(summary) == (1, 1, 3)
+    assert places(store) == [("/a.jpg", "/"), ("/b.jpg", "/2"), ("/f.jpg", "/")]
+    assert [url for url, _ in places(store, gone=True)] == ["/b.jpg", "/c.jpg", "/d.jpg", "/e.jpg"]
+    assert seen(store)["/a.jpg"].context.alt == "New"
+    assert store.files.read("originals", hashlib.sha256(photo("c")).hexdigest())
+    assert failed(store).keys() == {"/c.jpg"}
+
+    site.routes["/c.jpg"] = photo("c")
+    assert news(crawl(site)) == (0, 0, 0)
+    assert "/c.jpg" in seen(store)
+    assert not failed(store)
+
+
+def test_a_picture_that_moved_to_another_page_is_not_gone(site, crawl, store):
+    crawl(site)
+    site.routes |= {"/2": imgs("/b.jpg") + links("/4"), "/4": imgs("/c.jpg")}
+
+    assert news(crawl(site)) == (0, 0, 0)
+    assert places(store, gone=True) == [("/c.jpg", "/2")]
+
+
+def test_errors_and_limits_mark_nothing_gone(site, crawl, store):
+    crawl(site)
+    before = places(store)
+    assert news(crawl(site, max_pages=1)) == news(crawl(site, depth=0)) == (0, 0, 0)
+    site.routes |= dict.fromkeys(["/2", "/d.jpg", "/s.css"], Answer(status=403))
+
+    assert news(crawl(site)) == (0, 0, 0)
+    assert places(store) == before
+
+
+def test_what_only_a_login_sees_is_not_gone_without_it(site, crawl, store):
+    site.routes["/2"] = lambda asked: imgs("/b.jpg") if asked.headers["Cookie"] else "<p>Log in"
+    crawl(site, cookie="user=ann")
+
+    assert news(crawl(site)) == (0, 0, 0)
+    assert {path for path, sighting in seen(store).items() if sighting.private} == {"/b.jpg"}
+
+
+def test_a_removed_picture_stays_out_in_every_size(site, crawl, store):
+    crawl(site)
+    id_ = hashlib.sha256(photo("d")).hexdigest()
+    with store.catalog.writing() as tx:
+        images.delete(tx, images.rows_of(tx, [id_]).values())
+        blocks.add(tx, [blocks.Block(id_, id_, "", datetime.now(UTC))])
+
+    assert crawl(site).skipped == {"removed earlier": 1}
+    assert not {"/d.jpg", "/d-small.jpg"} & seen(store).keys()
+    assert id_ not in store.files.ids("originals")
+
+
+def test_failures_are_retried_alone(site, store, in_process):
+    working = dict(site.routes)
+    site.routes |= {"/b.jpg": None, "/c.jpg": None, "/3": None}
+    first = running.crawl(store, [site.url])
+    assert first.sites[0].failed == {"HTTP 404": 3}
+    site.routes, site.asked = working | {"/c.jpg": None}, []
+    (summary,) = running.resume(store, first.id, retry=True).sites
+
+    assert sorted(site.paths()) == ["/3", "/b.jpg", "/c.jpg", "/d.jpg"]
+    assert (summary.new, summary.failed) == (4, {"HTTP 404": 1})
+    assert ("/b.jpg", "/2") in places(store)
+    assert failed(store)["/c.jpg"].page_url == f"{site.url}/2"
+
+
+def test_a_private_crawl_needs_its_credentials_again(site, crawl, store):
+    site.routes["/b.jpg"] = None
+    crawl(site, cookie="user=ann")
+
+    with pytest.raises(InputError, match="credentials"):
+        running.resume(store, 1, retry=True)
+    site.asked = []
+    running.resume(store, 1, retry=True, cookie=["user=ann"])
+    assert site.request("/b.jpg").headers["Cookie"] == "user=ann"
