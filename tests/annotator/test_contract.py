@@ -1,0 +1,63 @@
+"""What every annotator that ships has to keep to."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from saltic import demo, imaging
+from saltic.annotator import registry
+from saltic.annotator.protocols import PixelAnnotator
+from saltic.records import COLORS
+from saltic.settings import Settings
+
+EMBEDDER = registry.embedder(Settings.load())
+ANNOTATORS = [
+    pytest.param(
+        each, id=each.name, marks=() if isinstance(each, PixelAnnotator) else pytest.mark.model
+    )
+    for each in registry.built_in(EMBEDDER)
+]
+
+
+def annotate(annotator, pictures):
+    if isinstance(annotator, PixelAnnotator):
+        return [annotator.annotate(pixels) for pixels in pictures]
+    return annotator.annotate_vectors(np.stack([EMBEDDER.embed(pixels) for pixels in pictures]))
+
+
+@pytest.mark.parametrize("annotator", ANNOTATORS)
+def test_results_are_well_formed_and_depend_only_on_the_picture(annotator):
+    photo = imaging.decode(demo.photo_path("china.jpg").read_bytes(), 224)
+    odd = [np.full((*shape, 3), 128, np.uint8) for shape in ((1, 1), (90, 90), (2, 900))]
+    results = annotate(annotator, [photo, *odd])
+    assert results[0].labels
+    assert annotate(annotator, [photo]) == results[:1]
+    for result in results:
+        names = [label.name for label in result.labels]
+        assert len(set(names)) == len(names)
+        assert set(names) <= set(annotator.classes)
+        assert set(result.colors) <= set(COLORS)
+        for found in (*result.labels, *result.regions):
+            assert (found.annotator, 0 < found.confidence <= 1) == (annotator.name, True)
+        points = [point for region in result.regions for ring in region.outline for point in ring]
+        assert all(0 <= value <= 1 for point in points for value in point)
+
+
+def test_annotators_can_be_sent_to_a_worker():
+    for annotator in registry.built_in(registry.embedder(Settings.load())):
+        assert pickle.loads(pickle.dumps(annotator)).version == annotator.version
+
+
+@pytest.mark.parametrize("words", [["--help"], ["status"], ["search", "label:sky harbour"]])
+def test_light_commands_load_nothing_heavy(collection, words):
+    script = (
+        "import sys; from saltic.cli import main; main(standalone_mode=False);"
+        "heavy = {'scrapy', 'cv2', 'onnxruntime', 'sklearn', 'skimage', 'faiss', 'flask'};"
+        "sys.exit(' '.join(heavy & sys.modules.keys()) or None)"
+    )
+    where = ["-c", collection.store.folder] if words != ["--help"] else []
+    ran = subprocess.run([sys.executable, "-c", script, *words, *where], capture_output=True)
+    assert ran.returncode == 0, ran.stderr

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from saltic import imaging
+from tests import photos
+
+
+@pytest.fixture
+def run(saltic, collection):
+    return lambda *words: saltic(*words, "-c", collection.store.folder)
+
+
+def test_search_prints_text_as_text(shelf, run):
+    id_ = shelf.add(url="https://a.org/\x1b[2Jx.jpg", alt="Harbour", blobs={"sky": (0.9,)})
+    shelf.add(alt="A cat in the harbour")
+    printed = run("search", "harbour", "-cat")
+    assert printed.stdout.split()[0] == id_[:12]
+    assert "\x1b" not in printed.stdout
+    assert "1 confident match." in printed.stderr
+    assert "Awaiting annotation: 2" in printed.stderr
+    assert json.loads(run("search", "-cat", "--json").stdout)["total"] == 1
+
+
+def test_status_and_reindex(shelf, run):
+    shelf.join(shelf.add(blobs={}), shelf.add())
+    assert run("reindex").stdout == "Images indexed: 2\n"
+    status = json.loads(run("status", "--json").stdout)
+    assert (status["images"], status["pictures"], status["sites"]) == (2, 1, 1)
+    assert status["annotators"]["blobs"] == {"done": 1, "failed": 0, "pending": 1}
+    assert "Sightings" in run("status").stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("search", "width:wide"),
+        ("search", "--limit", "5000"),
+        ("search", "--image", "absent.jpg"),
+        ("annotate", "--annotators", "blob"),
+        ("words", "--drop", "never added"),
+        ("label", "absent.jpg", "--annotators", "blobs"),
+    ],
+)
+def test_a_failure_is_one_line(run, words):
+    printed = run(*words)
+    assert printed.exit_code
+    assert (printed.stdout, printed.stderr.count("\n")) == ("", 1)
+
+
+def test_label_goes_on_past_a_bad_file_and_stores_nothing(saltic, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (photo,) = photos.copied(tmp_path, "china.jpg")
+    (tmp_path / "bad.jpg").write_text("<html>")
+    printed = saltic(
+        "label", "bad.jpg", "china.jpg", "--annotators", "blobs", "--json", "--overlay", "out"
+    )
+    assert (printed.exit_code, printed.stderr.count("\n")) == (1, 1)
+    found = json.loads(printed.stdout)
+    assert found["file"] == "china.jpg"
+    assert "sky" in [region["name"] for region in found["regions"]]
+    drawn = imaging.decode((tmp_path / "out/china-regions.png").read_bytes())
+    assert (drawn != imaging.decode(photo.read_bytes())).any()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.jpg", "china.jpg", "out"]
+
+
+def test_an_overlay_never_replaces_its_picture(saltic, tmp_path):
+    (photo,) = photos.copied(tmp_path, "china.jpg")
+    before = photo.read_bytes()
+    assert saltic("label", photo, "--overlay", photo).exit_code
+    assert photo.read_bytes() == before
