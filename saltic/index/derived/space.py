@@ -24,11 +24,16 @@ _BLOCK_ROWS = 128  # gathered vectors stay in the processor's cache
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The log-odds of a match for some rows. Those that are left out are far from matching."""
+    """The log-odds of a match for some rows."""
 
     rows: Array
     log_odds: Array
-    exact: bool
+    others_below: float
+    """No row that was left out has an estimate above this."""
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.others_below == -np.inf)
 
 
 class Space:
@@ -38,26 +43,26 @@ class Space:
         self.codes = codes
 
     def ask(self, probe: Probe, among: Mask, *, exact: bool) -> Answer:
-        """Unless `exact`, many vectors are only estimated from their codes."""
+        """Every match, and more. Unless `exact`, many vectors are only estimated from codes."""
+        best = self.top(probe, among, exact=exact)
+        if not self.codes or best.others_below < -_MARGIN:
+            return best
+        others = among & self.embedded
+        others[best.rows] = False
+        rows, estimates = self.codes.above(probe.vector, others, -_MARGIN - probe.bias)
+        log_odds = np.concatenate([best.log_odds, self._corrected(probe, rows, estimates)])
+        return Answer(np.concatenate([best.rows, rows]), log_odds, -_MARGIN)
+
+    def top(self, probe: Probe, among: Mask, *, exact: bool = False) -> Answer:
+        """At least the likeliest rows, with their exact log-odds."""
         among = among & self.embedded
         if exact or not self.codes or np.count_nonzero(among) <= EXACT_UP_TO_ROWS:
-            rows = np.flatnonzero(among)
-            return Answer(rows, self._log_odds(probe, rows), exact=True)
-        best, lowest = self.shortlist(probe, among)
-        if lowest < -_MARGIN:
-            return best
-        among[best.rows] = False
-        rows, estimates = self.codes.above(probe.vector, among, -_MARGIN - probe.bias)
-        log_odds = np.concatenate([best.log_odds, self._corrected(probe, rows, estimates)])
-        return Answer(np.concatenate([best.rows, rows]), log_odds, exact=False)
-
-    def shortlist(self, probe: Probe, among: Mask) -> tuple[Answer, float]:
-        """The likeliest rows with their exact log-odds, and a bound on the others' estimates."""
-        assert self.codes
-        rows, estimates = self.codes.best(probe.vector, among, SHORTLIST)
-        lowest = estimates[-1] + probe.bias if len(rows) == SHORTLIST else -np.inf
-        rows = np.concatenate([rows, self._uncoded[among[self._uncoded]]])
-        return Answer(rows, self._log_odds(probe, rows), exact=False), lowest
+            rows, lowest = np.flatnonzero(among), -np.inf
+        else:
+            rows, estimates = self.codes.best(probe.vector, among, SHORTLIST)
+            lowest = estimates[-1] + probe.bias if len(rows) == SHORTLIST else -np.inf
+            rows = np.concatenate([rows, self._uncoded[among[self._uncoded]]])
+        return Answer(rows, self._log_odds(probe, rows), lowest)
 
     @cached_property
     def _uncoded(self) -> Array:
