@@ -1,5 +1,7 @@
 """From vectors of any kind to a membership in every class, and from there to an answer."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -30,11 +32,27 @@ class Classifier:
 
     @classmethod
     def projected(
-        cls, vectors: Vectors, names: Sequence[str], centre: Vectors, reach: Reach
+        cls,
+        vectors: Vectors,
+        names: Sequence[str],
+        centre: Vectors,
+        reach: Reach,
+        unlabelled: Vectors | None = None,
     ) -> Self:
-        """The default: fuzzy k-NN after a learned projection."""
+        """The default: fuzzy k-NN after a learned projection.
+
+        Pictures from one source are all somewhat alike, and a class taught by itself would take
+        that likeness for its own mark. So it is fitted again, against those of the collection's
+        `unlabelled` pictures that it did not claim the first time.
+        """
         classes, targets = _one_hot(names)
         projection, scores = Projection.fit(vectors, targets, centre, reach)
+        if unlabelled is not None and len(unlabelled) and len({*classes} - {UNCLASSIFIED}) == 1:
+            background = unlabelled[(projection.scores(unlabelled) < projection.thresholds).all(1)]
+            padded = np.pad(targets, ((0, len(background)), (0, 0)))
+            projection, scores = Projection.fit(
+                np.vstack([vectors, background]), padded, centre, reach
+            )
         # A class with fewer examples than there are votes would always be outvoted.
         smallest = targets.sum(axis=0)[np.array(classes) != UNCLASSIFIED].min()
         k = int(np.clip(smallest, 2, NEIGHBOURS))

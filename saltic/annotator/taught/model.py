@@ -1,5 +1,7 @@
 """All that an annotator taught on embeddings or SURF knows, and its form as plain data."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from saltic.records import Vectors
 
 # Chosen by cross-validation on the training photos of `ten-classes`, with Corel 5k and COCO
 # photos as the outsiders. SURF tells them apart less well, so it gives up about 2% of members.
-EMBEDDING_REACH = Reach(share=0.58, floor=0.26)
+EMBEDDING_REACH = Reach(share=0.6, floor=0.3)
 SURF_REACH = Reach(share=0.5, floor=0.08)
 
 
@@ -40,13 +42,21 @@ class Model:
     classifier: Classifier
 
     @classmethod
-    def fit(cls, method: Method, space: Space, vectors: Vectors, names: Sequence[str]) -> Self:
+    def fit(
+        cls,
+        method: Method,
+        space: Space,
+        vectors: Vectors,
+        names: Sequence[str],
+        unlabelled: Vectors | None = None,
+    ) -> Self:
         """Learn from `vectors`, which `space` made, and the class of each."""
         if isinstance(space, PaperSurf):
             recipe = Classifier.plain if method.named_clusters else Classifier.clustered
             return cls(method, space.model, recipe(vectors, names))
         reach = SURF_REACH if isinstance(space, DenseSurf) else EMBEDDING_REACH
-        return cls(method, space.model, Classifier.projected(vectors, names, space.centre, reach))
+        classifier = Classifier.projected(vectors, names, space.centre, reach, unlabelled)
+        return cls(method, space.model, classifier)
 
     def is_stale(self, embedder: Embedder) -> bool:
         return self.space != space_of(self.method, embedder).model

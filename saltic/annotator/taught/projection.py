@@ -16,6 +16,8 @@ from saltic.records import Vectors
 RIDGE = 0.3
 FULL_WEIGHT_EXAMPLES = 30
 """A class with more examples shares this weight among them, so that it swamps no other."""
+BACKGROUND_WEIGHT = 10
+"""Background pictures count together as this many examples, or as twice the examples if fewer."""
 STEEPNESS = 4.0
 """Puts typicality near 0.02 for a score of zero, and 0.95 for that of a usual member."""
 
@@ -40,25 +42,28 @@ class Projection:
     def fit(
         cls, vectors: Vectors, targets: np.ndarray, centre: Vectors, reach: Reach
     ) -> tuple[Self, np.ndarray]:
-        """Learn from one-hot `targets`. Also returns the scores that stand for the examples.
+        """Learn from `targets`: one-hot rows, or zeros for pictures that are only background.
 
-        An example's own scores are too good, as the map was fitted to it, while those that it gets
-        when left out are useless in a class of one or two. Their mean serves at every size.
+        Also returns the scores that stand for the examples. An example's own are too good, as the
+        map was fitted to it, while those that it gets when left out are useless in a class of one
+        or two. Their mean serves at every size.
         """
         from sklearn.linear_model import RidgeCV
 
-        sizes = targets.sum(axis=0)
+        sizes, background = targets.sum(axis=0), ~targets.any(axis=1)
+        importance = targets @ np.minimum(1, FULL_WEIGHT_EXAMPLES / sizes)
+        share = min(BACKGROUND_WEIGHT, 2 * sizes.sum()) / max(1, background.sum())
+        importance[background] = min(1, share)
         centred = unit(vectors - centre)
         # With any scorer named, the results kept are the leave-one-out predictions.
         ridge = RidgeCV(
             [RIDGE], fit_intercept=False, scoring="neg_mean_squared_error", store_cv_results=True
-        )
-        ridge.fit(centred, targets, targets @ np.minimum(1, FULL_WEIGHT_EXAMPLES / sizes))
+        ).fit(centred, targets, importance)
         weights = ridge.coef_.reshape(len(sizes), -1).T.astype(np.float32)
         left_out = ridge.cv_results_.reshape(targets.shape)
         usual = (left_out * targets).sum(axis=0) / sizes
         thresholds = np.maximum(reach.floor, reach.share * usual)
-        return cls(centre, weights, thresholds), (left_out + centred @ weights) / 2
+        return cls(centre, weights, thresholds), (left_out + centred @ weights)[~background] / 2
 
     def scores(self, vectors: Vectors) -> np.ndarray:
         return np.asarray(unit(vectors - self.centre) @ self.weights)

@@ -1,7 +1,7 @@
 """Annotators that users trained, and the examples from which they can be trained again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import sqlalchemy as sa
 
@@ -37,13 +37,12 @@ examples = sa.Table(
 class Example:
     """A picture and its class.
 
-    One that was picked in the collection has an `image_row`, and goes when that image is removed.
-    One from a folder brings its own `picture`. Both keep the vector last made of them.
+    One from a folder brings its own `picture`; one that was picked in the collection has none.
+    Either goes when its image is removed from the collection, and keeps its latest vector.
     """
 
     id: str
     name: str
-    image_row: int | None = None
     picture: bytes | None = field(default=None, repr=False)
     vector_model: str = ""
     vector: bytes = field(default=b"", repr=False)
@@ -54,11 +53,11 @@ def save(tx: Transaction, taught: Taught, chosen: Iterable[Example] = ()) -> Non
     upsert(tx, table, [{column.name: getattr(taught, column.name) for column in table.c}])
     tx.execute(examples.delete().where(examples.c.annotator == taught.name))
     chosen = list(chosen)
-    stored = {None, *images.existing(tx, (each.image_row for each in chosen if each.image_row))}
+    stored = images.rows_of(tx, (each.id for each in chosen))
     rows = [
-        {"annotator": taught.name} | {name: getattr(each, name) for name in Example.__slots__}
+        asdict(each) | {"annotator": taught.name, "image_row": stored.get(each.id)}
         for each in chosen
-        if each.image_row in stored
+        if each.picture or each.id in stored
     ]
     insert(tx, examples, rows)
 
@@ -98,9 +97,9 @@ def count_labels(tx: Transaction, name: str) -> dict[str, int]:
 
 
 def unjudged(tx: Transaction, name: str, limit: int) -> list[int]:
-    """The rows of the latest images that are not among the annotator's examples."""
+    """A fair sample of the images that are not among the annotator's examples: ids are hashes."""
     query = sa.select(images.table.c.row).where(_is_unjudged(name))
-    return list(tx.scalars(query.order_by(images.table.c.row.desc()).limit(limit)))
+    return list(tx.scalars(query.order_by(images.table.c.id).limit(limit)))
 
 
 def weakest_labels(tx: Transaction, name: str, limit: int) -> list[tuple[int, str, float]]:

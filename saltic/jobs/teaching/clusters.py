@@ -8,7 +8,7 @@ import numpy as np
 
 from saltic.annotator import clustering
 from saltic.annotator.protocols import Embedder
-from saltic.annotator.taught import Method
+from saltic.annotator.taught import UNCLASSIFIED, Method
 from saltic.annotator.taught.model import space_of
 from saltic.errors import InputError
 from saltic.index.catalog import corrections, images, vectors
@@ -91,14 +91,15 @@ def name_clusters(
 ) -> Lesson:
     """Teach the annotator `name` from pairs of a class and a cluster's `ids`.
 
-    Clusters with the same class are merged, and one with an empty class is skipped.
+    Clusters with the same class are merged. One with an empty class is skipped: its pictures
+    become counter-examples, or the nearest class that has a name would take them over.
     """
     classes: dict[str, str] = {}
     for label, ids in named:
-        if label.strip():
-            typical = ids[: round(TYPICAL_SHARE * len(ids))]
-            classes |= dict.fromkeys(typical[:: len(typical) // (MAX_EXAMPLES_EACH + 1) + 1], label)
-    if not classes:
+        typical = ids[: round(TYPICAL_SHARE * len(ids))]
+        spread = typical[:: len(typical) // MAX_EXAMPLES_EACH + 1]
+        classes |= dict.fromkeys(spread, label.strip() or UNCLASSIFIED)
+    if set(classes.values()) <= {UNCLASSIFIED}:
         raise InputError("name at least one cluster")
     return teach(store, embedder, name, classes, replace(method, named_clusters=True), progress)
 
@@ -111,7 +112,7 @@ def _vectors(
         with store.catalog.reading() as tx:
             present, stored = vectors.load(tx, embedder.model, ids)
         return {ids[row]: vector for row, vector in zip(present, stored, strict=True)}
-    pictures = [Example(id_, "", row) for id_, row in sorted(rows.items())]
+    pictures = [Example(id_, "") for id_ in rows]
     space = space_of(method, embedder)
     return {
         each.id: vector

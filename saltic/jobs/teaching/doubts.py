@@ -12,7 +12,7 @@ from saltic.index.store import Store
 from saltic.jobs.teaching import roster
 
 MAX_SCANNED = 100_000
-"""The latest pictures that are weighed: plenty to find a screenful of doubts among."""
+"""A sample of this many pictures is plenty to find a screenful of doubts in."""
 
 SPARE = 4
 """How many times the wanted number are taken, since copies of one picture are shown once."""

@@ -21,7 +21,7 @@ from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching import folders, roster
 from saltic.jobs.teaching.names import annotator_name, class_name
-from saltic.jobs.teaching.vectors import remembered, vectors_of
+from saltic.jobs.teaching.vectors import remembered, unlabelled, vectors_of
 from saltic.records import Failure, Progress, Taught, Vectors, silent
 
 
@@ -55,7 +55,7 @@ def train(
         return _train_blobs(store, draft, folder, progress)
     found = folders.read(folder, draft.name, store.settings.workers, progress)
     found = folders.without_repeats(found)
-    picked = [each for each in draft.examples if each.image_row]
+    picked = [each for each in draft.examples if not each.picture]
     before = {each.id: each for each in draft.examples if each.picture}
     filed = [replace(before.get(each.id, each), name=each.name) for each in found.examples.values()]
     lesson = _fit(store, embedder, draft, [*filed, *picked], progress)
@@ -82,7 +82,7 @@ def teach(
         rows = images.rows_of(tx, classes)
     if missing := classes.keys() - rows.keys():
         raise NotFoundError(f"no picture {min(missing)!r}")
-    picked = [Example(id_, class_name(each), rows[id_]) for id_, each in classes.items()]
+    picked = [Example(id_, class_name(each)) for id_, each in classes.items()]
     return _fit(store, embedder, draft, [*draft.examples, *picked], progress)
 
 
@@ -157,7 +157,8 @@ def _fit(
         reasons = " or ".join(sorted({each.reason for each in skipped}))
         raise InputError(f"the class {min(empty)!r} has no usable example ({reasons})")
 
-    data = Model.fit(draft.method, space, np.stack([*vectors.values()]), names).to_bytes()
+    others = unlabelled(store, space, draft.name)
+    data = Model.fit(draft.method, space, np.stack([*vectors.values()]), names, others).to_bytes()
     version = hashlib.sha256(data).hexdigest()[:12]
     kept = (remembered(e, space, vectors[e.id]) if e.id in vectors else e for e in examples)
     draft.save(store, Taught(draft.name, draft.method.features, version, classes, data), kept)

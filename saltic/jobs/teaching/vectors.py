@@ -11,7 +11,7 @@ from saltic.annotator.surf.space import Surf
 from saltic.annotator.taught.model import Space
 from saltic.errors import PictureError
 from saltic.imaging import decode
-from saltic.index.catalog import vectors
+from saltic.index.catalog import images, taught, vectors
 from saltic.index.catalog.taught import Example
 from saltic.index.files import Files
 from saltic.index.store import Store
@@ -19,6 +19,7 @@ from saltic.jobs.examining import embed
 from saltic.jobs.workers import Workers
 from saltic.records import Progress, Step, Vectors
 
+UNLABELLED_SAMPLE = 400
 _KEPT = np.dtype("<f4")
 
 
@@ -40,14 +41,20 @@ def vectors_of(
     return [found[each.id] for each in examples]
 
 
+def unlabelled(store: Store, space: Space, name: str) -> Vectors:
+    """The stored vectors of a sample of the pictures that are not among an annotator's examples."""
+    with store.catalog.reading() as tx:
+        return vectors.load(tx, space.model, taught.unjudged(tx, name, UNLABELLED_SAMPLE))[1]
+
+
 def remembered(example: Example, space: Space, vector: Vectors) -> Example:
     """The example with its vector, so that the next training need not make it again."""
     return replace(example, vector_model=space.model, vector=vector.astype(_KEPT).tobytes())
 
 
 def _known(store: Store, model: str, examples: Sequence[Example]) -> dict[str, Vectors]:
-    ids = {each.image_row: each.id for each in examples if each.image_row}
     with store.catalog.reading() as tx:
+        ids = {row: id_ for id_, row in images.rows_of(tx, (e.id for e in examples)).items()}
         rows, stored = vectors.load(tx, model, ids)
     known = {ids[row]: vector for row, vector in zip(rows, stored, strict=True)}
     kept = (each for each in examples if each.vector_model == model)
