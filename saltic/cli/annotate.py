@@ -1,5 +1,6 @@
 """`saltic annotate`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,22 +9,34 @@ from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say, say_table
 
+ray = click.option(
+    "--ray", metavar="ADDRESS", help="Work on a Ray cluster: its head's HOST:PORT, or auto."
+)
+
 
 @click.command("annotate")
 @options.collection
 @options.annotators
 @click.option("--retry", is_flag=True, help="Try again the pictures that an annotator failed on.")
-def command(folder: Path, annotators: str | None, retry: bool) -> None:
+@ray
+def command(folder: Path, annotators: str | None, retry: bool, ray: str | None) -> None:
     """Label the pictures that are still waiting for an annotator.
 
     \b
       saltic annotate
       saltic annotate --annotators blobs-1996
+      saltic annotate --ray auto
     """
     from saltic.collection import Collection
+    from saltic.distributed import Cluster
 
     with Collection(folder, create=False) as collection, showing_progress() as progress:
-        summary = collection.annotate(annotators, progress, retry=retry)
+        annotate = partial(collection.annotate, annotators, progress, retry=retry)
+        if ray is None:
+            summary = annotate()
+        else:
+            with Cluster(ray, collection.store) as cluster:
+                summary = annotate(stop=cluster.stop, make_pool=cluster.make_pool)
     if names := sorted(summary.annotated | summary.failed):
         rows = [(name, summary.annotated[name], summary.failed[name]) for name in names]
         say_table(rows, header=("annotator", "labelled", "failed"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from saltic.cli import serve
+from saltic.cli import annotate, serve
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
@@ -57,6 +57,7 @@ cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Lik
 @cookie
 @click.option("--serve", "serving", is_flag=True, help="Serve the collection, during and after.")
 @serve.port
+@annotate.ray
 @options.as_json
 def command(
     urls: tuple[str, ...],
@@ -65,6 +66,7 @@ def command(
     seeds: Path | None,
     serving: bool,
     port: int,
+    ray: str | None,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -77,20 +79,30 @@ def command(
       saltic crawl example.org
       saltic crawl example.org/gallery/ --include '/gallery/*' --max-pages 200
     """
-    launching.launch_early()
+    if ray is None:
+        launching.launch_early()
     from saltic.collection import Collection
     from saltic.crawler import running
     from saltic.crawler.options import CrawlOptions
+    from saltic.distributed import Cluster
 
     urls += _read_seeds(seeds) if seeds else ()
     running.check(urls, CrawlOptions.of(**given))  # before a typing slip leaves an empty folder
     with serve.serving(folder, port) if serving else Collection(folder) as collection:
         with showing_progress() as progress:
-            summary = collection.crawl(urls, annotators=annotators, progress=progress, **given)
-        first, *others = summary.sites
-        if others or as_json or not summary.reached_nothing:  # else the one line below says it all
-            report([summary], as_json=as_json)
-        if summary.reached_nothing:
+            if ray is None:
+                crawls = [collection.crawl(urls, annotators=annotators, progress=progress, **given)]
+            else:
+                with (
+                    Cluster(ray, collection.store) as cluster,
+                    collection.following(annotators, progress, cluster.stop, cluster.make_pool),
+                ):
+                    crawls = cluster.crawl(urls, CrawlOptions.of(**given), progress)
+        first, *others = (site for summary in crawls for site in summary.sites)
+        reached_nothing = all(summary.reached_nothing for summary in crawls)
+        if others or as_json or not reached_nothing:  # else the one line below says it all
+            report(crawls, as_json=as_json)
+        if reached_nothing:
             raise SalticError("no site could be read" if others else f"{first.site}: {first.note}")
 
 

@@ -44,6 +44,7 @@ class AlreadyRunningError(InputError):
     """Another process is at work on the same crawl."""
 
 
+@patiently
 def crawl(
     store: Store,
     seeds: Sequence[str],

@@ -1,0 +1,83 @@
+"""Joining a Ray cluster that is already running."""
+
+from __future__ import annotations
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
+
+from saltic.errors import InputError
+from saltic.index import extra
+from saltic.index.store import Store
+from saltic.records import Progress, silent
+
+if TYPE_CHECKING:
+    from saltic.crawler.options import CrawlOptions
+    from saltic.crawler.summary import CrawlSummary
+    from saltic.jobs.examining import Examiner, Pool
+
+_ANSWER_TIMEOUT_S = 5
+
+
+class Cluster:
+    """A connection, for the length of a `with` block, from a machine that is one of the nodes.
+
+    `address` is the head's HOST:PORT, or "auto" for the cluster that this machine belongs to.
+    Setting `stop` ends the work under way.
+    """
+
+    def __init__(self, address: str, store: Store) -> None:
+        extra.require("ray", "--ray")
+        self.stop = threading.Event()
+        self._address, self._store = address.strip(), store
+
+    def __enter__(self) -> Self:
+        if self._address != "auto":
+            _knock(self._address)
+        os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a late call would start a new cluster
+        import ray
+
+        try:
+            ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"cannot join the Ray cluster at {self._address}: {cause}") from None
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        import ray
+
+        ray.shutdown()
+
+    def make_pool(self, examiner: Examiner) -> Pool:
+        """For `Collection.annotate` and `Collection.following`, along with `stop`."""
+        from saltic.distributed.examining import RayPool
+
+        return RayPool(examiner, self._store.settings, self.stop)
+
+    def crawl(
+        self, seeds: Sequence[str], options: CrawlOptions, progress: Progress = silent
+    ) -> list[CrawlSummary]:
+        """Harvest each site as a crawl of its own, on whichever node has room."""
+        from saltic.distributed.crawling import crawl_sites
+
+        return crawl_sites(self._store, seeds, options, progress, self.stop)
+
+
+def _knock(address: str) -> None:
+    """Ray would spend minutes on a wrong address, and start a new cluster for an empty one."""
+    try:
+        parts = urlsplit(f"//{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not (host and port) or "@" in address:
+        raise InputError("--ray takes the head's HOST:PORT, such as 10.0.0.1:6379, or auto")
+    try:
+        socket.create_connection((host, port), _ANSWER_TIMEOUT_S).close()
+    except OSError as error:
+        raise InputError(f"no Ray head answers at {address}: {error.strerror or error}") from None

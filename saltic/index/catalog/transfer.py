@@ -1,0 +1,110 @@
+"""Copying a SQLite catalog to PostgreSQL row for row, whatever tables it has.
+
+Rows go in the order of their keys and commit in batches, so an interrupted copy holds the first
+rows of the source and needs no other record of how far it came.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import sqlalchemy as sa
+
+from saltic.errors import CollectionError
+from saltic.index.catalog import hosts, images, receipts, versioning
+from saltic.index.catalog.database import Database
+from saltic.index.catalog.schema import Row, Transaction, all_tables, batches, insert
+from saltic.index.outages import patiently
+from saltic.records import Progress, Step
+
+BATCH_ROWS = 2000
+
+
+def is_empty(tx: Transaction) -> bool:
+    return not any(tx.scalar(sa.select(sa.exists().select_from(table))) for table in _tables())
+
+
+def images_after(tx: Transaction, row: int, limit: int) -> dict[int, str]:
+    """The id by row of the next images."""
+    query = sa.select(*images.table.c["row", "id"]).where(images.table.c.row > row)
+    return dict(tx.execute(query.order_by(images.table.c.row).limit(limit)).all())
+
+
+def count_images_after(tx: Transaction, row: int) -> int:
+    return tx.scalar(sa.select(sa.func.count()).where(images.table.c.row > row)) or 0
+
+
+@patiently
+def copy(source: Transaction, target: Database, progress: Progress) -> int:
+    """Make `target` hold exactly the rows of `source`, and return how many those are."""
+    with target.reading() as tx:
+        held = {table: _count(tx, table) for table in _tables()}
+        resumable = all(_digest(tx, t) == _digest(source, t, count) for t, count in held.items())
+    if not resumable:  # the source has changed since
+        held = dict.fromkeys(held, 0)
+        with target.writing() as tx:
+            names = map(tx.dialect.identifier_preparer.format_table, held)
+            tx.exec_driver_sql(f"TRUNCATE {', '.join(names)}")
+    done, total = sum(held.values()), sum(_count(source, table) for table in held)
+    for table, count in held.items():
+        for batch in batches(_rows(source, _in_order(table).offset(count)), BATCH_ROWS):
+            with target.writing() as tx:
+                insert(tx, table, [row._asdict() for row in batch])
+            done += len(batch)
+            progress(Step("Copying the catalog", done, total, "rows"))
+    with target.writing() as tx:
+        _continue_numbering(source, tx)
+    with target.reading() as tx:  # until it has statistics, the planner takes every table as empty
+        tx.exec_driver_sql("ANALYZE")
+    return total
+
+
+@patiently
+def verify(source: Database, target: Database, progress: Progress) -> None:
+    """Compare every value in the two catalogs, as they are now."""
+    tables = _tables()
+    with source.reading() as ours, target.reading() as theirs:
+        for done, table in enumerate(tables, 1):
+            if _digest(ours, table) != _digest(theirs, table):
+                raise CollectionError(
+                    f"the copy of the table {table.name} differs from its source; "
+                    "stop whatever else writes to the collection, and upload again"
+                )
+            progress(Step("Verifying the catalog", done, len(tables), "tables"))
+
+
+def _tables() -> Sequence[sa.Table]:
+    """Each after those that it refers to. The copy keeps an identity of its own, so that no index
+    follows the change logs of both."""
+    own = (versioning.identity, receipts.table, hosts.table)
+    return [table for table in all_tables().sorted_tables if table not in own]
+
+
+def _count(tx: Transaction, table: sa.Table) -> int:
+    return tx.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+
+
+def _in_order(table: sa.Table) -> sa.Select[Row]:
+    return table.select().order_by(*(table.primary_key.columns or table.columns))
+
+
+def _rows(tx: Transaction, query: sa.Select[Row]) -> Iterator[Row]:
+    with tx.execute(query.execution_options(yield_per=BATCH_ROWS)) as result:
+        yield from result
+
+
+def _digest(tx: Transaction, table: sa.Table, first: int | None = None) -> int:
+    """A sum of hashes, which is the same in whatever order a database gives the rows."""
+    query = table.select() if first is None else _in_order(table).limit(first)
+    hashes = (hashlib.blake2b(repr(tuple(row)).encode()).digest() for row in _rows(tx, query))
+    return sum(map(int.from_bytes, hashes))
+
+
+def _continue_numbering(source: Transaction, target: Transaction) -> None:
+    """Start each sequence above every number that the source ever gave out."""
+    used = dict(source.exec_driver_sql("SELECT name, seq FROM sqlite_sequence").all())
+    for table in _tables():
+        if (column := table.autoincrement_column) is not None:
+            highest = source.scalar(sa.select(sa.func.max(column))) or 0
+            sequence = sa.func.pg_get_serial_sequence(table.name, column.name)
+            following = max(highest, used.get(table.name, 0)) + 1
+            target.execute(sa.select(sa.func.setval(sequence, following, False)))

@@ -1,0 +1,148 @@
+"""Copying a collection from its folder to the servers that its settings name.
+
+The folder is only read. The copy's mark records how far the upload has come, and keeps every
+other command away from the copy until all of it has been verified.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import filelock
+
+from saltic.errors import CollectionError, InputError
+from saltic.index import marks
+from saltic.index.catalog import transfer, versioning
+from saltic.index.catalog.database import Database, Sqlite
+from saltic.index.files import Files, Kind, LocalFiles
+from saltic.index.marks import Mark
+from saltic.index.outages import patiently
+from saltic.index.store import CATALOG_FILE, open_catalog, open_files
+from saltic.records import Progress, Step, silent
+from saltic.settings import Settings
+
+BATCH_IMAGES = 256
+_THREADS = 16  # a request to S3 is mostly waiting
+
+
+@dataclass(slots=True)
+class UploadSummary:
+    """What this run verified. All is zero if an earlier one had finished."""
+
+    rows: int = 0
+    files: int = 0
+    missing_files: int = 0
+    """Those that the catalog names and the folder lacks."""
+
+
+def upload(folder: Path, progress: Progress = silent) -> UploadSummary:
+    """Copy the catalog, the files or both, or continue doing so. No collection is overwritten."""
+    folder = folder.expanduser().absolute()
+    settings, local = Settings.load(folder), LocalFiles(folder)
+    if not (settings.catalog_url or settings.files_url):
+        raise InputError("say where to: set catalog_url, files_url or both in saltic.toml")
+    if not ((folder / CATALOG_FILE).is_file() or marks.read(local)):
+        raise CollectionError(f"{folder} holds no catalog or files to upload")
+    files, summary = open_files(folder, settings), UploadSummary()
+    with ExitStack() as stack:
+        stack.enter_context(_alone(folder))
+        source = target = stack.enter_context(closing(open_catalog(folder, settings)))
+        identity = versioning.prepare(target)
+        if settings.catalog_url and not _is_in_use(local, identity):
+            if not (folder / CATALOG_FILE).is_file():
+                raise marks.foreign(local)
+            source = stack.enter_context(closing(Sqlite(folder / CATALOG_FILE)))
+        finished = Mark(identity, versioning.prepare(source))
+        held = marks.read(files)
+        if held == finished or (source is target and _is_in_use(files, identity)):
+            return summary
+        after_row = _starting_row(held, finished, files, None if source is target else target)
+        marks.write(files, replace(finished, uploaded_row=after_row))
+        if source is not target:
+            with source.reading() as snapshot:
+                summary.rows = transfer.copy(snapshot, target, progress)
+        if settings.files_url:  # second, so that no image in the copy is left without its files
+            for row in _copy_files(source, local, files, after_row, summary, progress):
+                marks.write(files, replace(finished, uploaded_row=row))
+        if source is not target:
+            transfer.verify(source, target, progress)
+        marks.write(files, finished)
+    return summary
+
+
+@contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    try:
+        with filelock.FileLock(folder / ".locks" / "upload", blocking=False):
+            yield
+    except filelock.Timeout:
+        raise InputError("this collection is being uploaded already") from None
+
+
+def _is_in_use(files: Files, identity: str) -> bool:
+    mark = marks.read(files)
+    return bool(mark and mark.catalog == identity and mark.uploaded_row is None)
+
+
+def _starting_row(held: Mark | None, finished: Mark, files: Files, target: Database | None) -> int:
+    """After which image the files go on. Raises if the destination is another collection's."""
+    if held and replace(held, uploaded_row=None) == finished:
+        return held.uploaded_row or 0
+    if held and held.catalog not in (finished.catalog, finished.source):
+        raise marks.foreign(files)
+    if target:
+        with target.reading() as tx:
+            if not transfer.is_empty(tx):
+                raise CollectionError("catalog_url names a collection already; use a new database")
+    return 0
+
+
+def _copy_files(
+    source: Database,
+    local: Files,
+    remote: Files,
+    after_row: int,
+    summary: UploadSummary,
+    progress: Progress,
+) -> Iterator[int]:
+    """Yields, after each batch, the row up to which all files have been verified."""
+
+    @patiently
+    def next_batch() -> dict[int, str]:
+        with source.reading() as tx:
+            return transfer.images_after(tx, after_row, BATCH_IMAGES)
+
+    with source.reading() as tx:
+        done, total = 0, transfer.count_images_after(tx, after_row)
+    with ThreadPoolExecutor(_THREADS, "saltic-upload") as threads:
+        while batch := next_batch():
+            for kind in get_args(Kind):
+                found = sum(threads.map(partial(_copy_file, local, remote, kind), batch.values()))
+                summary.files += found
+                summary.missing_files += len(batch) - found
+            after_row, done = max(batch), done + len(batch)
+            yield after_row
+            progress(Step("Copying files", done, max(done, total)))
+
+
+def _copy_file(local: Files, remote: Files, kind: Kind, id_: str) -> bool:
+    """Write one file and read it back. Returns whether the copy has it now."""
+    try:
+        data = local.read(kind, id_)
+    except FileNotFoundError:
+        return _read(remote, kind, id_) is not None  # the files may have gone before the catalog
+    remote.write(kind, id_, data)
+    if _read(remote, kind, id_) != data:
+        raise CollectionError(f"{remote} did not keep {id_} among the {kind}; upload again")
+    return True
+
+
+def _read(files: Files, kind: Kind, id_: str) -> bytes | None:
+    try:
+        return files.read(kind, id_)
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,195 @@
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+
+from saltic import Collection
+from saltic.errors import CollectionError
+from saltic.index import outages
+from saltic.index.catalog import changes, images, receipts, sightings
+from saltic.index.outages import OutageError, patiently
+from saltic.records import Image
+from tests.cluster.servers import PASSWORD, free_ports, wait_until
+from tests.shelf import seen
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture
+def catalog(open_with, postgres):
+    return open_with({"catalog_url": postgres.new_url()}).store.catalog
+
+
+def add(tx, number):
+    id_ = f"{number:064x}"
+    row = images.add(tx, {Image(id_, "jpeg", 80, 60, 1000): b""})[id_]
+    sightings.record(tx, [(row, seen(alt=f"picture {number}"))])
+    return id_
+
+
+def count(catalog):
+    with catalog.reading() as tx:
+        return images.count(tx)
+
+
+def someone_waits_for_a_turn(postgres):
+    with postgres.connect() as connection:
+        return connection.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
+
+
+def test_a_follower_misses_nothing_when_the_first_writer_is_the_slower(open_with, urls, postgres):
+    """With positions from a sequence, the follower would pass the open transaction's for good."""
+    slow, quick, follower = (open_with(urls) for _ in range(3))
+
+    def write_quickly():
+        with quick.store.catalog.writing() as tx:
+            return add(tx, 2)
+
+    with ThreadPoolExecutor(1) as thread:
+        with slow.store.catalog.writing() as tx:
+            first = add(tx, 1)
+            second = thread.submit(write_quickly)
+            wait_until(lambda: second.done() or someone_waits_for_a_turn(postgres))
+            assert follower.ids() == []
+        expected = {first, second.result()}
+    assert set(follower.ids()) == expected
+
+
+@pytest.mark.parametrize("isolation", ["read committed", "serializable"])
+def test_followers_keep_up_with_many_interleaved_writers(open_with, urls, postgres, isolation):
+    with postgres.connect() as connection:
+        name = urls["catalog_url"].rpartition("/")[2]
+        connection.execute(
+            f"ALTER DATABASE {name} SET default_transaction_isolation = '{isolation}'"
+        )
+    catalog, follower = open_with(urls).store.catalog, open_with(urls)
+    committed = set()
+
+    def write(number):
+        chance = random.Random(number)
+        with catalog.writing() as tx:
+            id_ = add(tx, number)
+            time.sleep(chance.random() / 50)
+            if chance.random() < 0.2:
+                raise ZeroDivisionError
+        committed.add(id_)
+
+    position, logged = 0, set()
+    with ThreadPoolExecutor(6) as threads:
+        writes = [threads.submit(write, number) for number in range(60)]
+        finished = False
+        while not finished:
+            finished, before = all(each.done() for each in writes), set(committed)
+            assert before <= set(follower.ids())
+            with catalog.reading() as tx:
+                logged.update(changes.since(tx, position)[changes.Part.PICTURE])
+                position = changes.head(tx)
+    assert {type(each.exception()) for each in writes} == {type(None), ZeroDivisionError}
+    assert set(follower.ids()) == committed
+    assert len(logged) == len(committed)
+
+
+def test_a_transaction_waits_for_a_server_that_is_down(catalog, postgres):
+    postgres.crash()
+    starting = threading.Timer(0.5, postgres.start)
+    starting.start()
+    with catalog.writing() as tx:
+        add(tx, 1)
+    starting.join()
+    assert count(catalog) == 1
+
+
+def test_a_transaction_that_is_cut_short_changes_nothing(catalog, postgres):
+    with pytest.raises(OutageError), catalog.writing() as tx:
+        add(tx, 1)
+        postgres.restart(0)
+        add(tx, 2)
+    assert count(catalog) == 0
+
+
+@pytest.mark.parametrize(("arrives", "runs"), [(True, 1), (False, 2)])
+def test_a_commit_in_doubt_takes_effect_once(catalog, postgres, monkeypatch, arrives, runs):
+    def commit_unheard(connection):
+        monkeypatch.undo()
+        if arrives:
+            connection.commit()
+        postgres.restart(0)
+        with catalog.writing() as tx:  # which may be given the lost transaction's id
+            add(tx, 2)
+        connection.execute("COMMIT")
+
+    @patiently
+    def write():
+        with catalog.writing() as tx:
+            tried.append(add(tx, 1))
+
+    tried = []
+    monkeypatch.setattr(catalog.engine.dialect, "do_commit", commit_unheard)
+    write()
+    assert (len(tried), count(catalog)) == (runs, 2)
+
+
+def test_old_receipts_are_deleted(catalog):
+    with catalog.writing() as tx:
+        tx.execute(receipts.table.update().values(issued=sa.text("now() - interval '1 day'")))
+    with catalog.reading() as tx:
+        assert len(tx.execute(receipts.table.select()).all()) == 1
+
+
+def test_patience_ends(catalog, postgres, monkeypatch, caplog):
+    monkeypatch.setattr(outages, "PATIENCE_S", 0.5)
+    postgres.crash()
+    try:
+        with pytest.raises(CollectionError, match="cannot be reached") as caught:
+            patiently(count)(catalog)
+    finally:
+        postgres.start()
+    assert not isinstance(caught.value, OutageError)
+    assert len(caplog.records) == 1
+    assert PASSWORD not in caplog.text
+
+
+def test_many_processes_may_start_one_catalog(folder_with, urls):
+    def identity(folder):
+        with Collection(folder) as collection:
+            return collection.store.identity
+
+    with ThreadPoolExecutor(4) as threads:
+        assert len(set(threads.map(identity, [folder_with(urls) for _ in range(4)]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda url: url.replace("pg/", "pg//"), "password authentication failed"),
+        (lambda url: f"{url}x", "does not exist"),
+        (lambda url: url.rpartition(":")[0] + f":{free_ports(1)[0]}/x", "Connection refused"),
+        (lambda url: f"{url}?sslmod=require", "sslmod"),
+    ],
+)
+def test_a_mistake_gets_one_line_without_the_password(
+    folder_with, postgres, saltic, mistake, message
+):
+    result = saltic("status", "-c", folder_with({"catalog_url": mistake(postgres.new_url())}))
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert "pa55" not in result.output and "w0rd" not in result.output
+
+
+def test_a_user_who_may_not_create_tables_is_told_so(folder_with, postgres, saltic):
+    with postgres.connect() as connection:
+        connection.execute("CREATE USER guest PASSWORD 'guest'")
+    url = postgres.new_url().replace(f"saltic:{PASSWORD}", "guest:guest")
+    result = saltic("status", "-c", folder_with({"catalog_url": url}))
+    assert "permission denied for schema public" in result.stderr
+
+
+def test_a_folder_of_other_things_is_not_written_in(folder_with, postgres):
+    folder = folder_with({"catalog_url": postgres.new_url()})
+    (folder / "index").mkdir()
+    with pytest.raises(CollectionError, match="holds other files"):
+        Collection(folder)

@@ -1,0 +1,287 @@
+import hashlib
+import itertools
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from saltic.crawler import history
+from saltic.crawler.options import CrawlOptions
+from saltic.distributed import Cluster
+from saltic.errors import InputError
+from saltic.index.catalog import annotations, failures, images, sightings, vectors
+from saltic.jobs.examining import Examiner, Task
+from saltic.records import Annotation, Label
+from tests.cluster import servers
+from tests.cluster.servers import wait_until
+from tests.loopback import Site, photo
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with pytest.MonkeyPatch.context() as patch, servers.Ray() as server:
+        for name, value in servers.RAY_ENVIRONMENT.items():
+            patch.setenv(name, value)
+        yield server
+
+
+def stock(collection, count):
+    folder = collection.store.folder.with_name("pictures")
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        (folder / f"{number}.jpg").write_bytes(photo(number, (200, 150)))
+    collection.import_(folder, annotators="none")
+
+
+def results(collection):
+    """All that the annotators stored, by image id."""
+    with collection.store.catalog.reading() as tx:
+        return [
+            sorted(
+                tx.execute(sa.select(images.table.c.id, *list(table.c)[1:]).join(table)), key=repr
+            )
+            for table in (annotations.table, annotations.labels, vectors.table)
+        ]
+
+
+def command(*words):
+    return subprocess.Popen(
+        [sys.executable, "-m", "saltic", *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def descendants(pid):
+    """The command line of each process that `pid` has started, however indirectly."""
+    found = {}
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            for child in map(int, path.read_text().split()):
+                found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
+    return found
+
+
+def kill_a_worker(nodes, task):
+    def busy():
+        lines = descendants(nodes.process.pid).items()
+        return [pid for pid, line in lines if line.startswith(f"ray::{task}".encode())]
+
+    os.kill(wait_until(busy)[0], signal.SIGKILL)
+
+
+def assert_no_secret_in(data):
+    assert not [part for part in (b"pa55", b"w0rd", b"5ecret", b"DUMMYKEY") if part in data]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """An annotator that tells which process it ran in, and dies of a wide picture."""
+
+    name, version, classes, side_px = "witness", "1", (), 32
+
+    def annotate(self, pixels):
+        if pixels.shape[1] > 2 * pixels.shape[0]:
+            os.kill(os.getpid(), signal.SIGSEGV)
+        time.sleep(0.02)
+        return Annotation((Label(str(os.getpid()), 1, self.name),))
+
+
+@pytest.mark.model
+def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
+    stock(collection, 12)
+    stock(remote, 12)
+    collection.annotate()
+    out, err = command("annotate", "-c", remote.store.folder, "--ray", nodes.address).communicate()
+    assert out.split()[3:] == ["blobs", "12", "0", "embedding", "12", "0"], err
+    assert "lack onnxruntime-gpu" in err
+    assert results(remote) == results(collection)
+
+
+def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection):
+    """The files are local here, so they travel with the tasks."""
+    files = collection.store.files
+    files.write("originals", "good", photo(0))
+    files.write("originals", "wide", photo(0, (300, 64)))
+    examiner = Examiner(files, {"witness": Witness()}, collection.roster.embedder)
+
+    def examine(ids):
+        tasks = (Task(row, id_, "witness") for row, id_ in enumerate(ids))
+        return Counter(
+            future.exception().reason if future.exception() else future.result().labels[0].name
+            for _, future in pool.map(tasks)
+        )
+
+    with Cluster(nodes.address, collection.store) as cluster:
+        with closing(cluster.make_pool(examiner)) as pool:
+            by_process = examine(["good"] * 400)
+            outcomes = examine(["good", "wide", "lost", "good"])
+    assert by_process.total() == 400 and len(by_process) == 2
+    assert outcomes.pop("crashed the decoder") == outcomes.pop("its original is missing") == 1
+    assert outcomes.total() == 2
+
+
+def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch):
+    import ray
+
+    from saltic.annotator.embedding import encoders
+    from saltic.distributed import examining
+
+    def gpus_of(pickled, batch):
+        return [ray.get_gpu_ids()] * len(batch)
+
+    monkeypatch.setattr(encoders, "has_gpu", lambda: True)
+    for task in (examining.ON_CPU, examining.ON_GPU):
+        monkeypatch.setattr(task, "_function", gpus_of)
+    examiner = Examiner(collection.store.files, {}, collection.roster.embedder)
+    with Cluster(nodes.address, collection.store) as cluster:
+        with closing(cluster.make_pool(examiner)) as pool:
+            [(_, embedded)] = pool.map([Task(1, "any", None)])
+            [(_, labelled)] = pool.map([Task(1, "any", "blobs")])
+    assert (len(embedded.result()), len(labelled.result())) == (1, 0)
+
+
+def test_annotating_outlasts_a_worker_a_node_and_both_servers(nodes, remote, postgres, seaweed):
+    count = 400
+    stock(remote, count)
+    mishaps = [
+        lambda: kill_a_worker(nodes, "examine"),
+        postgres.restart,
+        seaweed.restart,
+        lambda: (nodes.tell("kill"), nodes.tell("add")),
+    ]
+    with Cluster(nodes.address, remote.store) as cluster:
+
+        def make_pool(examiner):
+            pool = cluster.make_pool(examiner)
+            examine = pool.map
+
+            def eventful(tasks):
+                for task in tasks:
+                    if task.row % 80 == 0:
+                        mishaps.pop(0)() if mishaps else None
+                    yield task
+
+            pool.map = lambda tasks: examine(eventful(tasks))
+            return pool
+
+        summary = remote.annotate("blobs", stop=cluster.stop, make_pool=make_pool)
+    assert not mishaps
+    assert (summary.annotated, summary.failed) == ({"blobs": count}, {})
+    assert [row.error for row in results(remote)[0]] == [None] * count
+
+
+def gallery(name, host, count, route=lambda data: data):
+    """A site whose pictures are on `host`, a few to a page."""
+    host.routes |= {f"/{name}{n}.jpg": route(photo(f"{name}{n}")) for n in range(count)}
+    pages = {
+        f"/{first}": "".join(f"<img src={host.url}/{name}{n}.jpg>" for n in range(first, first + 4))
+        for first in range(0, count, 4)
+    }
+    return Site({"/": "".join(f"<a href={path}>more</a>" for path in pages), **pages})
+
+
+def test_sites_on_several_workers_share_one_hosts_patience(nodes, remote):
+    together, lock, spans = threading.Barrier(3, timeout=120), threading.Lock(), []
+
+    def slowly(data):
+        def answer(asked):
+            time.sleep(0.3)
+            with lock:
+                spans.append((asked.time, time.monotonic()))
+            return data
+
+        return answer
+
+    def once_all_have_started(page):
+        return lambda asked: (together.wait(), page)[1]
+
+    with ExitStack() as stack:
+        host = stack.enter_context(Site())
+        sites = [stack.enter_context(gallery(name, host, 8, slowly)) for name in "abc"]
+        for site in sites:
+            site.routes["/"] = once_all_have_started(site.routes["/"])
+        words = ["--ray", nodes.address, "--concurrency", 2, "--timeout", 120, "--json"]
+        words += ["--annotators", "blobs", "-c", remote.store.folder]
+        out, err = command("crawl", *(site.url for site in sites), *words).communicate()
+    assert [json.loads(line)["sites"][0]["new"] for line in out.splitlines()] == [8] * 3, err
+    assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) == 2
+    assert remote.status().annotators["blobs"].done == 24
+
+
+def test_a_crawl_outlasts_a_worker_and_both_servers(nodes, remote, postgres, seaweed):
+    count, asked = 40, itertools.count(1)
+    lines = []
+
+    def look_and_kill():
+        lines.extend(descendants(os.getpid()).values())
+        kill_a_worker(nodes, "crawl_site")
+
+    mishaps = {15: look_and_kill, 35: postgres.restart, 55: seaweed.restart}
+
+    def eventful(data):
+        return lambda _: (mishaps.pop(next(asked), lambda: None)(), data)[1]
+
+    with Site() as host, gallery("a", host, count, eventful) as a:
+        with gallery("b", host, count, eventful) as b:
+            words = ["--ray", nodes.address, "--annotators", "blobs", "--delay", 0.05]
+            process = command("crawl", a.url, b.url, "-c", remote.store.folder, *words)
+            out, err = process.communicate()
+    assert (process.returncode, mishaps) == (0, {}), err
+    assert out.count(f"{count} pictures ({count} new") == 2
+    expected = {photo(f"{name}{number}") for name in "ab" for number in range(count)}
+    ids = {hashlib.sha256(data).hexdigest() for data in expected}
+    assert {remote.original(id_) for id_ in ids} == expected
+    assert set(remote.store.files.ids("thumbnails")) == ids
+    assert [(row.id, row.error) for row in results(remote)[0]] == [(i, None) for i in sorted(ids)]
+    with remote.store.catalog.reading() as tx:
+        assert len(tx.execute(sightings.table.select()).all()) == len(ids)
+        assert not tx.execute(failures.table.select()).all()
+
+    logs = [path.read_bytes() for path in nodes.folder.rglob("*") if path.is_file()]
+    assert len(logs) > 10 and any(line.startswith(b"ray::") for line in lines)
+    assert_no_secret_in(b"".join([*logs, *lines, out.encode(), err.encode()]))
+
+
+def test_a_stopped_crawl_says_so_and_continues(nodes, remote):
+    with Site() as host, gallery("a", host, 12) as site:
+        words = ["crawl", site.url, "--ray", nodes.address, "-c", remote.store.folder]
+        process = command(*words, "--annotators", "none", "--delay", 1)
+        wait_until(lambda: len(host.paths()) > 2)
+        process.send_signal(signal.SIGINT)
+        assert "Stopped." in process.communicate()[1]
+        assert [crawl.state for crawl in history.crawls(remote.store)] == ["stopped"]
+        assert "12 pictures (12 new" in command(*words, "--annotators", "none").communicate()[0]
+    assert [crawl.state for crawl in history.crawls(remote.store)] == ["finished"]
+
+
+def test_crawling_on_ray_needs_a_collection_that_nodes_can_share(nodes, collection):
+    with Cluster(nodes.address, collection.store) as cluster:
+        with pytest.raises(InputError, match="needs catalog_url and files_url"):
+            cluster.crawl(["http://127.0.0.1:1/"], CrawlOptions())
+
+
+@pytest.mark.parametrize("address", ["", "local", "head", "head:port", "ray://head:10001"])
+def test_a_bad_address_starts_no_cluster(collection, saltic, monkeypatch, address):
+    monkeypatch.setattr("ray.init", None)
+    result = saltic("annotate", "-c", collection.store.folder, "--ray", address)
+    assert "takes the head's HOST:PORT" in result.stderr
+
+
+def test_a_head_that_is_down_gets_one_line(collection, saltic):
+    address = f"127.0.0.1:{servers.free_ports(1)[0]}"
+    result = saltic("annotate", "-c", collection.store.folder, "--ray", address)
+    assert result.stderr == f"Error: no Ray head answers at {address}: Connection refused\n"

@@ -1,0 +1,53 @@
+import pytest
+
+from saltic.errors import InputError
+from saltic.index.locations import Location
+from saltic.index.s3 import S3Files
+
+
+def parse(url):
+    return Location.parse(url, ("postgresql", "postgres"), "expected a URL")
+
+
+@pytest.mark.parametrize("secret", ["plain", "a/b+c", "a@b", "a:b#c?d", "a@b/c@d", "12/34"])
+def test_a_secret_may_be_pasted_in_unescaped(secret):
+    at = parse(f" Postgres://me:{secret}@db.example:5433/pictures?sslmode=require&user=a@b\n")
+    assert (at.user, at.secret, at.options["sslmode"]) == ("me", secret, "require")
+    assert str(at) == "postgresql://db.example:5433/pictures"
+    assert secret not in repr(at)
+
+
+@pytest.mark.parametrize(
+    ("url", "host", "secret"),
+    [
+        ("postgresql://me:a%40b@[::1]/pictures", "::1", "a@b"),
+        ("postgresql:///pictures?host=/run/postgresql", "", ""),
+        ("postgresql://db:5432/pictures?password=a@b", "db", ""),
+    ],
+)
+def test_the_usual_forms_are_read(url, host, secret):
+    at = parse(url)
+    assert (at.host, at.secret, at.path) == (host, secret, "pictures")
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://me:hush@db/x", "me:hush@db/x", "postgresql://me:hush/x", "password=hush"]
+)
+def test_a_bad_url_is_not_repeated(url):
+    with pytest.raises(InputError, match=r"^expected a URL$"):
+        parse(url)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "s3://key:hush@/prefix",
+        "s3://hush@bucket",
+        "s3://key:hush@127.0.0.1:8333/bucket",
+        "s3://key:hush@bucket?endpoint=127.0.0.1:8333",
+        "s3://key:hush@bucket?endpont=http://127.0.0.1:8333",
+    ],
+)
+def test_a_bad_files_url_says_what_is_expected(url):
+    with pytest.raises(InputError, match=r"^files_url must be like"):
+        S3Files(url)
