@@ -32,17 +32,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     photos = sorted(parser.parse_args().data.glob("corel5k/train/*.jpeg"))
     sets = {
-        "Photos": [path.read_bytes() for path in photos],
-        "Numbered cards": [saved(card(number)) for number in range(4000)],
+        "photos": [path.read_bytes() for path in photos],
+        "numbered cards": [saved(card(number)) for number in range(4000)],
     }
-    _milliseconds(sets["Numbered cards"][:10])  # Loading libraries is no part of the growth.
+    _milliseconds(sets["numbered cards"][:10])  # Loading libraries is no part of the growth.
     print("| Pictures | Intake, ms each | Copies, ms each | At a tenth as many | Growth |")
     print("| --- " * 5 + "|")
     for name, files in sets.items():
         (_, few), (intake, many) = _milliseconds(files[: len(files) // 10]), _milliseconds(files)
-        print(
-            f"| {name}, {len(files):,} | {intake:.2f} | {many:.2f} | {few:.2f} | {many / few:.1f} |"
-        )
+        growth = many / few
+        print(f"| {len(files):,} {name} | {intake:.2f} | {many:.2f} | {few:.2f} | {growth:.1f} |")
 
 
 if __name__ == "__main__":

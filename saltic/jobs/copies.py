@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from saltic.imaging.comparison import Sample
 
 BATCH_SIZE = 256
-# An image's candidates are tried nearest first, until this many have passed or have failed.
-# Among 2,000 numbered cards, a copy's own card was always one of the nearest three.
-_MAX_CONFIRMED = 8
-_MAX_REFUTED = 4
+# Among 2,000 numbered cards, a copy's own card was one of the nearest four.
+_NEAREST = 4
+# How many earlier images one newcomer is offered to, at most.
+_MAX_OFFERS = 16
 # Of about 100 kB each for thumbnails, and up to 2 MB for originals.
 _CACHED_SAMPLES: dict[Kind, int] = {"thumbnails": 512, "originals": 16}
 
@@ -53,43 +53,74 @@ def _join_batch(store: Store, judge: "_Judge") -> int:
         keys = Fingerprints([entry.fingerprint for entry in batch]).keys().tolist()
         uses = Counter(key for each in keys for key in each)
         filed = copies.under(tx, uses)
-        earlier = copies.entries(tx, {row for rows in filed.values() for row in rows})
-    links = [
-        link
-        for entry, candidates in _propose(batch, [*earlier, *batch])
-        for link in judge.links(entry, candidates)
-    ]
+        rows = {row for each in filed.values() for row in each}
+        shortlist = _Shortlist([*copies.entries(tx, rows), *batch], copies.reaches_of(tx, rows))
+    links = [link for pair in shortlist.pairs(batch) if (link := judge.link(*pair))]
     keys_by_row = {entry.row: each for entry, each in zip(batch, keys, strict=True)}
-    crowded = [key for key, rows in filed.items() if len(rows) + uses[key] > copies.MAX_PER_KEY]
+    crowded = [key for key, held in filed.items() if len(held) + uses[key] > copies.MAX_PER_KEY]
     with store.catalog.writing() as tx:
         if copies.last_compared(tx) == start:  # or another process was quicker
-            copies.record(tx, keys_by_row, links, crowded)
+            copies.record(tx, keys_by_row, links, shortlist.changed, crowded)
     return len(batch)
 
 
-def _propose(batch: Sequence[Entry], pool: Sequence[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
-    """The images of `batch` that have candidates in `pool`, with the nearest of those first."""
-    ours = Fingerprints([entry.fingerprint for entry in batch])
-    theirs = Fingerprints([entry.fingerprint for entry in pool])
-    our_keys, their_keys = ours.keys(), theirs.keys()
-    rows, widths, heights = np.array([(each.row, each.width, each.height) for each in pool]).T
-    ranks = np.argsort(sorted(range(len(pool)), key=lambda index: _quality(pool[index])))
-    before = rows < np.array([[entry.row] for entry in batch])
-    distances = np.where(before, ours.distances(theirs), np.inf)
-    for index in np.flatnonzero(np.isfinite(distances).any(axis=1)).tolist():
-        entry = batch[index]
-        near = np.flatnonzero(np.isfinite(distances[index]))
-        near = near[
-            (their_keys[near] == our_keys[index]).any(axis=1)
-            & _same_shape(entry, widths[near], heights[near])
-            & ours.colors_agree(index, theirs, near)
-        ]
-        if len(near):
-            nearest = near[np.lexsort((-ranks[near], distances[index, near]))]
-            # The best is always tried, so that more copies than the limit still make one tree.
-            best = near[ranks[near].argmax()]
-            chosen = dict.fromkeys([best, *nearest[: _MAX_CONFIRMED + _MAX_REFUTED]])
-            yield entry, [pool[each] for each in chosen]
+class _Shortlist:
+    """Pairs each image with the nearest few of the better images that resemble it.
+
+    Nearness is judged from the lesser image's side, whichever came first: to a sharp card the other
+    sharp cards are nearer than its own blurred copy, yet to that copy it is the nearest.
+    """
+
+    def __init__(self, pool: Sequence[Entry], reaches: Mapping[int, list[float]]) -> None:
+        self._pool = sorted(pool, key=_quality)
+        self._reaches = [reaches.get(entry.row, []) for entry in self._pool]
+        self._limits = np.array([_limit(reach) for reach in self._reaches])
+        self.changed: dict[int, list[float]] = {}
+
+    def pairs(self, batch: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
+        """Lesser and better, for each pair that an image of `batch` makes with an earlier one."""
+        for rank, near, distances in self._resembling(batch):
+            better = near > rank
+            above = np.flatnonzero(better)[distances[better].argsort(kind="stable")[:_NEAREST]]
+            below = np.flatnonzero(~better & (distances < self._limits[near]))
+            gains = distances[below] / self._limits[near[below]]
+            below = below[np.lexsort((distances[below], gains))[:_MAX_OFFERS]]
+            for index in (*above, *below):
+                self._note(min(rank, near[index]), float(distances[index]))
+            # The best is always tried, so that any number of copies still make one tree.
+            for other in {near[-1], *near[above], *near[below]}:
+                yield self._pool[min(rank, other)], self._pool[max(rank, other)]
+
+    def _note(self, rank: int, distance: float) -> None:
+        reach = sorted([*self._reaches[rank], distance])[:_NEAREST]
+        self._reaches[rank] = self.changed[self._pool[rank].row] = reach
+        self._limits[rank] = _limit(reach)
+
+    def _resembling(
+        self, batch: Sequence[Entry]
+    ) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.float64]]]:
+        """An image's place in the pool, those of the earlier ones like it, and their distances."""
+        ours = Fingerprints([entry.fingerprint for entry in batch])
+        theirs = Fingerprints([entry.fingerprint for entry in self._pool])
+        our_keys, their_keys = ours.keys(), theirs.keys()
+        rows, widths, heights = np.array([(e.row, e.width, e.height) for e in self._pool]).T
+        before = rows < np.array([[entry.row] for entry in batch])
+        distances = np.where(before, ours.distances(theirs), np.inf)
+        for index in np.flatnonzero(np.isfinite(distances).any(axis=1)).tolist():
+            entry = batch[index]
+            near = np.flatnonzero(np.isfinite(distances[index]))
+            near = near[
+                (their_keys[near] == our_keys[index]).any(axis=1)
+                & _same_shape(entry, widths[near], heights[near])
+                & ours.colors_agree(index, theirs, near)
+            ]
+            if len(near):
+                yield int((rows == entry.row).argmax()), near, distances[index, near]
+
+
+def _limit(reach: Sequence[float]) -> float:
+    """How near a newcomer must be to count among an image's nearest."""
+    return reach[-1] if len(reach) >= _NEAREST else np.inf
 
 
 def _same_shape(
@@ -114,19 +145,12 @@ class _Judge:
             for kind, count in _CACHED_SAMPLES.items()
         }
 
-    def links(self, entry: Entry, candidates: Sequence[Entry]) -> list[Link]:
-        found: list[Link] = []
-        for tried, candidate in enumerate(candidates, 1):
-            lesser, better = sorted((entry, candidate), key=_quality)
-            try:
-                difference = self._difference(lesser, better)
-            except (FileNotFoundError, PictureError):
-                continue  # It has just been removed, or it is damaged, which `check` reports.
-            if difference <= 1:
-                found.append(Link(lesser.row, better.row, difference))
-            if len(found) == _MAX_CONFIRMED or tried - len(found) >= _MAX_REFUTED:
-                break
-        return found
+    def link(self, lesser: Entry, better: Entry) -> Link | None:
+        try:
+            difference = self._difference(lesser, better)
+        except (FileNotFoundError, PictureError):
+            return None  # It has just been removed, or it is damaged, which `check` reports.
+        return Link(lesser.row, better.row, difference) if difference <= 1 else None
 
     def _difference(self, lesser: Entry, better: Entry) -> float:
         if self._differ_only_in_tags(lesser, better):

@@ -73,7 +73,8 @@ def test_an_embedded_picture_is_drawn():
         image("file://{path}"),
         image("a.png", "xlink:href"),
         image("data:a.png"),
-        '<filter id="f"><feImage href="{path}"/></filter><rect width="96" height="64" filter="url(#f)"/>',
+        '<filter id="f"><feImage href="{path}"/></filter>'
+        '<rect width="96" height="64" filter="url(#f)"/>',
     ],
 )
 @pytest.mark.parametrize("nested", [False, True])

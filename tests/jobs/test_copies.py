@@ -101,6 +101,16 @@ def test_groups_depend_on_neither_order_nor_batches(store, seed):
     assert partition(store, [rows[each] for each in range(len(files))]) == expected
 
 
+@pytest.mark.parametrize("small_first", [False, True])
+def test_a_small_copy_finds_its_card_in_a_crowd(store, small_first):
+    large = [saved(card(number)) for number in range(40)]
+    small = [saved(card(number).resize((133, 100)), quality=60) for number in range(40)]
+    for files in (small, large) if small_first else (large, small):
+        take_in(store, files)
+        join_copies(store)
+    assert partition(store, take_in(store, large + small)) == [[n, n + 40] for n in range(40)]
+
+
 def test_a_stopped_run_is_resumed(store, monkeypatch):
     def stop(step):
         raise KeyboardInterrupt
@@ -148,7 +158,7 @@ def test_pixels_are_compared_a_few_times_per_look_alike_and_never_otherwise(stor
     assert len(joined(store, (saved(scene(seed, (96, 64))) for seed in range(50)))) == 50
     assert not calls
     assert len(joined(store, (saved(card(number)) for number in range(100)))) == 100
-    assert 100 < len(calls) < 600
+    assert 100 < len(calls) < 1000
 
 
 def test_a_crowded_key_keeps_its_latest_images(store, monkeypatch):

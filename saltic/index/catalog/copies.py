@@ -47,6 +47,13 @@ links = sa.Table(
     sa.Column("difference", sa.Float, nullable=False),
     sqlite_with_rowid=False,
 )
+# For an image that has look-alikes, the fingerprint distances of the nearest better ones so far.
+reaches = sa.Table(
+    "copy_reaches",
+    metadata,
+    images.reference(primary_key=True),
+    sa.Column("distances", sa.JSON, nullable=False),
+)
 # Rows are committed in ascending order, so one number says which images have been compared.
 progress = sa.Table(
     "copy_progress",
@@ -103,15 +110,20 @@ def under(tx: Transaction, wanted: Iterable[int]) -> dict[int, list[int]]:
     return found
 
 
+def reaches_of(tx: Transaction, rows: Iterable[int]) -> dict[int, list[float]]:
+    return dict(select_in(tx, sa.select(reaches), reaches.c.image_row, rows))
+
+
 def record(
     tx: Transaction,
     keys_by_row: Mapping[int, Iterable[int]],
     confirmed: Collection[Link],
+    distances: Mapping[int, list[float]],
     crowded_keys: Iterable[int],
 ) -> None:
     """Store the outcome for the next images in line, less those removed in the meantime."""
     linked = {row for link in confirmed for row in link[:2]}
-    alive = images.existing(tx, linked | keys_by_row.keys())
+    alive = images.existing(tx, linked | keys_by_row.keys() | distances.keys())
     filed = [(key, row) for row in alive & keys_by_row.keys() for key in keys_by_row[row]]
     insert(tx, keys, [{"key": key, "image_row": row} for key, row in sorted(filed)])
     for key in crowded_keys:
@@ -119,6 +131,8 @@ def record(
         oldest = latest.order_by(keys.c.image_row.desc()).offset(MAX_PER_KEY).limit(1)
         tx.execute(keys.delete().where(keys.c.key == key, keys.c.image_row <= tx.scalar(oldest)))
     insert(tx, links, [link._asdict() for link in confirmed if alive.issuperset(link[:2])])
+    reached = alive & distances.keys()
+    upsert(tx, reaches, [{"image_row": row, "distances": distances[row]} for row in reached])
     upsert(tx, progress, [{"id": 1, "last_row": max(keys_by_row)}])
     _regroup(tx, linked)
 
