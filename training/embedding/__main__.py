@@ -8,10 +8,12 @@ Run it after changing the vocabulary, the phrases or the default model.
 import argparse
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from rich.progress import track
+from sklearn.metrics import f1_score
 
 from saltic.annotator.embedding import Siglip
 from saltic.annotator.embedding.cache import Facts
@@ -21,11 +23,13 @@ from saltic.annotator.embedding.survey import Encode, survey
 from saltic.imaging import decode
 from saltic.records import Vectors
 from saltic.settings import Settings
+from training.blobs.drawings import Artist
 from training.embedding import corel, fitting
 
 QUERY_PHOTOS = 15
 """A tag with fewer photos than this says too little about where its cut-off belongs."""
 
+DRAWINGS = 300
 COLLECTION_PHOTOS = 500
 
 
@@ -38,13 +42,13 @@ def main() -> None:
     embedder = Siglip(Settings())
     embedder.prepare()
     tags = corel.tags(arguments.data, "train")
-    pictures = _embed(embedder, [*tags], arguments.vectors)
-    examples = fitting.Examples(pictures, corel.answers([*tags.values()], QUERY_PHOTOS))
+    pictures, drawings = np.split(_embed(embedder, [*tags], arguments.vectors), [len(tags)])
+    examples = fitting.Examples(pictures, drawings, corel.answers([*tags.values()], QUERY_PHOTOS))
     encode = _encoding(cache(TextEncoder(embedder.folder)))
 
     facts = Facts.load(embedder.folder)
     calibration = survey(facts.fingerprint, facts.scale, pictures, encode, np.zeros(3, np.float32))
-    _report("flat", calibration, examples, encode)
+    _report("untagged", calibration, examples, encode)
     calibration = fitting.with_cut_off(calibration, examples, encode)
     calibration = fitting.with_anchors(calibration, examples, encode)
     calibration = fitting.with_confidence(calibration, examples)
@@ -54,9 +58,12 @@ def main() -> None:
 
 
 def _embed(embedder: Siglip, paths: Sequence[Path], kept: Path | None) -> Vectors:
+    """The photos, followed by the drawings."""
     if kept and kept.exists():
         return np.load(kept)
-    pixels = (decode(path.read_bytes(), embedder.side_px) for path in track(paths, "Embedding"))
+    photos = (decode(path.read_bytes(), embedder.side_px) for path in paths)
+    drawings = (Artist(seed).picture() for seed in range(DRAWINGS))
+    pixels = track(chain(photos, drawings), "Embedding", len(paths) + DRAWINGS)
     vectors = np.array([*map(embedder.embed, pixels)])
     if kept:
         np.save(kept, vectors)
@@ -70,12 +77,11 @@ def _encoding(encode_one: Callable[[str], Vectors]) -> Encode:
 def _report(
     name: str, calibration: Calibration, examples: fitting.Examples, encode: Encode
 ) -> None:
-    def found(queries: Sequence[str]) -> np.ndarray:
-        return apply(calibration.probes(encode(queries)), examples.pictures) > 0
-
-    present, truth = found([*examples.answers]), np.column_stack([*examples.answers.values()])
-    f1 = np.mean(2 * (present & truth).sum(axis=0) / (present.sum(axis=0) + truth.sum(axis=0)))
-    collections = np.array_split(found(corel.QUERIES["absent"]), len(truth) // COLLECTION_PHOTOS)
+    found = apply(calibration.probes(encode([*examples.answers])), examples.pictures) > 0
+    truth = np.column_stack([*examples.answers.values()])
+    present = truth.any(axis=0)
+    f1 = f1_score(truth[:, present], found[:, present], average="macro")
+    collections = np.array_split(found[:, ~present], len(truth) // COLLECTION_PHOTOS)
     empty = np.mean([~each.any(axis=0) for each in collections])
     print(f"{name}: macro F1 {f1:.3f}; {empty:.0%} of searches for absent things find nothing")
 

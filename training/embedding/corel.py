@@ -38,4 +38,5 @@ def answers(tagged: Sequence[frozenset[str]], photos: int) -> Mapping[str, NDArr
         choices = [set(part.split("|")) for part in needed.split()]
         return np.array([all(each & choice for choice in choices) for each in tagged])
 
-    return {query: matches(needed) for query, needed in needs.items()}
+    absent = dict.fromkeys(QUERIES["absent"], np.zeros(len(tagged), bool))
+    return {query: matches(needed) for query, needed in needs.items()} | absent

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from saltic.annotator.embedding import vocabulary
 from saltic.annotator.embedding.calibration import Calibration, apply
 from saltic.annotator.embedding.concepts import rivals
-from saltic.annotator.embedding.survey import FLAT_CUT_OFF, Encode, with_photo_anchors
+from saltic.annotator.embedding.survey import Encode, with_kind_anchors
 from saltic.records import Vectors
 
 AXES = 128
@@ -21,6 +21,10 @@ AXES = 128
 # Corel's tags leave out much that its photos show, so a miss counts for more than a false match.
 F_BETA = 1.3
 MATCH_WEIGHT = 3.0
+LABEL_WEIGHT = 1.5
+
+STRAY_MATCHES = 4
+"""A query for an absent thing scores 1 if it finds nothing, and a half if it finds this many."""
 
 # Anchors for rarer words, or with less restraint, did better on Corel but worse on COCO-Stuff.
 ANCHOR_PHOTOS = 100
@@ -34,6 +38,8 @@ PLAUSIBLE_ODDS = -2.0
 @dataclass(frozen=True, slots=True)
 class Examples:
     pictures: Vectors
+    drawings: Vectors
+    """Logos, charts and the like, which show none of the things that anchors stand for."""
     answers: Mapping[str, NDArray[np.bool_]]
     """For each query, which of the pictures match."""
 
@@ -47,28 +53,29 @@ def with_cut_off(calibration: Calibration, examples: Examples, encode: Encode) -
     logits = apply(calibration.uncorrected(texts), examples.pictures)
     features = calibration.cut_off_features(texts)
 
-    def score(weights: tuple[float, float]) -> float:
-        found = logits > features @ weights
+    def score(weights: tuple[float, ...]) -> float:
+        found = logits > (features @ weights).astype(np.float32)
         hits = (1 + F_BETA**2) * (found & truth).sum(axis=0)
-        return float(np.mean(hits / (found.sum(axis=0) + F_BETA**2 * truth.sum(axis=0))))
+        due = found.sum(axis=0) + F_BETA**2 * truth.sum(axis=0)
+        return float(np.mean((hits + STRAY_MATCHES) / (due + STRAY_MATCHES)))
 
-    grid = product(FLAT_CUT_OFF + np.linspace(-1.5, 1.5, 16), np.linspace(0, 3, 16))
+    grid = product(np.arange(5.5, 8, 0.25), np.arange(0, 3, 0.25))
     return replace(calibration, cut_off=np.array(max(grid, key=score), np.float32))
 
 
 def with_anchors(calibration: Calibration, examples: Examples, encode: Encode) -> Calibration:
     """Correct the probes of words so common that captions take them for granted."""
-    calibration = with_photo_anchors(calibration, encode)
-    words = [
-        query
+    calibration = with_kind_anchors(calibration, encode)
+    answers = {
+        query: np.pad(truth, (0, len(examples.drawings)))
         for query, truth in examples.answers.items()
         if " " not in query and truth.sum() >= ANCHOR_PHOTOS
-    ]
-    texts = encode(words)
-    odds = apply(calibration.uncorrected(texts), examples.pictures)
+    }
+    texts, pictures = encode([*answers]), np.vstack([examples.pictures, examples.drawings])
+    odds = apply(calibration.uncorrected(texts), pictures)
     corrections = [
-        _correction(examples.pictures, odds[:, index], examples.answers[word])
-        for index, word in enumerate(words)
+        _correction(pictures, column, truth)
+        for column, truth in zip(odds.T, answers.values(), strict=True)
     ]
     return replace(
         calibration,
@@ -89,7 +96,7 @@ def with_confidence(calibration: Calibration, examples: Examples) -> Calibration
     features = features[:, [*words]]
     truth = np.column_stack([examples.answers[name] for name in words.values()])
     plausible = features[..., 0] > PLAUSIBLE_ODDS
-    model = LogisticRegression(class_weight={False: 1, True: MATCH_WEIGHT})
+    model = LogisticRegression(class_weight={False: 1, True: LABEL_WEIGHT})
     model.fit(features[plausible], truth[plausible])
     confidence = np.append(model.coef_, model.intercept_).astype(np.float32)
     return replace(calibration, confidence=confidence)

@@ -102,7 +102,7 @@ class Calibration:
     def uncorrected(self, texts: Vectors) -> Vectors:
         """Like `probes`, but for anchors and nonsense."""
         cut_offs = self.cut_off_features(texts) @ self.cut_off
-        average_match = self.scale * (1 - GENERIC_SHARE) * (self.generic @ self.centre)
+        average_match = self._contrast(self.generic) @ self.centre
         return np.column_stack([self._contrast(texts), -average_match - cut_offs])
 
     def cut_off_features(self, texts: Vectors) -> Vectors:

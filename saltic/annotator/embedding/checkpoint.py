@@ -8,6 +8,7 @@ from pathlib import Path
 import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 of some checkpoints)
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from sentencepiece import SentencePieceProcessor
 
 from saltic.annotator.embedding.source import CONFIG, DEFAULT_SIDE_PX, TOKENIZERS, WEIGHTS
 from saltic.errors import ModelUnavailableError
@@ -34,14 +35,14 @@ class Checkpoint:
         self.folder = folder
         try:
             self._config = json.loads((folder / CONFIG).read_bytes())
-            if self._config.get("model_type") != "siglip":
+            if not isinstance(self._config, dict) or self._config.get("model_type") != "siglip":
                 raise ValueError("its model_type is not 'siglip' (NaFlex models are not supported)")
             self.tokenizer = next(
                 (folder / name for name in TOKENIZERS if (folder / name).is_file()),
                 folder / TOKENIZERS[0],
             )
-            self.tokenizer.stat()
-        except (OSError, ValueError) as error:
+            SentencePieceProcessor(model_file=str(self.tokenizer))
+        except (OSError, RuntimeError, ValueError) as error:
             raise self._refusal(error) from None
         self.scale = float(np.exp(self["logit_scale"].item()))
 

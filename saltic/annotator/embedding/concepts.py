@@ -16,6 +16,10 @@ MAX_OTHER_LABELS = 8
 """Broad words and added words are never dropped, since `-label:people` must be able to rely on
 them. With those, a busy picture gets about a dozen labels."""
 
+BACKGROUND = ("photo", "people", "sky", "water", "tree", "grass", "building", "mountain", "snow")
+"""Seldom a picture's subject, so they match weakly even when plainly there. Their probes are
+anchors, whose log-odds stand as they are."""
+
 BATCH = 2048
 ODDS_LIMIT = 30.0
 """Keeps exponentials within float32."""
@@ -53,7 +57,7 @@ class Concepts:
         matches, added = np.hsplit(apply(self._probes, vectors), [len(vocabulary.words())])
         own, rivalry, constant = self._embedder.calibration.confidence
         rivalled = own * matches + rivalry * rivals(matches) + constant
-        odds = np.where(_broadest(), matches, rivalled)
+        odds = np.where(np.isin([*vocabulary.words()], BACKGROUND), matches, rivalled)
         for broad, narrower in _implications().items():
             odds[:, broad] = odds[:, [broad, *narrower]].max(axis=1)
         return np.hstack([odds, added]).clip(-ODDS_LIMIT, ODDS_LIMIT)

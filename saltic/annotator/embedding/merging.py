@@ -31,9 +31,19 @@ class Tokens:
 
 
 def merge(
-    graph: Graph, tokens: Tokens, keys: str, attention: str, *, count: int, fewer: int
+    graph: Graph,
+    tokens: Tokens,
+    keys: str,
+    attention: str,
+    *,
+    count: int,
+    fewer: int,
+    keep_last: bool,
 ) -> Tokens:
-    """Average `fewer` of the even-numbered tokens into the odd-numbered ones nearest to them."""
+    """Average `fewer` of the even-numbered tokens into the odd-numbered ones nearest to them.
+
+    With `keep_last`, and an even `count`, the last token stays the last and stays as it is.
+    """
 
     def even(rows: Operand) -> str:
         return graph("Slice", rows, [0], [END], [0], [2])
@@ -48,6 +58,8 @@ def merge(
     cost = graph(
         "Div", distance, graph("Add", graph("Unsqueeze", even(neglect), [1]), odd(neglect))
     )
+    if keep_last:
+        cost = graph("Add", cost, np.append(np.zeros(count // 2 - 1), np.inf))
 
     lowest = graph("ReduceMin", cost, [1], keepdims=0)
     _, order = graph.several(2, "TopK", lowest, [count - count // 2], largest=0)

@@ -14,6 +14,7 @@ class Phrases(msgspec.Struct, frozen=True):
     photo_words: list[str]
     photographs: list[str]
     other_pictures: list[str]
+    not_photos: list[str]
     descriptions: list[str]
     unusual: list[str]
     nonsense: list[str]

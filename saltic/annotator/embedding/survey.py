@@ -23,6 +23,9 @@ NONSENSE_FREEDOM = 20.0
 PHOTO_SLOPE = 2.0
 """Makes a typical photo as strong a match as a typical picture of any other subject."""
 
+NOT_PHOTO_CONTRAST = -1.0
+"""About where logos and charts lie, so that the comparison lowers photos but lifts nothing."""
+
 
 def texts() -> list[str]:
     """All that `survey` encodes."""
@@ -30,14 +33,14 @@ def texts() -> list[str]:
     return [
         *_senses(),
         *(*lists.descriptions, *lists.unusual, *lists.nonsense),
-        *(*lists.photo_words, *lists.photographs, *lists.other_pictures),
+        *(*lists.photo_words, *lists.photographs, *lists.other_pictures, *lists.not_photos),
     ]
 
 
 def survey(
     fingerprint: str, scale: float, pictures: Vectors, encode: Encode, confidence: Vectors
 ) -> Calibration:
-    """A calibration with a flat cut-off, in which only the words for a photo are anchors."""
+    """A calibration with a flat cut-off, in which only kinds of picture are anchors."""
     words = encode(_senses())
     ordinary = np.vstack([words, encode(phrases().descriptions)])
     none = np.empty((0, words.shape[1]), np.float32)
@@ -56,16 +59,22 @@ def survey(
         cut_off=np.array([FLAT_CUT_OFF, 0], np.float32),
         confidence=confidence,
     )
-    return with_photo_anchors(calibration, encode)
+    return with_kind_anchors(calibration, encode)
 
 
-def with_photo_anchors(calibration: Calibration, encode: Encode) -> Calibration:
-    """Replace the anchors with those for "photo", which suit the calibration's own cut-off."""
+def with_kind_anchors(calibration: Calibration, encode: Encode) -> Calibration:
+    """Replace the anchors with those for "photo" and for kinds of picture that are not photos."""
     photographs, others = encode(phrases().photographs), encode(phrases().other_pictures)
-    contrast = PHOTO_SLOPE * calibration.scale * (photographs.mean(axis=0) - others.mean(axis=0))
-    words = encode(phrases().photo_words)
-    corrections = np.pad(contrast, (0, 1)) - calibration.uncorrected(words)
-    return replace(calibration, anchors=calibration.directions(words), corrections=corrections)
+    contrast = calibration.scale * (photographs.mean(axis=0) - others.mean(axis=0))
+    photo, not_photo = encode(phrases().photo_words), encode(phrases().not_photos)
+    corrections = [
+        np.append(PHOTO_SLOPE * contrast, 0) - calibration.uncorrected(photo),
+        np.tile(np.append(-contrast, NOT_PHOTO_CONTRAST), (len(not_photo), 1)),
+    ]
+    anchors = calibration.directions(np.vstack([photo, not_photo]))
+    return replace(
+        calibration, anchors=anchors, corrections=np.vstack(corrections, dtype=np.float32)
+    )
 
 
 def _senses() -> list[str]:

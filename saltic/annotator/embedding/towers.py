@@ -19,7 +19,7 @@ IMAGE_MERGES = {3 / 12: 0.10, 4 / 12: 0.09, 5 / 12: 0.10, 6 / 12: 0.11, 7 / 12: 
 """The share of tokens to merge away at each depth. On COCO photos the middle layers gave the
 most time for the least change: merging early loses detail, and merging late saves little."""
 
-TEXT_MERGES = {1 / 12: 0.19, 4 / 12: 0.15}
+TEXT_MERGES = {4 / 12: 0.19}
 """Most of a text is padding, which the model attends to but which is soon all alike."""
 
 
@@ -64,9 +64,16 @@ class _Tower:
         for index in range(layers):
             layer = f"{self._name}_model.encoder.layers.{index}"
             tokens, keys, attention = self._attend(layer, tokens)
-            # While the count is even, the last token is odd-numbered, so it stays the last.
             if fewer := 2 * round(count * shares.get(index, 0) / 2):
-                tokens = merge(self._graph, tokens, keys, attention, count=count, fewer=fewer)
+                tokens = merge(
+                    self._graph,
+                    tokens,
+                    keys,
+                    attention,
+                    count=count,
+                    fewer=fewer,
+                    keep_last=last_only,
+                )
                 count -= fewer
             if last_only and index == layers - 1:
                 tokens = Tokens(self._graph("Slice", tokens.values, [-1], [END], [0]))

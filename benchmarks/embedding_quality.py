@@ -1,0 +1,125 @@
+"""How well search by description finds photos, through a `Collection` with default settings.
+
+    python -m benchmarks.embedding_quality DATA_DIR [--keep FOLDER]
+
+Nothing measured here was used to fit anything. `SALTIC_PRECISION=float32` measures the exact
+towers. Photos are imported without their captions or tags.
+"""
+
+import argparse
+import csv
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from saltic import Collection
+from training.embedding import corel
+
+ABSENT = Path(__file__).with_name("embedding_absent.txt").read_text().splitlines()
+RANKS = (1, 5, 10)
+WORD_PHOTOS = 5
+SMALL_COLLECTION = 20
+EVERYTHING = 1000
+
+CLASSES = {"human": "person", "sea": "beach"}
+"""The folders of ten-classes whose names are not what they show."""
+
+NAMES_AND_CODES = (
+    *("Gregory Palmer", "Sofia Marchetti", "Li Na", "Hendricks", "Amara Diallo", "Fenwick Bros"),
+    *("LP-3302", "RX7719", "no. 55821", "QA-17-B", "88341", "CTX 900/2"),
+    *("jhgfdsa", "qpwoeiru", "vvvkkk", "drozzle", "snib florn", "xkqj"),
+)
+
+Row = tuple[str, str]
+
+
+def captions(collection: Collection, data: Path) -> Iterator[Row]:
+    """Each photo is looked for by its first caption."""
+    first: dict[str, str] = {}
+    with (data / "flickr8k/captions.csv").open(newline="") as file:
+        for row in csv.DictReader(file):
+            first.setdefault(_id(data / "flickr8k/images" / row["image"]), row["caption"])
+    recalled, confident = [], []
+    for id_, caption in first.items():
+        hits = collection.search(caption, limit=max(RANKS), weak=True).hits
+        recalled.append([id_ in [hit.id for hit in hits[:rank]] for rank in RANKS])
+        confident.append(id_ in collection.ids(caption))
+    recalls = 100 * np.mean(recalled, axis=0)
+    yield "Flickr8k: R@1 / R@5 / R@10", " / ".join(f"{each:.1f}" for each in recalls)
+    yield "Flickr8k: their mean", f"{recalls.mean():.1f}"
+    yield "Flickr8k: the right photo is a confident match", f"{np.mean(confident):.0%}"
+    yield "Flickr8k: names, codes and gibberish find nothing", _empty(collection, NAMES_AND_CODES)
+
+
+def words(collection: Collection, data: Path) -> Iterator[Row]:
+    """Each common tag is a query, and the photos that have it are the right answers."""
+    tags = {_id(path): each for path, each in corel.tags(data, "test").items()}
+    precisions, f1s = [], []
+    for word in corel.common([*tags.values()], WORD_PHOTOS):
+        hits = collection.search(word, limit=EVERYTHING, weak=True).hits
+        places = {hit.id: place for place, hit in enumerate(hits)}
+        right = [word in each for each in tags.values()]
+        scores = [-places.get(id_, EVERYTHING) for id_ in tags]
+        precisions.append(average_precision_score(right, scores))
+        found = [word in tags[hit.id] for hit in hits if not hit.weak]
+        f1s.append(2 * sum(found) / (len(found) + sum(right)))
+    yield f"Corel 5k, {len(f1s)} words: mean average precision", f"{np.mean(precisions):.3f}"
+    yield "Corel 5k: macro F1 of the confident matches", f"{np.mean(f1s):.3f}"
+    yield f"Corel 5k: {len(ABSENT)} absent things find nothing", _empty(collection, ABSENT)
+    yield "Corel 5k: names, codes and gibberish find nothing", _empty(collection, NAMES_AND_CODES)
+
+
+def small_collections(folder: Path, data: Path) -> Iterator[Row]:
+    """Collections in which every photo shows what is asked for."""
+    counts: dict[str, int] = {}
+    for examples in sorted((data / "ten-classes/test").iterdir()):
+        photos = sorted(examples.iterdir())[:SMALL_COLLECTION]
+        if len(photos) < SMALL_COLLECTION:
+            continue
+        # Copied under other names, so that the folder's name cannot give the answer away.
+        anonymous = folder / str(len(counts))
+        anonymous.mkdir(parents=True, exist_ok=True)
+        for index, photo in enumerate(photos):
+            shutil.copyfile(photo, anonymous / f"{index}{photo.suffix}")
+        with Collection(folder / examples.name) as collection:
+            collection.import_(anonymous)
+            query = CLASSES.get(examples.name, examples.name)
+            counts[query] = collection.search(query, copies="all").total
+    listed = ", ".join(f"{query} {count}" for query, count in counts.items())
+    yield f"Confident among {SMALL_COLLECTION} photos that all show it", listed
+
+
+def _empty(collection: Collection, queries: Sequence[str]) -> str:
+    return f"{np.mean([not collection.search(query, limit=1).total for query in queries]):.0%}"
+
+
+def _id(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _measure(data: Path, folder: Path) -> Iterator[Row]:
+    for measure, photos in ((words, "corel5k/test"), (captions, "flickr8k/images")):
+        with Collection(folder / measure.__name__) as collection:
+            collection.import_(data / photos)
+            yield from measure(collection, data)
+    yield from small_collections(folder / "small", data)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--keep", type=Path, help="keep the collections here for the next run")
+    arguments = parser.parse_args()
+    print("| Measure | Result |\n| --- | --- |")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, value in _measure(arguments.data, arguments.keep or Path(scratch)):
+            print(f"| {name} | {value} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Downloading, from a hub on loopback. Its client reads its settings on import, hence processes."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+PREPARE = """
+from saltic.annotator.embedding import Siglip, hub
+from saltic.errors import ModelUnavailableError
+from saltic.settings import Settings
+
+hub.MEGABYTE = 1000  # The miniature is too small for progress otherwise.
+try:
+    Siglip(Settings.load()).prepare(
+        lambda step: step.done == step.total and print(step.task)
+    )
+except ModelUnavailableError as error:
+    print(error)
+"""
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.asked.append((self.command, self.path.rpartition("/")[2]))
+        path = self.server.folder / self.path.rpartition("/")[2]
+        body = path.read_bytes() if path.exists() else b""
+        self.send_response(200 if body else 404)
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("X-Error-Code", "" if body else "EntryNotFound")
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        body = self.do_HEAD()
+        if self.path.endswith("safetensors") and not self.server.flowing.is_set():
+            self.wfile.write(body[:1000])
+            self.server.stalled.set()
+            self.server.flowing.wait()
+        else:
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(checkpoint, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.folder, server.asked = shutil.copytree(checkpoint, tmp_path / "served"), []
+        server.flowing, server.stalled = threading.Event(), threading.Event()
+        server.flowing.set()
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.flowing.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def start(hub, tmp_path):
+    def start(**variables):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "SALTIC_MODEL": "someone/miniature",
+            "SALTIC_CACHE_DIR": str(tmp_path / "cache"),
+            **variables,
+        }
+        command = [sys.executable, "-c", PREPARE]
+        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+    return start
+
+
+def output(process):
+    text = process.communicate(timeout=120)[0]
+    assert process.returncode == 0
+    return text
+
+
+def test_two_processes_share_one_download_and_then_need_no_hub(hub, start, tmp_path):
+    (hub.folder / "tokenizer.model").rename(hub.folder / "spiece.model")
+    said = "".join(map(output, [start(), start()]))
+    assert "Downloading the model" in said
+    assert said.count("Preparing the model") == said.count("Calibrating the model") == 1
+    assert hub.asked.count(("GET", "model.safetensors")) == 1
+
+    hub.asked.clear()
+    shutil.rmtree(tmp_path / "hub")
+    assert output(start()) == ""
+    assert hub.asked == []
+
+
+def test_a_killed_download_does_no_harm(hub, start):
+    hub.flowing.clear()
+    with start() as first:
+        assert hub.stalled.wait(60)
+        first.kill()
+    hub.flowing.set()
+    assert "Calibrating the model" in output(start())
+
+
+def test_a_hub_that_is_down_gives_one_line(hub, start):
+    hub.shutdown()
+    hub.server_close()
+    (line,) = output(start()).splitlines()
+    assert line.startswith("cannot download the model someone/miniature: ")
+
+
+def test_offline_mode_is_respected(hub, start):
+    assert output(start(HF_HUB_OFFLINE="1")).startswith("cannot download the model")
+    assert hub.asked == []
