@@ -56,6 +56,13 @@ def test_a_missing_path_starts_no_collection(run, tmp_path):
     assert not (tmp_path / "collection").exists()
 
 
+def test_an_unclear_list_is_named_and_the_rest_goes_on(run, photos, tmp_path):
+    (listing := tmp_path / "urls.csv").write_text("http://127.0.0.1/a.jpg,A heron")
+    result = run("import", listing, photos, "--annotators", "none")
+    assert "New pictures: 2" in result.stdout
+    assert "urls.csv: unreadable list: line 1: more than a URL" in result.stderr
+
+
 def test_a_url_list_is_fetched_with_its_captions(run, site, tmp_path):
     rows = f"URL;Caption\r\n{site}/red.png;A poppy\r\n{site}/gone.png;\r\nto do;\r\n"
     (listing := tmp_path / "urls.csv").write_text(rows, encoding="utf-16")
@@ -64,5 +71,5 @@ def test_a_url_list_is_fetched_with_its_captions(run, site, tmp_path):
 
     assert (summary["new"], summary["failed"]) == (1, {"HTTP 404": 1, "not a web address": 1})
     assert len(summary["first_failures"]) == 2
-    [found] = json.loads(run("search", "caption:poppy", "--json").stdout)["results"]
+    [found] = json.loads(run("search", "text:poppy", "--json").stdout)["results"]
     assert found["sightings"][0]["url"] == f"{site}/red.png"

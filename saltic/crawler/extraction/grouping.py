@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
@@ -36,40 +37,60 @@ class Groups:
 
 def group(offers: list[Offer]) -> Groups:
     groups = Groups()
-    kept: list[tuple[Offer, list[str]]] = []
-    for offer in offers:
-        if _is_tracking_pixel(offer):
-            groups.tracking_pixels += 1
-            continue
-        real = [each for each in offer.candidates if not _is_placeholder(each.url)]
-        groups.placeholders += len(real) < len(offer.candidates)
-        if real:
-            offer.candidates = real
-            kept.append((offer, [identity(each.url) for each in real]))
-
-    # Several pictures may share their first file, a fallback; the last is each one's own.
-    sharers: dict[str, set[str]] = defaultdict(set)
-    for _, keys in kept:
-        if keys[-1] != keys[0]:
-            sharers[keys[0]].add(keys[-1])
-    pictures: dict[str, list[Offer]] = {}
-    for offer, keys in kept:
-        first, sharing = keys[0], len(sharers.get(keys[0], ()))
-        if sharing > MAX_SHARERS:
-            groups.placeholders += 1
-            offer.candidates = [each for each in offer.candidates if identity(each.url) != first]
-        if not offer.candidates:
-            continue
-        own = [key for key in keys if key != first or sharing < 2]
-        picture = next((pictures[key] for key in own if key in pictures), None)
-        if picture is None:
-            groups.pictures.append(picture := [])
+    by_key: dict[str, list[Offer]] = {}
+    # Images on show share a picture only if they offer the same files. Otherwise each has a best
+    # size and words of its own, and the pixels will tell whether they are copies.
+    on_show: dict[frozenset[str], list[Offer]] = {}
+    taken: set[str] = set()
+    for offer, keys in _without_shared_fallbacks(_real(offers, groups), groups):
+        is_on_show = offer.kind == "img" and not offer.element.unseen
+        free = [key for key in keys if key in by_key and not (is_on_show and key in taken)]
+        picture = on_show.get(frozenset(keys)) or (by_key[free[0]] if free else [])
+        if not picture:
+            groups.pictures.append(picture)
         picture.append(offer)
-        for key in own:
-            pictures.setdefault(key, picture)
+        for key in keys:
+            by_key.setdefault(key, picture)
+        if is_on_show:
+            on_show[frozenset(keys)] = picture
+            taken.update(keys)
     for picture in groups.pictures:
         picture.sort(key=lambda offer: (_KINDS.index(offer.kind), offer.element.chrome))
     return groups
+
+
+def _real(offers: list[Offer], counts: Groups) -> list[Offer]:
+    """The offers, less placeholders and tracking pixels."""
+    kept = []
+    for offer in offers:
+        if _is_tracking_pixel(offer):
+            counts.tracking_pixels += 1
+            continue
+        real = [each for each in offer.candidates if not _is_placeholder(each.url)]
+        counts.placeholders += len(real) < len(offer.candidates)
+        if real:
+            offer.candidates = real
+            kept.append(offer)
+    return kept
+
+
+def _without_shared_fallbacks(
+    offers: list[Offer], counts: Groups
+) -> Iterator[tuple[Offer, list[str]]]:
+    """Each offer with the keys that tell it apart: a `src` that several pictures share does not."""
+    keyed = [(offer, [identity(each.url) for each in offer.candidates]) for offer in offers]
+    sharers: dict[str, set[str]] = defaultdict(set)
+    for _, keys in keyed:
+        if keys[-1] != keys[0]:
+            sharers[keys[0]].add(keys[-1])
+    for offer, keys in keyed:
+        first, sharing = keys[0], len(sharers.get(keys[0], ()))
+        own = [key for key in keys if key != first or sharing < 2]
+        if sharing > MAX_SHARERS:
+            counts.placeholders += 1
+            offer.candidates = [each for each in offer.candidates if identity(each.url) != first]
+        if offer.candidates:
+            yield offer, own or [first]
 
 
 def candidates_of(offers: list[Offer]) -> list[Candidate]:

@@ -201,7 +201,9 @@ class Offers:
                 named.eager[:0] = self._single(element, value, shown_as)
             elif not name.startswith(("data-", "lazy")) or not _may_name_file(name, value):
                 continue
-            elif name.endswith(("srcset", "bgset", "bg-set")):
+            elif name.endswith("set") and value.lstrip().startswith("url("):
+                layers += filter(None, (list(image_set(e, self._base)) for e in value.split("|")))
+            elif name.endswith(("srcset", "bgset")):
                 named.lazy += self._set(value, shown_as)
             elif "url(" in value and not is_data(value):
                 _merge_layers(layers, read_css(value, self._base).pictures, _density(name))
@@ -223,8 +225,6 @@ class Offers:
         return [Candidate(url, _estimate_px(url, shown_as, density), weight=density)]
 
     def _set(self, value: str, shown_as: Element | None) -> list[Candidate]:
-        if value.lstrip().startswith("url("):
-            return list(image_set(value, self._base))
         width, height = _shown_px(shown_as)
         tallness = max(1, height / width) if width else 1
         return [

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from saltic.index.catalog import captures, images, sightings
 from saltic.index.catalog.captures import UNPLACED
 from saltic.index.catalog.schema import Row, Transaction, batches
+from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.records import Context, Progress, Sighting, Step
 
@@ -22,6 +23,7 @@ _BATCH = 500
 _Leads: TypeAlias = Callable[[Transaction, Iterable[int]], list[tuple[int, int]]]
 
 
+@patiently
 def join(store: Store, progress: Progress) -> None:
     """Record the sightings of every URL that is due. Doing so twice is harmless."""
     with store.catalog.writing() as tx:

@@ -14,8 +14,9 @@ from saltic.crawler.sources.summary import ImportSummary
 from saltic.index.catalog import captures, failures, imports
 from saltic.index.catalog.captures import Capture, Mention
 from saltic.index.catalog.imports import Imported
+from saltic.index.outages import patiently
 from saltic.index.store import Store
-from saltic.jobs.intake import admit
+from saltic.jobs.intake import Admission, admit
 from saltic.jobs.keeping import Kept
 from saltic.records import Context, Failure, Sighting
 
@@ -81,23 +82,28 @@ class Recorder:
 
     def flush(self) -> None:
         batch, self._pending = self._pending, _Pending()
+        admission = self._write(batch)
+        blocked = sum(kept.image.id in admission.blocked for kept, _ in batch.pictures)
+        self._summary.new += len(admission.new)
+        self._summary.known += len(batch.pictures) - len(admission.new) - blocked
+        self._summary.skipped.update([REMOVED] * blocked)
+
+    @patiently
+    def _write(self, batch: _Pending) -> Admission:
         urls = [seen.url for _, places in batch.pictures for seen in places]
         with self._store.catalog.writing() as tx:
             admission = admit(tx, self._store.files, batch.pictures)
             now_showing = {
-                url: admission.rows[file.image_id]
+                url: row
                 for url, file in batch.files.items()
-                if file.image_id in admission.rows and file.image_id
+                if (row := admission.rows.get(file.image_id or ""))
             }
             imports.retire_replaced(tx, now_showing)
             imports.save(tx, list(batch.files.values()))
             captures.add(tx, batch.archive_url, batch.captured, batch.mentioned, batch.leading)
             failures.clear(tx, urls + [url for url, file in batch.files.items() if file.finished])
             failures.record(tx, batch.failed)
-        blocked = sum(kept.image.id in admission.blocked for kept, _ in batch.pictures)
-        self._summary.new += len(admission.new)
-        self._summary.known += len(batch.pictures) - len(admission.new) - blocked
-        self._summary.skipped.update([REMOVED] * blocked)
+        return admission
 
     def _flush_if_due(self) -> None:
         pending = self._pending

@@ -25,7 +25,9 @@ _CAPTION_COLUMNS = ("caption", "description", "text", "alt", "alttext", "title")
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _BARE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::\d+)?(?:[/?]\S*)?")
 _SECOND_CELL = re.compile(
-    r"""[\t"]|[,;|]\s|[,;|\s]https?://|\.(?:jpe?g|png|gif|webp|tiff?|svg|html?)[,;|\s]""", re.I
+    r"""[\t"] | [,;|][^/,;|\s]*+\s | [,;|\s]https?://
+    | \.(?:jpe?g|png|gif|webp|tiff?|svg|html?)[,;|\s][^/=.]*+$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -142,7 +144,7 @@ def _plain_rows(path: Path) -> Iterator[tuple[int, str, str]]:
         value = line.strip().strip(f"{_SEPARATORS} ").strip('"').strip()
         if not value or value.startswith("#") or _name(value) in _URL_COLUMNS:
             continue
-        if _SCHEME.search(value) and _SECOND_CELL.search(value.partition("?")[0]):
+        if _SCHEME.search(value) and _SECOND_CELL.search(value):
             raise InputError(
                 f"{path}, line {number}: more than a URL; "
                 "list one a line, or add a header that names the columns, such as url,caption"

@@ -4,7 +4,8 @@ A capture is a picture at a URL and a time. A mention is a document's reference 
 is a redirect, or a style sheet's use of another URL. Any of them marks its URL as due for joining.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import unquote
@@ -57,7 +58,13 @@ mentions = sa.Table(
 leads = sa.Table(
     "capture_leads", metadata, _key("source"), _key("target"), sa.Index(None, "target")
 )
-due = sa.Table("captures_due", metadata, _key("address"))
+due = sa.Table(
+    "captures_due",
+    metadata,
+    _key("address"),
+    # Tells a mark that another import made during a join from the one that the join answered.
+    sa.Column("marked_ns", sa.BigInteger, nullable=False),
+)
 
 _NO_DIGEST = sightings.key("")
 _DEFAULT_CONTEXT = msgspec.to_builtins(Context())
@@ -119,7 +126,7 @@ def add(
     _save(tx, mentions, mention_rows)
     _save(tx, leads, [{"source": a, "target": b} for a, b in pairs if a != b])
     touched = {row["address"] for row in capture_rows + mention_rows} | {b for _, b in pairs}
-    upsert(tx, due, [{"address": each} for each in touched])
+    upsert(tx, due, [{"address": each, "marked_ns": time.time_ns()} for each in touched])
 
 
 def _save(tx: Transaction, into: sa.Table, rows: Sequence[Row]) -> None:
@@ -150,19 +157,21 @@ def resolve_revisits(tx: Transaction) -> None:
         by_url.scalar_subquery(),
     )
     resolvable = table.c.image_id.is_(None) & found.is_not(None)
-    is_due = sa.exists().where(due.c.address == table.c.address)
-    addresses = sa.select(table.c.address).where(resolvable, ~is_due).distinct()
-    tx.execute(due.insert().from_select(["address"], addresses))
+    addresses = sa.select(table.c.address).where(resolvable).distinct()
+    marks = addresses.add_columns(sa.literal(time.time_ns(), sa.BigInteger))
+    tx.execute(due.delete().where(due.c.address.in_(addresses)))
+    tx.execute(due.insert().from_select(["address", "marked_ns"], marks))
     tx.execute(table.update().where(resolvable).values(image_id=found))
 
 
-def next_due(tx: Transaction, limit: int) -> list[int]:
-    return list(tx.scalars(sa.select(due.c.address).limit(limit)))
+def next_due(tx: Transaction, limit: int) -> dict[int, int]:
+    """Some addresses that are due, each with its mark."""
+    return {row.address: row.marked_ns for row in tx.execute(due.select().limit(limit))}
 
 
-def clear_due(tx: Transaction, addresses: Iterable[int]) -> None:
-    for batch in batches(addresses):
-        tx.execute(due.delete().where(due.c.address.in_(batch)))
+def clear_due(tx: Transaction, marks: Mapping[int, int]) -> None:
+    answered = (due.c.address == sa.bindparam("at")) & (due.c.marked_ns == sa.bindparam("mark"))
+    tx.execute(due.delete().where(answered), [{"at": a, "mark": m} for a, m in marks.items()])
 
 
 def leads_from(tx: Transaction, addresses: Iterable[int]) -> list[tuple[int, int]]:

@@ -101,12 +101,19 @@ def test_two_sizes_of_one_picture(files, html):
     [
         "<a href=back.jpg><img src=front.jpg></a>",
         "<picture><source media='(max-width: 600px)' srcset=back.jpg><img src=front.jpg></picture>",
+        "<div data-bg-set='url(front.jpg) 1x | url(back.jpg) 1x'></div>",
         "<img src=front.jpg data-hover-src=back.jpg>",
         "<div style='background: url(front.jpg), url(back.jpg)'></div>",
     ],
 )
 def test_two_different_pictures(files, html):
     assert sorted(files(html)) == [["back.jpg"], ["front.jpg"]]
+
+
+def test_images_that_offer_different_sizes_keep_their_own_words(files, said):
+    html = "<img src=s.png alt=Home><img src=s.png srcset='l.png 2x' alt=Get><img src=s.png>"
+    assert files(html) == [["s.png"], ["l.png", "s.png"]]
+    assert said("alt", html) == ["Home", "Get"]
 
 
 def test_a_link_to_the_next_picture_is_not_its_large_version(files):
@@ -136,7 +143,8 @@ def test_placeholders_and_tracking_pixels_are_counted(page):
         <img src='{GIF}' data-src=a.jpg><img src=/img/spacer.gif><img src=loading.gif>
         <img src="data:image/svg+xml,%3Csvg viewBox='0 0 220 280'%3E%3C/svg%3E">
         <img src=//ads.test/p?id=1 width=1 height=1><img src=/t style='width:1px; height:0'>
-        <img src=/watch/1 style='display:none'><img src=loading-dock.jpg><img src=transparent.png>""")
+        <img src=/watch/1 style='display:none'>
+        <img src=loading-dock.jpg><img src=transparent.png>""")
     assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (3, 4, 3)
 
 

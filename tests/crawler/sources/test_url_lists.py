@@ -56,6 +56,8 @@ def test_tables(read, text, encoding):
         ("url,caption\n", "lists no http"),
         (f"{A},A heron\n", "line 1: more than a URL"),
         (f"name,where\nheron,{A}\n", "line 2: more than a URL"),
+        (f"{A}?w=1,A heron\n", "line 1: more than a URL"),
+        (f"{A};heron\n", "line 1: more than a URL"),
         (f"{A} {B}\n", "line 1: more than a URL"),
         (f"url,caption\n{A},x\n{B},y\n", "line 3: more cells than the header"),
         (f'url,caption\n{A},"open\n{A},x\n', "line 2: a double quote is not closed"),
