@@ -1,12 +1,14 @@
 """The application factory."""
 
+import zlib
+from pathlib import Path
+
 from flask import Flask
 
 from saltic.collection import Collection
-from saltic.search.searcher import Searcher
-from saltic.webui import api, files, guard, problems, signing_in
+from saltic.webui import api, files, guard, pages, problems, signing_in
 from saltic.webui.access import Access
-from saltic.webui.arguments import MAX_BODY_BYTES
+from saltic.webui.arguments import MAX_BODY_BYTES, Number
 from saltic.webui.site import Site
 
 _LOCAL = Access()
@@ -14,16 +16,21 @@ _LOCAL = Access()
 
 def create_app(collection: Collection, access: Access = _LOCAL) -> Flask:
     """A WSGI application for one process, since it keeps its jobs and uploads in memory."""
-    app = Flask("saltic.webui")
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    searcher = collection.searcher
-    if access.public:
-        searcher = Searcher(collection.store, collection.index, collection.roster, public=True)
-    app.extensions["saltic"] = Site(collection, access, searcher)
+    app = Flask("saltic.webui", static_url_path=f"/static/{_edition()}")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, SEND_FILE_MAX_AGE_DEFAULT=files.YEAR_S)
+    app.url_map.converters["number"] = Number
+    app.extensions["saltic"] = Site(collection, access)
     guard.install(app, access)
     if access.password and not access.public:
         signing_in.install(app, access)
     problems.install(app)
-    for blueprint in (api.blueprint(access), files.blueprint):
-        app.register_blueprint(blueprint)
+    pages.install(app, access)
+    app.register_blueprint(api.blueprint(access))
+    app.register_blueprint(files.blueprint)
     return app
+
+
+def _edition() -> str:
+    """Changes with the static files, so that browsers may keep them for good."""
+    paths = sorted(Path(__file__).with_name("static").rglob("*.*"))
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in paths)):08x}"

@@ -6,9 +6,10 @@ from typing import Annotated, TypeAlias, TypeVar
 import msgspec
 from flask import request
 from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug.routing import IntegerConverter
 
 from saltic.errors import InputError
-from saltic.search.results import Copies, Sort
+from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, Copies, Sort
 from saltic.search.selection import Selection
 from saltic.webui.site import site
 
@@ -17,6 +18,20 @@ T = TypeVar("T")
 MAX_BODY_BYTES = 1_000_000  # the ids of ten thousand pictures
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+Limit: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=MAX_LIMIT)]
+Ids: TypeAlias = tuple[Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")], ...]
+
+
+class Number(IntegerConverter):
+    """A row's number in a path, which no database finds too large."""
+
+    regex = "[0-9]{1,9}"
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    limit: Limit = DEFAULT_LIMIT
+    offset: Count = 0
 
 
 @dataclass(frozen=True, slots=True)

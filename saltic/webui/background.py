@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Activity:
-    """Work that is running, or that ended in an error."""
+    """A job that is running, or that ended in an error."""
 
     title: str
     step: Step | None = None
@@ -27,63 +27,64 @@ class Activity:
 
 
 @dataclass(slots=True)
-class _Task:
+class _Job:
     activity: Activity
     stop: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
-    successor: Work | None = None
 
 
 class Background:
+    """Each job has a thread of its own."""
+
     def __init__(self) -> None:
-        self._tasks: dict[str, _Task] = {}
+        self._jobs: list[_Job] = []
         self._lock = threading.Lock()
 
-    def start(self, title: str, work: Work) -> None:
-        """If work of this title is running, the new work follows it, as it may have missed news."""
+    def start(self, title: str, work: Work, *, replacing: bool = False) -> None:
+        """When `replacing`, the jobs of this title are stopped, and the new one follows them."""
+        job = _Job(Activity(title))
         with self._lock:
-            self._tasks = {name: t for name, t in self._tasks.items() if not t.ended.is_set()}
-            if running := self._tasks.get(title):
-                running.successor = work
-                return
-            if len(self._tasks) >= MAX_RUNNING:
+            self._jobs = [each for each in self._jobs if not each.ended.is_set()]
+            if len(self._jobs) >= MAX_RUNNING:
                 raise InputError(f"{MAX_RUNNING} jobs are running already; wait for one to end")
-            task = self._tasks[title] = _Task(Activity(title))
-        threading.Thread(target=self._run, args=(task, work), name="saltic-background").start()
+            before = self._stopping(title) if replacing else []
+            self._jobs.append(job)
+        threading.Thread(target=_run, args=(job, work, before), name="saltic-job").start()
+
+    def running(self, title: str) -> bool:
+        return any(job.activity.title == title and not job.ended.is_set() for job in self._jobs)
 
     def activities(self) -> list[Activity]:
-        """An error stays listed until other work is started."""
-        with self._lock:
-            tasks = self._tasks.values()
-            return [t.activity for t in tasks if t.activity.error or not t.ended.is_set()]
+        """An error stays listed until another job is started."""
+        return [job.activity for job in self._jobs if job.activity.error or not job.ended.is_set()]
 
-    def close(self) -> None:
-        """Stop everything, and wait until it has stopped."""
-        with self._lock:
-            tasks = list(self._tasks.values())
-            for task in tasks:
-                task.successor = None
-                task.stop.set()
-        for task in tasks:
-            task.ended.wait()
+    def stop(self, title: str | None = None) -> None:
+        """Stop the jobs of this title, or all of them, and wait until they have ended."""
+        for job in self._stopping(title):
+            job.ended.wait()
 
-    def _run(self, task: _Task, work: Work | None) -> None:
-        title = task.activity.title
+    def _stopping(self, title: str | None) -> list[_Job]:
+        jobs = [job for job in self._jobs if title in (None, job.activity.title)]
+        for job in jobs:
+            job.stop.set()
+        return jobs
 
-        def progress(step: Step) -> None:
-            task.activity = Activity(title, step)
 
-        while work:
-            try:
-                work(progress, task.stop)
-            except SalticError as error:
-                task.activity = Activity(title, error=str(error))
-            except Exception:
-                log.exception("%s failed", title)
-                task.activity = Activity(title, error="it failed; the server's log says why")
-            with self._lock:
-                work, task.successor = task.successor, None
-                if work:
-                    task.activity, task.stop = Activity(title), threading.Event()
-                else:
-                    task.ended.set()
+def _run(job: _Job, work: Work, before: list[_Job]) -> None:
+    title = job.activity.title
+
+    def progress(step: Step) -> None:
+        job.activity = Activity(title, step)
+
+    try:
+        for each in before:
+            each.ended.wait()
+        if not job.stop.is_set():
+            work(progress, job.stop)
+    except SalticError as error:
+        job.activity = Activity(title, error=str(error))
+    except Exception:
+        log.exception("%s failed", title)
+        job.activity = Activity(title, error="it failed; the server's log says why")
+    finally:
+        job.ended.set()

@@ -10,6 +10,7 @@ from werkzeug.exceptions import Forbidden
 from saltic import imaging
 from saltic.errors import NotFoundError
 from saltic.index.files import Kind
+from saltic.webui.operations import operation
 from saltic.webui.site import site
 
 PREVIEW_SIDE_PX = 1200
@@ -18,7 +19,7 @@ PUBLIC_PREVIEW_SIDE_PX = 600
 PREVIEW_QUALITY = 85
 
 _PREVIEWS_KEPT_BYTES = 32_000_000
-_YEAR_S = 365 * 24 * 3600
+YEAR_S = 365 * 24 * 3600
 _PUBLIC_MAX_AGE_S = 3600  # how long a picture that was taken down may linger in caches
 
 # A drawing opened in a tab of its own has no origin, runs nothing and loads nothing.
@@ -27,23 +28,25 @@ _SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data
 decoding = threading.BoundedSemaphore(2)
 """Held while a whole picture is in memory, which for a large one is hundreds of megabytes."""
 
+_ANY_PICTURE = tuple(each.media_type for each in imaging.FORMATS.values())
+
 blueprint = Blueprint("files", __name__, url_prefix="/images/<id>")
 
 
-@blueprint.get("/thumbnail")
+@operation(blueprint, "GET", "/thumbnail", gives_files=("image/jpeg",))
 def thumbnail(id: str) -> Response:
     """A JPEG from 240 to 479 pixels high."""
     return _file(id, lambda: stored("thumbnails", id))
 
 
-@blueprint.get("/preview")
+@operation(blueprint, "GET", "/preview", gives_files=("image/jpeg",))
 def preview(id: str) -> Response:
     """A JPEG that fills a screen, with no metadata."""
     side_px = PREVIEW_SIDE_PX if site.access.downloads else PUBLIC_PREVIEW_SIDE_PX
     return _file(id, lambda: _preview(id, side_px))
 
 
-@blueprint.get("/original")
+@operation(blueprint, "GET", "/original", gives_files=_ANY_PICTURE)
 def original(id: str) -> Response:
     """The bytes that were harvested."""
     require_downloads()
@@ -57,7 +60,7 @@ def require_downloads() -> None:
 
 def stored(kind: Kind, id_: str) -> bytes:
     try:
-        return site.collection.store.files.read(kind, id_)
+        return site.store.files.read(kind, id_)
     except FileNotFoundError:
         raise NotFoundError("the picture's file is missing; `saltic check` says more") from None
 
@@ -89,6 +92,6 @@ def _file(id_: str, read: Callable[[], bytes]) -> Response:
     response.headers["Cache-Control"] = (
         f"public, max-age={_PUBLIC_MAX_AGE_S}"
         if site.access.public
-        else f"private, max-age={_YEAR_S}, immutable"
+        else f"private, max-age={YEAR_S}, immutable"
     )
     return response

@@ -59,7 +59,7 @@ class Server:
             server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
             loop.join()
             server.task_dispatcher.shutdown()
-            site_of(app).background.close()
+            site_of(app).background.stop()
 
     @staticmethod
     def wait() -> None:

@@ -13,6 +13,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 
 from saltic.webui.access import Access
+from saltic.webui.site import site_of
 
 MAX_GUESSES = 10
 """An address that has given this many wrong passwords waits `GUESSING_PAUSE_S`."""
@@ -43,7 +44,7 @@ def install(app: Flask, access: Access) -> None:
     """The key is new at each start, so restarting the server signs everyone out."""
     app.config.update(
         SECRET_KEY=secrets.token_bytes(),
-        SESSION_COOKIE_NAME=f"saltic-{app.extensions['saltic'].collection.store.identity[:8]}",
+        SESSION_COOKIE_NAME=f"saltic-{site_of(app).store.identity[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=access.url.lower().startswith("https:"),
         SESSION_REFRESH_EACH_REQUEST=False,

@@ -1,26 +1,40 @@
 """What the views of one application share."""
 
-from dataclasses import dataclass, field
-from typing import cast
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, cast
+from weakref import WeakKeyDictionary
 
+from cachetools import LRUCache
 from flask import Flask, current_app
 from werkzeug.local import LocalProxy
 
 from saltic.collection import Collection
+from saltic.search.scope import Scope
 from saltic.search.searcher import Searcher
 from saltic.webui.access import Access
 from saltic.webui.background import Background
 from saltic.webui.examples import Examples
+from saltic.webui.upkeep import Upkeep
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ANSWERS_KEPT = 32
 
 
-@dataclass(frozen=True, slots=True)
 class Site:
-    collection: Collection
-    access: Access
-    searcher: Searcher
-    """The collection as this site's audience may see it. Every read goes through it."""
-    background: Background = field(default_factory=Background)
-    examples: Examples = field(default_factory=Examples)
+    def __init__(self, collection: Collection, access: Access) -> None:
+        self.collection, self.access = collection, access
+        self.store, self.roster = collection.store, collection.roster
+        self.searcher = collection.searcher
+        """The collection as this site's audience may see it. Every read goes through it."""
+        if access.public:
+            self.searcher = Searcher(self.store, collection.index, self.roster, public=True)
+        self.background = Background()
+        self.upkeep = Upkeep(collection, self.background)
+        self.examples = Examples()
 
 
 def site_of(app: Flask) -> Site:
@@ -29,3 +43,23 @@ def site_of(app: Flask) -> Site:
 
 site = cast(Site, LocalProxy(lambda: site_of(current_app)))
 """That of the request in hand."""
+
+
+def per_snapshot(function: Callable[P, T]) -> Callable[P, T]:
+    """Remember a function's answers for as long as the collection does not change."""
+    answers: WeakKeyDictionary[Scope, LRUCache[Any, T]] = WeakKeyDictionary()
+    lock = threading.Lock()
+
+    @functools.wraps(function)
+    def remembering(*args: P.args, **kwargs: P.kwargs) -> T:
+        scope, key = site.searcher.scope(), (args, *kwargs.items())
+        with lock:
+            known = answers.setdefault(scope, LRUCache(_ANSWERS_KEPT))
+            if key in known:
+                return known[key]
+        answer = function(*args, **kwargs)
+        with lock:
+            known[key] = answer
+        return answer
+
+    return remembering

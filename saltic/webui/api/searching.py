@@ -11,17 +11,17 @@ from saltic.records import Annotation, silent
 from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, Details, Results
 from saltic.search.searcher import DEFAULT_FACET_LIMIT
 from saltic.webui import files
-from saltic.webui.api.operations import operation
-from saltic.webui.arguments import Asked, Count
+from saltic.webui.arguments import Asked, Count, Limit
 from saltic.webui.examples import MAX_UPLOAD_BYTES
-from saltic.webui.site import site
+from saltic.webui.operations import operation
+from saltic.webui.site import per_snapshot, site
 
 blueprint = Blueprint("searching", __name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Page(Asked):
-    limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_LIMIT)] = DEFAULT_LIMIT
+    limit: Limit = DEFAULT_LIMIT
     offset: Count = 0
     facets: Annotated[
         int, msgspec.Meta(ge=0, le=MAX_LIMIT, description="How many values of each facet.")
@@ -94,8 +94,9 @@ def add_example() -> Example:
 
 
 @operation(blueprint, "GET", "/examples/<example>")
+@per_snapshot
 def example(example: str) -> Annotation:
     """The labels, regions and colours of a picture that is held to search by."""
-    data, roster = site.examples.get(example), site.collection.roster
+    data, roster = site.examples.get(example), site.roster
     with files.decoding:
         return labelling.prepared(roster.chosen(None), roster.embedder, silent)(data)

@@ -6,8 +6,8 @@ from typing import Literal
 from flask import Blueprint
 
 from saltic.jobs import status as status_job
-from saltic.webui.api.operations import operation
-from saltic.webui.site import site
+from saltic.webui.operations import operation
+from saltic.webui.site import per_snapshot, site
 
 blueprint = Blueprint("status", __name__)
 
@@ -25,6 +25,7 @@ def health() -> Health:
 
 
 @operation(blueprint, "GET", "/status")
+@per_snapshot
 def status() -> status_job.Status:
     """What the collection holds, and what awaits annotation."""
     return status_job.status(site.searcher)

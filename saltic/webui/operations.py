@@ -14,6 +14,11 @@ View = TypeVar("View", bound=Callable[..., object])
 
 
 @dataclass(frozen=True, slots=True)
+class Done:
+    """The answer of an operation that has nothing to tell."""
+
+
+@dataclass(frozen=True, slots=True)
 class Signature:
     """The types that an operation reads and gives."""
 

@@ -1,0 +1,62 @@
+"""Downloading every match of a query."""
+
+import re
+import threading
+from dataclasses import dataclass
+
+from flask import Blueprint, Response
+from werkzeug.exceptions import TooManyRequests
+
+from saltic.jobs.export import PACKAGINGS, Format, Per
+from saltic.jobs.export.exporting import Export
+from saltic.webui import files
+from saltic.webui.arguments import Asked, Count
+from saltic.webui.operations import operation
+from saltic.webui.site import site
+
+MAX_EXPORTS = 4
+"""Each holds one of the server's threads for as long as its download takes."""
+
+_MEDIA_TYPES = tuple(dict.fromkeys(each.media_type for each in PACKAGINGS.values()))
+_turns = threading.BoundedSemaphore(MAX_EXPORTS)
+
+blueprint = Blueprint("exporting", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted(Asked):
+    format: Format = "csv"
+    per: Per = "picture"
+    limit: Count | None = None
+
+
+@operation(blueprint, "GET", "/export", gives_files=_MEDIA_TYPES)
+def export(query: Wanted) -> Response:
+    """Every match, streamed. `X-Pictures` has their number, and `X-Pending` that of the pictures
+    that await annotation.
+    """
+    files.require_downloads()
+    made = Export(
+        site.store,
+        site.searcher,
+        query.q,
+        query.format,
+        sort=query.sort,
+        weak=query.weak,
+        copies=query.copies,
+        limit=query.limit,
+        per=query.per,
+        image=query.image,
+    )
+    packaging = PACKAGINGS[query.format]
+    words = re.findall("[a-z0-9]+", query.q.lower())
+    name = "-".join(["saltic", *words])[:60] + "-coco" * (query.format == "coco")
+    response = Response(made.chunks(), mimetype=packaging.media_type)
+    response.headers.set("Content-Disposition", "attachment", filename=name + packaging.suffix)
+    response.headers["X-Pictures"] = made.summary.pictures
+    response.headers["X-Pending"] = made.summary.pending
+    response.headers["X-Accel-Buffering"] = "no"  # or nginx would spool it all to its disk
+    if not _turns.acquire(blocking=False):
+        raise TooManyRequests(f"{MAX_EXPORTS} exports are running already", retry_after=30)
+    response.call_on_close(_turns.release)
+    return response

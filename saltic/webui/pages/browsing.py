@@ -1,0 +1,117 @@
+"""The collection at a glance, its concepts by category, and the help page."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from flask import Blueprint, render_template, request
+
+from saltic.annotator.blobs.concepts import CONCEPTS
+from saltic.annotator.embedding import categories
+from saltic.errors import NotFoundError
+from saltic.search.fields import FIELDS
+from saltic.search.results import FacetValue, Results
+from saltic.webui.api import correcting
+from saltic.webui.api.status import status
+from saltic.webui.arguments import Asked
+from saltic.webui.site import per_snapshot, site
+from saltic.webui.upkeep import ANNOTATING, CRAWLING
+
+COVERS = 12
+NEWEST = 30
+SITES = 8
+OWN_CATEGORY = "your own"
+REGIONS_CATEGORY = "regions"
+
+_ALL_VALUES = 100_000
+_MAX_COVER_SHARE = 0.6  # a label that nearly everything has, like "photo", tells nothing
+
+blueprint = Blueprint("browsing", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    label: FacetValue
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    name: str
+    found: Sequence[FacetValue]
+    """The commonest first."""
+    absent: Sequence[str]
+
+
+@blueprint.get("/")
+def home() -> str:
+    everything = _everything()
+    labels, most = everything.facets["label"], _MAX_COVER_SHARE * everything.total
+    telling = sorted(labels, key=lambda label: label.count > most)
+    return render_template(
+        "home.html",
+        status=status(),
+        covers=_covers(tuple(telling[:COVERS])),
+        sites=everything.facets["site"][:SITES],
+        colors=everything.facets["color"],
+        newest=everything.hits,
+        by_age=Asked(sort="newest"),
+        crawling=site.background.running(CRAWLING),
+    )
+
+
+@blueprint.get("/concepts")
+def concepts() -> str:
+    added = () if site.access.public else correcting.added_words().words
+    known, chosen = _categories(tuple(added)), request.args.get("category")
+    if chosen and chosen not in known:
+        raise NotFoundError(f"there is no category {chosen!r}")
+    return render_template(
+        "concepts.html",
+        categories=known.values(),
+        chosen=known.get(chosen or ""),
+        covers=_covers(tuple(known[chosen].found[:COVERS])) if chosen else (),
+        own=OWN_CATEGORY,
+        added=added,
+        counts={each.value: each.count for each in known[OWN_CATEGORY].found},
+        labelling=site.background.running(ANNOTATING),
+    )
+
+
+@blueprint.get("/help")
+def help() -> str:
+    return render_template("help.html", fields=[(e.example, e.meaning) for e in FIELDS.values()])
+
+
+@per_snapshot
+def _everything() -> Results:
+    return site.searcher.search(sort="newest", limit=NEWEST, facet_limit=_ALL_VALUES)
+
+
+@per_snapshot
+def _covers(labels: tuple[FacetValue, ...]) -> list[Cover]:
+    """Each label's best picture, bar those that cover another already."""
+    covers: dict[str, Cover] = {}
+    for label in labels:
+        best = site.searcher.select(label.query, exact=False).ids(limit=COVERS)
+        taken = {cover.id for cover in covers.values()}
+        for id_ in sorted(best, key=taken.__contains__)[:1]:
+            covers[label.value] = Cover(label, id_)
+    return list(covers.values())
+
+
+@per_snapshot
+def _categories(added: tuple[str, ...]) -> dict[str, Category]:
+    labels = _everything().facets["label"]
+    shipped: Mapping[str, Iterable[str]] = categories() | {REGIONS_CATEGORY: CONCEPTS}
+    known = {name for names in shipped.values() for name in names}
+    own = {*added, *(each.value for each in labels if each.value not in known)}
+    in_use = {each.value for each in labels}
+    return {
+        category: Category(
+            category,
+            [each for each in labels if each.value in names],
+            sorted(names - in_use),
+        )
+        for category, listed in {**shipped, OWN_CATEGORY: own}.items()
+        for names in [set(listed)]
+    }

@@ -1,0 +1,66 @@
+"""The results of a search."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+
+from saltic import imaging
+from saltic.annotator.blobs.stages import paint_of
+from saltic.annotator.protocols import PixelAnnotator
+from saltic.errors import SalticError
+from saltic.records import Annotation, Pixels
+from saltic.webui import arguments, files, problems
+from saltic.webui.api import searching
+from saltic.webui.api.searching import Page
+from saltic.webui.pages import overlays
+from saltic.webui.pages.overlays import Overlay
+from saltic.webui.pages.queries import Editor
+from saltic.webui.site import site
+
+_EXAMPLE_SIDE_PX = 480
+
+blueprint = Blueprint("results", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    pixels: Pixels
+    annotation: Annotation
+    overlay: Overlay
+
+
+@blueprint.get("/search")
+def search() -> ResponseReturnValue:
+    asked = arguments.from_query(Page)
+    context: dict[str, Any] = {"asked": asked}
+    try:
+        # An example's labels are worth showing even where nothing can be searched by it.
+        context["example"] = _example(asked.example) if asked.example else None
+        context |= {"results": searching.search(asked), "editor": Editor(asked.q)}
+    except SalticError as error:
+        problem = problems.problem(error)
+        return render_template("results.html", problem=problem, **context), problem.status
+    return render_template("results.html", placed=_placed_labels(), **context)
+
+
+@blueprint.get("/search/more")
+def more() -> str:
+    """The tiles alone, for scrolling on."""
+    asked = replace(arguments.from_query(Page), facets=0)
+    results = searching.search(asked)
+    return render_template("parts/tiles.html", asked=asked, results=results, editor=Editor(asked.q))
+
+
+def _example(token: str) -> _Example:
+    with files.decoding:
+        pixels = imaging.decode(site.examples.get(token), _EXAMPLE_SIDE_PX)
+    annotation, (height, width, _) = searching.example(token), pixels.shape
+    return _Example(pixels, annotation, overlays.overlay(annotation.regions, width, height))
+
+
+def _placed_labels() -> dict[str, str]:
+    """Those that a layout query can ask about, each with the colour of its regions."""
+    placing = (each for each in site.searcher.scope().expected if isinstance(each, PixelAnnotator))
+    return {name: paint_of(name) for name in sorted({n for each in placing for n in each.classes})}

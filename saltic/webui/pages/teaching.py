@@ -1,0 +1,56 @@
+"""Taught annotators, clusters to name, and the corrections that stand."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from saltic.annotator.taught import UNCLASSIFIED
+from saltic.errors import SalticError
+from saltic.jobs import teaching as job
+from saltic.webui import arguments, problems
+from saltic.webui.api import correcting, teaching
+from saltic.webui.arguments import Paging
+from saltic.webui.site import per_snapshot, site
+from saltic.webui.upkeep import ANNOTATING
+
+blueprint = Blueprint("teaching", __name__)
+
+
+@blueprint.get("/teach")
+def index() -> str:
+    paging = arguments.from_query(Paging)
+    return render_template(
+        "teach.html",
+        taught=teaching.taught().annotators,
+        corrections=correcting.corrections(paging).corrections,
+        paging=paging,
+    )
+
+
+@blueprint.get("/taught")
+def annotator() -> str:
+    named = arguments.from_query(teaching.Named)
+    summary = _summary(named.name)
+    teachable = not summary.stale and summary.method.features != "blobs"
+    return render_template(
+        "taught.html",
+        summary=summary,
+        doubts=teaching.doubts(named).suggestions if teachable else [],
+        labelling=site.background.running(ANNOTATING),
+        unclassified=UNCLASSIFIED,
+    )
+
+
+@blueprint.get("/clusters")
+def clusters() -> ResponseReturnValue:
+    sorting = arguments.from_query(teaching.Sorting)
+    try:
+        found = teaching.clusters(sorting) if "k" in request.args else None
+    except SalticError as error:
+        problem = problems.problem(error)
+        return render_template("clusters.html", sorting=sorting, problem=problem), problem.status
+    return render_template("clusters.html", sorting=sorting, clustering=found)
+
+
+@per_snapshot
+def _summary(name: str) -> job.Summary:
+    return job.summary(site.store, site.roster.embedder, name)

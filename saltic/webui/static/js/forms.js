@@ -1,0 +1,78 @@
+// Forms that call the API. A button's data attributes outrank its form's:
+//   data-api, data-method   where to send the fields, as JSON
+//   data-fields             more fields, as JSON
+//   data-confirm            a question to ask first
+//   data-done               a message for afterwards; "correction" words one, with Undo
+//   data-then               the page to go on to, in which {name} is a field of the answer
+// A field called a.b is nested, one with data-split is a list, and a fieldset with data-item is
+// an object in the list of that name. What follows a # in a name only keeps radio groups apart.
+
+import { call } from "./server.js";
+import { conclude, toast } from "./toast.js";
+
+function filled(scope) {
+  const values = {};
+  for (const field of scope.elements) {
+    const own = (field.closest("fieldset[data-item]") ?? field.form) === scope;
+    const unchecked = field.matches("[type=checkbox], [type=radio]") && !field.checked;
+    if (!own || !field.name || unchecked || !field.value.trim()) continue;
+    const path = field.name.split("#")[0].split(".");
+    const name = path.pop();
+    const holder = path.reduce((outer, key) => (outer[key] ??= {}), values);
+    if (name === "ids") (holder.ids ??= []).push(field.value);
+    else holder[name] = field.dataset.split ? split(field.value, field.dataset.split) : field.value;
+  }
+  return values;
+}
+
+function split(text, separator) {
+  const parts = text.split(separator === " " ? /[,;]?\s+/ : separator);
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+const fixed = (element) => JSON.parse(element?.dataset.fields ?? "{}");
+
+function bodyOf(form, button) {
+  const body = { ...fixed(form), ...filled(form), ...fixed(button) };
+  for (const item of form.querySelectorAll("fieldset[data-item]")) {
+    const values = filled(item);
+    if (Object.keys(values).length) (body[item.dataset.item] ??= []).push({ ...fixed(item), ...values });
+  }
+  return button?.hasAttribute("data-teach") ? { name: body.label, examples: [{ ids: body.ids }] } : body;
+}
+
+function wording({ ids, label, accepted = true }) {
+  const on = ids.length > 1 ? ` on ${ids.length.toLocaleString("en")} pictures` : "";
+  return `${accepted ? "Added" : "Rejected"} “${label.trim()}”${on}`;
+}
+
+function complain(form, message) {
+  if (!form.matches(".card")) return toast(message);
+  form.append(Object.assign(document.createElement("p"), { className: "form-error", role: "alert", textContent: message }));
+}
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter: button } = event;
+  if ("slow" in form.dataset) form.ariaBusy = "true";
+  const { api, method = "POST", done, then, confirm: question } = { ...form.dataset, ...button?.dataset };
+  if (!api) return;
+  event.preventDefault();
+  if (form.ariaBusy || (question && !confirm(question))) return;
+  form.ariaBusy = "true";
+  form.querySelector(".form-error")?.remove();
+  try {
+    const body = bodyOf(form, button);
+    const answer = await call(api, { method, body: method === "POST" ? body : undefined });
+    const next = then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name]));
+    if (!next) form.reset();
+    if (done === "correction") await conclude(wording(body), { correction: answer.number });
+    else await conclude(done, { then: next });
+  } catch (error) {
+    complain(form, error.message);
+  }
+  form.ariaBusy = null;
+});
+
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});

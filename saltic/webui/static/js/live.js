@@ -1,0 +1,69 @@
+// Keeping a page true. Parts marked data-live are fetched again after a change, and all the while
+// that one of them is data-busy. Parts marked data-load are fetched when they come near the screen.
+
+import { load } from "./server.js";
+
+const QUICKEST_MS = 700;
+const SLOWEST_MS = 4000;
+const sent = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
+let timer;
+let pause = QUICKEST_MS;
+let turn = 0;
+
+export async function refresh() {
+  const mine = ++turn;
+  const page = await load(location.href).catch(() => null);
+  if (mine !== turn) return;
+  pause = Math.min(1.4 * pause, SLOWEST_MS);
+  for (const [id, before] of page ? sent : []) {
+    const fresh = page.getElementById(id);
+    if (!fresh || fresh.outerHTML === before) continue;
+    sent.set(id, fresh.outerHTML);
+    if (!fresh.hasAttribute("data-live")) sent.delete(id);
+    replace(document.getElementById(id), fresh);
+    pause = QUICKEST_MS;
+  }
+  document.dispatchEvent(new Event("refreshed"));
+  watch();
+}
+
+/** The keyboard stays where it was, or as near as the new part allows. */
+function replace(old, fresh) {
+  const place = [...old.querySelectorAll("a, button")].indexOf(document.activeElement);
+  old.replaceWith(fresh);
+  const controls = [...fresh.querySelectorAll("a, button")];
+  if (place >= 0) (controls[place] ?? controls.at(-1))?.focus({ preventScroll: true });
+}
+
+function watch() {
+  clearTimeout(timer);
+  if (!document.hidden && document.querySelector("[data-busy]")) timer = setTimeout(refresh, pause);
+}
+document.addEventListener("visibilitychange", watch);
+watch();
+
+const nearing = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      nearing.unobserve(target);
+      load(target.dataset.load).then(
+        (part) => target.replaceChildren(part),
+        (error) => target.replaceChildren(error.message),
+      );
+    }
+  },
+  { rootMargin: "600px" },
+);
+for (const part of document.querySelectorAll("[data-load]")) {
+  const fold = part.closest("details");
+  if (fold) fold.addEventListener("toggle", () => nearing.observe(part), { once: true });
+  else nearing.observe(part);
+}
+
+// Going back shows a page as it was, which a change made since may have made untrue.
+addEventListener("pageshow", ({ persisted }) => {
+  const seen = history.state?.seen;
+  history.replaceState({ ...history.state, seen: Date.now() }, "");
+  const returned = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (returned && seen < Number(sessionStorage.changed)) location.reload();
+});

@@ -1,0 +1,11 @@
+// Pages are whole without scripts. Each module adds one behaviour to the pages that call for it.
+
+import "./completion.js";
+import "./examples.js";
+import "./forms.js";
+import "./layout.js";
+import "./live.js";
+import "./menus.js";
+import "./picture.js";
+import "./scrolling.js";
+import "./selection.js";

@@ -1,0 +1,31 @@
+// Menus, dialogs, and the export form.
+
+const openMenu = () => document.querySelector(".menu[open]");
+
+document.addEventListener("click", ({ target }) => {
+  if (!openMenu()?.contains(target)) openMenu()?.removeAttribute("open");
+  const opener = target.closest("[data-open]");
+  if (opener) document.getElementById(opener.dataset.open).showModal();
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = openMenu();
+  if (key !== "Escape" || !menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("pointerdown", ({ target, offsetX: x, offsetY: y }) => {
+    const inside = x >= 0 && y >= 0 && x <= dialog.clientWidth && y <= dialog.clientHeight;
+    if (target === dialog && !inside) dialog.close();
+  });
+}
+
+const exporting = document.getElementById("export-form");
+exporting?.addEventListener("change", () => {
+  exporting.elements.per.disabled = ["webdataset", "coco"].includes(exporting.elements.format.value);
+});
+exporting?.addEventListener("submit", () => exporting.closest("dialog").close());
+
+document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -1,0 +1,48 @@
+// Selecting results, to correct them or to teach from them.
+
+const bar = document.getElementById("selection");
+const toggle = document.getElementById("select");
+const grid = document.getElementById("results");
+const boxes = () => [...grid.querySelectorAll("input")];
+let last;
+
+function setSelecting(on) {
+  bar.hidden = !on;
+  toggle.ariaPressed = String(on);
+  grid.classList.toggle("selecting", on);
+  if (!on) for (const box of boxes()) box.checked = false;
+  const count = boxes().filter((box) => box.checked).length;
+  document.getElementById("picked-count").value = `${count.toLocaleString("en")} selected`;
+  for (const button of bar.querySelectorAll("[data-needs-picks]")) button.disabled = !count;
+}
+
+function pick(event) {
+  const box = event.target.closest(".tile")?.querySelector("input");
+  if (!box || (event.target !== box && bar.hidden)) return;
+  if (event.target !== box) {
+    event.preventDefault();
+    box.checked = !box.checked;
+  }
+  if (event.shiftKey && last) {
+    const all = boxes();
+    const [from, to] = [all.indexOf(last), all.indexOf(box)].sort((a, b) => a - b);
+    for (const each of all.slice(from, to + 1)) each.checked = box.checked;
+  }
+  last = box;
+  setSelecting(true);
+}
+
+if (bar && toggle) {
+  grid.addEventListener("click", pick);
+  toggle.addEventListener("click", () => setSelecting(bar.hidden));
+  document.getElementById("unselect").addEventListener("click", () => {
+    setSelecting(false);
+    toggle.focus({ preventScroll: true });
+  });
+  document.getElementById("select-all").addEventListener("click", () => {
+    for (const box of boxes()) box.checked = true;
+    setSelecting(true);
+  });
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && setSelecting(false));
+  setSelecting(location.hash === "#select");
+}
