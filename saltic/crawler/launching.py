@@ -6,6 +6,8 @@ import sys
 
 # Importing makes much that lasts and little garbage, so collecting waits until the crawl starts.
 _PROGRAM = "import gc; gc.disable(); from saltic.crawler.engine.process import main; main()"
+# It does no linear algebra, and libuv's four threads would all wait on a few slow DNS answers.
+_THREADS = {"OPENBLAS_NUM_THREADS": "1", "UV_THREADPOOL_SIZE": "64"}
 _early: list[subprocess.Popen[bytes]] = []
 
 
@@ -27,6 +29,6 @@ def _launch() -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-c", _PROGRAM],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | _THREADS | {"PYTHONPATH": os.pathsep.join(sys.path)},
         process_group=0,  # Ctrl-C is the parent's to act on
     )

@@ -88,13 +88,7 @@ def fetch_pictures(
     with _holding(store, command):
         entry = _begin(store, command, options, private=False, list_name=name)
         plan = _plan(store, entry, (), options)
-        for done, batch in enumerate(batches(pictures, _LIST_BATCH)):
-            with store.catalog.writing() as tx:
-                Settlement(tx, plan).settle([Mention(p.urls, p.context, name) for p in batch])
-                crawls.update(tx, entry.id, updated=datetime.now(UTC))
-            progress(Step("Reading the list", done * _LIST_BATCH + len(batch), unit="URLs"))
-        with store.catalog.writing() as tx:
-            crawls.update(tx, entry.id, seeded=True)
+        _queue(store, plan, name, pictures, progress)
         supervise(store, plan, progress, stop or threading.Event())
     return history.crawl(store, entry.id)
 
@@ -150,6 +144,27 @@ def check(seeds: Sequence[str], options: CrawlOptions) -> list[Seed]:
     if options.render:
         find_chromium()
     return parsed
+
+
+def _queue(
+    store: Store, plan: Plan, name: str, pictures: Iterable[Picture], progress: Progress
+) -> None:
+    """Put a list in the frontier. If it cannot be read to its end, the crawl never was."""
+    done = 0
+    try:
+        for batch in batches(pictures, _LIST_BATCH):
+            with store.catalog.writing() as tx:
+                Settlement(tx, plan).settle([Mention(p.urls, p.context, name) for p in batch])
+                crawls.update(tx, plan.crawl_id, updated=datetime.now(UTC))
+            done += len(batch)
+            progress(Step("Reading the list", done, unit="URLs"))
+    except InputError:
+        with store.catalog.writing() as tx:
+            failures.clear_crawl(tx, plan.crawl_id)
+            crawls.delete(tx, plan.crawl_id)
+        raise
+    with store.catalog.writing() as tx:
+        crawls.update(tx, plan.crawl_id, seeded=True)
 
 
 def _command(source: object, options: CrawlOptions, private: bool) -> int:

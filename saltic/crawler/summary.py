@@ -131,7 +131,9 @@ def _sites(entry: crawls.Entry) -> dict[str, list[str] | None]:
 def _note(
     site: SiteSummary, counts: Counter[str], seeds: Sequence[frontier.Result], rendered: bool
 ) -> str:
-    notes = []
+    notes = [
+        f"It redirects to {other}, which was crawled." for other in _by_reason(counts, "moved:")
+    ]
     if not (site.pictures or counts["sightings"]):
         notes.append(f"Nothing stored: {_why_nothing(site, seeds)}.")
     if (shells := counts["script shells"]) and not rendered:

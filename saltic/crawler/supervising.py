@@ -84,7 +84,7 @@ def _report(
             frontier.drop(tx, crawl_id)  # otherwise a retry needs to know what is done
             mentions.drop(tx, crawl_id)
     pages, pictures = sum(s.pages for s in sites), sum(s.pictures for s in sites)
-    if not entry.list_name:
+    if pages_left or pages != sum(site["pages"] for site in entry.sites):
         progress(Step("Reading pages", pages, pages + pages_left, "pages"))
     progress(Step("Fetching pictures", pictures, pictures + pictures_left))
     return entry

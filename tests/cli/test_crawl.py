@@ -31,7 +31,7 @@ def test_crawl_list_failures_and_retry_them(saltic, tmp_path):
             f"{site.host}: 1 page, 1 picture (1 new, 0 changed, 0 gone)",
             "  failed: HTTP 404 (1)",
         ]
-        assert json.loads(saltic("search", "alt:heron", "--json").stdout)["total"] == 1
+        assert json.loads(saltic("search", "alt:present", "--json").stdout)["total"] == 1
 
         assert saltic("failures").stdout == f"{site.url}/b.jpg  HTTP 404  on {site.url}/\n"
         assert list(csv.reader(saltic("failures", "--csv").stdout.splitlines())) == [

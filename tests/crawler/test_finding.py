@@ -158,6 +158,7 @@ def test_pages_stay_on_the_site_that_the_seed_leads_to(serve, crawl, store):
     assert other.paths() == ["/hosted.jpg"]
     assert other.request("/hosted.jpg").headers["Referer"] == f"{site.url}/"
     assert (summary.pages, summary.skipped) == (2, {"link to another site": 2})
+    assert summary.note == f"It redirects to {site.host}, which was crawled."
 
 
 def test_depth_is_the_shortest_way_and_globs_choose_pages(serve, crawl):

@@ -6,6 +6,7 @@ That is safe at any moment, so the one way to stop serves for Ctrl-C and for a k
 import gc
 import os
 import pickle
+import resource
 import sys
 import threading
 import traceback
@@ -21,6 +22,7 @@ from saltic.jobs.keeping import Keeper
 from saltic.jobs.workers import Workers
 
 _FIRST_WORKERS = 2
+_OPEN_FILES = 10_000  # a list of URLs on many hosts keeps more connections than the usual 256
 _ALLOCATIONS_PER_COLLECTION = 20_000  # Python's 700 suits programs with fewer objects in flight
 
 
@@ -50,6 +52,8 @@ def _end_with_parent() -> None:
 
 
 def _crawl(plan: Plan) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
     store, options = Store.open(plan.folder, create=False), plan.options
     reader = Reader(Keeper(store.files, options.min_size), options.max_size)
     with Workers(reader, store.settings.workers) as readers:

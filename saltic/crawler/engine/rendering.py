@@ -133,7 +133,7 @@ class _Tab:
         self._pictures: dict[str, None] = {}
         self._requests = 0
         self._under_way = 0
-        self._trouble: PictureError | None = None
+        self._lacking = ""
 
     async def run(self, context: playwright.BrowserContext) -> Reply:
         await context.route("**/*", self._route)
@@ -141,14 +141,12 @@ class _Tab:
         await page.goto(self._fetched.url, wait_until="commit")
         await self._scroll(page)
         html = await asyncio.wait_for(page.content(), self._timeout_s)
-        if self._trouble:
-            # Read without its data, the page would seem to have lost its pictures.
-            raise reasons.Failed(self._trouble.reason, "for a file that the page's scripts need")
         if self._leaves_for:
             html += f'<meta http-equiv="refresh" content="0;url={escape(self._leaves_for)}">'
         headers = {**self._fetched.headers, "content-type": "text/html; charset=utf-8"}
         body = html.encode(errors="replace")
-        return replace(self._fetched, headers=headers, body=body, loaded=tuple(self._pictures))
+        loaded, lacking = tuple(self._pictures), self._lacking
+        return replace(self._fetched, headers=headers, body=body, loaded=loaded, lacking=lacking)
 
     async def _scroll(self, page: playwright.Page) -> None:
         """Scroll until nothing more appears."""
@@ -206,7 +204,7 @@ class _Tab:
         except PictureError as error:
             passing = isinstance(error, reasons.Failed) and not error.reason.startswith("HTTP 4")
             if passing and sites.site(request.url) == sites.site(page_url):
-                self._trouble = error
+                self._lacking = error.reason
             await route.abort()
         else:
             await _fulfill(route, reply)

@@ -25,7 +25,7 @@ from saltic.index.store import Store
 def settings(options: CrawlOptions) -> dict[str, Any]:
     """Scrapy with every optional part switched off, and Saltic's rules in their place."""
     return {
-        "USER_AGENT": f"Saltic/{version('saltic')} (picture crawler; obeys robots.txt)",
+        "USER_AGENT": f"Saltic/{version('saltic')} (picture crawler)",
         "TWISTED_REACTOR_ENABLED": False,
         "EXTENSIONS_BASE": {},  # among them two consoles that listen on a port
         "SPIDER_MIDDLEWARES_BASE": {},

@@ -16,7 +16,7 @@ from saltic.crawler.harvest.visits import Visit
 from saltic.index.catalog.answers import Answer
 from saltic.index.catalog.frontier import Task
 
-MAX_LANES = 32
+MAX_LANES = 64
 _BATCH = 256
 _LOW = 96  # a lane is topped up while it has this many left, so that it never runs dry
 _SPARE_VISITORS = 48  # waiting for the workers, beyond those that the host allows to download

@@ -35,7 +35,6 @@ async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> l
     if task.kind == "entries":
         return [await _entries(tools, task, previous)]
     task = replace(task, trail=task.trail or traps.extend((), task.url))
-    router.traps.note_page(task.site, task.trail, task.doubt)
     router.pages[task.site] += task.kind in PAGE_KINDS
     try:
         visits = await _fetch(tools, task, previous)
@@ -47,14 +46,14 @@ async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> l
 
 async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visit]:
     async def hop_headers(url: str) -> Mapping[str, str]:
-        nonlocal previous
+        known = previous
         if url != task.url:
             refusal = tools.router.out_of_bounds(replace(task, url=url))
             if refusal and not urls.names_picture(url):
                 raise reasons.Skipped(refusal, url)
-            previous = await tools.ledger.answer(traps.without_session(url), task.kind)
+            known = await tools.ledger.answer(url, task.kind)
         # What scripts put on a page can change while the page itself does not.
-        return {} if tools.render and task.kind in PAGE_KINDS else tools.conditions(url, previous)
+        return {} if tools.render and task.kind in PAGE_KINDS else tools.conditions(url, known)
 
     accept = _ACCEPT.get(task.kind, _ACCEPT_PAGE)
     reply = await tools.web.fetch(
@@ -67,8 +66,11 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
     if refusal := tools.router.out_of_bounds(landed):
         raise reasons.Skipped(refusal, reply.url)
+    if landed.url != task.url:
+        previous = await tools.ledger.answer(landed.url, task.kind)
     visit = await _read(tools, landed, previous, reply)
     if task.kind == "seed":
+        visit.tallies[f"moved:{landed.lane}"] += landed.lane != task.site
         visit.links += await _other_ways_in(tools, landed)
     return [visit] if landed.url == task.url else [Visit(task, _DONE), visit]
 
@@ -83,6 +85,9 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
         body = Body(reply.body, task.url, content_type, reply.directives, reply.loaded)
         answer = replace(tools.answer(reply), findings=await tools.pool.read(body))
     found = reading.unpack(answer.findings)
+    if reply.lacking and not found.pictures:
+        raise reasons.Failed(reply.lacking, "for a file that the page's scripts need")
+    tools.router.traps.note_page(task.site, task.trail, task.doubt)
     if task.kind not in PAGE_KINDS and any(p.context.page_url == task.url for p in found.pictures):
         raise reasons.Skipped(reasons.OTHER_FILE, "a page, as servers send for what they lack")
 
@@ -90,9 +95,10 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
     if not tools.scope.obeys_robots(task.url):
         obeyed = frozenset()
     ban, nofollow = robots.picture_ban(obeyed), robots.forbids_following(obeyed)
-    visit = Visit(task, _DONE, previous)
+    # What is missing from a page that could not be read whole is not known to be gone.
+    visit = Visit(task, _DONE, None if reply.lacking else previous)
     visit.tallies.update(_tallies(task, found, ban))
-    # The pictures of a banned page's style sheet, manifest or frame are that page's pictures.
+    # The pictures of a banned page's style sheets and manifests are that page's pictures.
     links = tuple(link for link in found.links if not ban or link.kind in ("page", "sitemap"))
     visit.links += tools.router.follow(task, links, nofollow=nofollow)
 
@@ -109,7 +115,7 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
 def _tallies(task: Task, found: Document, ban: str) -> dict[str, int]:
     return {
         "pages": task.kind in PAGE_KINDS,
-        "script shells": found.script_shell,
+        "script shells": found.script_shell and task.kind in PAGE_KINDS,
         f"skipped:{reasons.PLACEHOLDER}": found.placeholders,
         f"skipped:{reasons.TRACKING_PIXEL}": found.tracking_pixels,
         f"skipped:{ban}": len(found.pictures) if ban else 0,
@@ -194,7 +200,8 @@ def _failed(tools: Tools, task: Task, previous: Answer | None, error: PictureErr
     # Nothing links to a guessed sitemap or a revisited page, so nothing is broken if it is missing.
     unlinked = task.rank == routing.REVISIT_RANK or (task.kind == "sitemap" and not task.referrer)
     visit.quiet = unlinked and error.reason in reasons.MISSING
-    fallback = next((s.fallback for s in tools.ledger.plan.seeds if s.url == task.url), "")
+    seeds = tools.ledger.plan.seeds if task.kind == "seed" else ()
+    fallback = next((seed.fallback for seed in seeds if seed.url == task.url), "")
     if fallback and error.reason in (reasons.UNREACHABLE, reasons.TIMED_OUT, reasons.BROKE_OFF):
         visit.links.append((replace(task, url=fallback, trail=()), PENDING))
         visit.quiet = True

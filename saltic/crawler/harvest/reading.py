@@ -51,12 +51,15 @@ class Reader:
             return self.keep(item) if isinstance(item, bytes) else self._findings(item)
         except PictureError as error:
             return error
+        except Exception as error:
+            if isinstance(item, bytes):
+                raise
+            # Otherwise one strange page would stop every crawl of its site at the same place.
+            cause = str(error) if isinstance(error, InputError) else repr(error)
+            return reasons.Failed(reasons.UNREADABLE, cause[:200])
 
     def _findings(self, item: Body) -> bytes:
-        try:
-            found = extract(item.data, item.url, item.content_type, max_size_px=self.max_size_px)
-        except InputError as error:
-            raise reasons.Failed(reasons.UNREADABLE, str(error)) from None
+        found = extract(item.data, item.url, item.content_type, max_size_px=self.max_size_px)
         if found is None:
             raise reasons.Skipped(reasons.OTHER_FILE, item.content_type)
         named = {url for picture in found.pictures for url in picture.urls}

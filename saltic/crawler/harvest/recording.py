@@ -105,21 +105,15 @@ def _admit_pictures(tx: Transaction, files: Files, visits: Sequence[Visit]) -> N
 
 def _mark_gone(tx: Transaction, plan: Plan, visit: Visit) -> None:
     task, previous = visit.task, visit.previous
-    if previous is None:
-        return
     missing = visit.result.reason in reasons.MISSING
+    lost = sightings.mark_url_gone(tx, task.url) if missing else set()
     if visit.tallies["changed"]:
         sightings.mark_url_gone(tx, task.url, but_image_row=visit.result.number)
-        return
-    if task.kind == "picture":
-        lost = sightings.mark_url_gone(tx, task.url) if missing else set()
-    elif missing or visit.answer:
+    elif previous and previous.named and (missing or visit.answer):
         still = unpack_named(visit.answer.named) if visit.answer else set()
-        lost = sightings.mark_places_gone(tx, unpack_named(previous.named) - still, plan.started)
+        lost |= sightings.mark_places_gone(tx, unpack_named(previous.named) - still, plan.started)
         if missing:
             lost |= sightings.mark_page_gone(tx, task.url)
-    else:
-        return
     crawls.note_losses(tx, plan.crawl_id, task.site, lost)
 
 

@@ -67,8 +67,9 @@ class Router:
             return reason
         if task.kind in PAGE_KINDS and self.pages[task.site] >= self._options.max_pages:
             return reasons.MAX_PAGES
-        trail = task.trail or traps.extend((), task.url)
-        admitted = self.traps.admits(task.site, trail, task.doubt, task.depth)
+        if task.rank == REVISIT_RANK:
+            return ""  # there are only as many as earlier crawls read
+        admitted = self.traps.admits(task.site, task.trail, task.doubt, task.depth)
         return "" if admitted and not traps.is_endless(task.url) else reasons.ENDLESS
 
     def _task(self, parent: Task, link: Link) -> Task:

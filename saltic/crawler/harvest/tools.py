@@ -31,13 +31,13 @@ class Tools:
 
     def answer(self, reply: Reply) -> Answer:
         etag, modified = (reply.headers.get(name, "") for name in ("etag", "last-modified"))
+        if modified == reply.headers.get("date"):
+            modified = ""  # it could change again within that second, and the date would not
         return Answer(reply.url, etag, modified, self._reading)
 
     def conditions(self, url: str, previous: Answer | None) -> dict[str, str]:
         """The headers that ask for `url` only if it differs from the previous answer."""
         if previous is None or (previous.url, previous.reading) != (url, self._reading):
             return {}
-        # Some servers look at the date even when the tag has changed, and it is the coarser.
-        if previous.etag:
-            return {"If-None-Match": previous.etag}
-        return {"If-Modified-Since": previous.modified} if previous.modified else {}
+        headers = {"If-None-Match": previous.etag, "If-Modified-Since": previous.modified}
+        return {name: value for name, value in headers.items() if value}

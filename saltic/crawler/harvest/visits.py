@@ -45,6 +45,8 @@ class Reply:
     """What its X-Robots-Tag headers say to Saltic."""
     loaded: tuple[str, ...] = ()
     """The pictures that a browser asked for while it ran the page."""
+    lacking: str = ""
+    """Why the browser had to do without one of the site's own files."""
 
     @property
     def is_html(self) -> bool:

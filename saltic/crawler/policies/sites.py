@@ -15,7 +15,7 @@ from saltic.errors import InputError
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
-_PASSWORD = re.compile(r"[^/@\s]*:[^/@\s]*@")
+_USER = re.compile(r"^(\s*(?:\w+:/+)?+)[^/]*@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ def parse_seed(typed: str) -> Seed:
 
 
 def without_password(typed: str) -> str:
-    return _PASSWORD.sub("", typed)
+    return _USER.sub(r"\1", typed)
 
 
 def split(url: str) -> tuple[str, str, str]:

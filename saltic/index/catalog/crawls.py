@@ -91,6 +91,10 @@ def update(tx: Transaction, crawl_id: int, **values: Any) -> None:
     tx.execute(table.update().where(table.c.id == crawl_id).values(**values))
 
 
+def delete(tx: Transaction, crawl_id: int) -> None:
+    tx.execute(table.delete().where(table.c.id == crawl_id))
+
+
 def get(tx: Transaction, crawl_id: int) -> Entry | None:
     if not 0 < crawl_id < 2**63:
         return None

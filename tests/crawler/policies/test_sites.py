@@ -39,7 +39,12 @@ def test_seeds_as_people_type_them(typed, url, fallback):
     [
         *("htp://example.org", "http//example.org", "http://", "ftp://example.org", "a b"),
         *("file:///etc/hosts", "./photos", "/photos", "example,org", "example..org"),
-        *("http://example.org:99999", "http://ann:secret@exa mple.org", "\udcff"),
+        *(
+            "http://example.org:99999",
+            "http://ann:secret@exa mple.org",
+            "htp://secret@a@example.org",
+            "\udcff",
+        ),
     ],
 )
 def test_a_mistyped_seed_is_named_without_its_password(typed):

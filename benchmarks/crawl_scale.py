@@ -1,0 +1,78 @@
+"""Memory and time of a crawl at one size and at ten times that size. Needs Linux.
+
+    python -m benchmarks.crawl_scale DATA_DIR [--full]
+
+Memory is the peak, over the run, of the private (not file-backed) memory of the command and all
+its processes. Sizes are a tenth of the full ones unless `--full` is given.
+"""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.crawl import camera_photos, saltic_command
+from benchmarks.crawl_site import PER_PAGE, build_gallery, served
+from tests.loopback import photo
+
+
+def memory_mb(pid):
+    """Of a process and then of each of its descendants."""
+    with suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text()
+        yield int((status.partition("RssAnon:")[2] or "0").split()[0]) / 1000
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in listing.read_text().split():
+                yield from memory_mb(child)
+
+
+def measure(photos, count, per_page, annotators):
+    """Seconds, the peak of all processes, and the peak of those that the command starts."""
+    with tempfile.TemporaryDirectory() as folder:
+        site, out = Path(folder) / "site", Path(folder) / "out"
+        build_gallery(site, photos, count, per_page)
+        with served(site) as url:
+            command = [*map(str, saltic_command(url, out, annotators))]
+            started, whole_mb, children_mb = time.perf_counter(), 0, 0
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+                while process.poll() is None:
+                    sizes = list(memory_mb(process.pid))
+                    whole_mb, children_mb = (
+                        max(whole_mb, sum(sizes)),
+                        max(children_mb, sum(sizes[1:])),
+                    )
+                    time.sleep(0.1)
+            seconds = time.perf_counter() - started
+        assert len(list(out.glob("originals/*/*"))) == count
+    return seconds, whole_mb, children_mb
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--full", action="store_true")
+    arguments = parser.parse_args()
+    scale = 10 if arguments.full else 1
+    print("| Crawl | Pictures | Seconds | Peak MB | Of which crawler and workers |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, count, per_page, annotators in (
+        ("small photos", 1000 * scale, PER_PAGE, "none"),
+        ("all on one page", 1000, 10_000, "none"),
+        ("camera photos, annotated", 4 * scale, PER_PAGE, "blobs"),
+    ):
+        for size in (count, 10 * count):
+            photos = camera_photos(arguments.data) if "camera" in name else small_photos(size)
+            seconds, whole_mb, children_mb = measure(photos, size, per_page, annotators)
+            row = f"{name} | {size:,} | {seconds:.1f} | {whole_mb:.0f} | {children_mb:.0f}"
+            print(f"| {row} |", flush=True)
+
+
+def small_photos(count):
+    """All unlike each other, so that the work of joining copies is no part of what is measured."""
+    return map(photo, range(count))
+
+
+if __name__ == "__main__":
+    main()
