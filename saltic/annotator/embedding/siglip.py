@@ -16,7 +16,7 @@ from saltic.settings import Settings
 
 Part = TypeVar("Part")
 
-RECIPE = 1
+RECIPE = 2
 """Raise this whenever a change to the graphs changes the vectors."""
 
 CACHED_DESCRIPTIONS = 4096

@@ -15,9 +15,10 @@ from saltic.annotator.embedding.merging import END, Tokens, merge
 from saltic.annotator.embedding.projections import Projection, exact
 from saltic.records import Vectors
 
-IMAGE_MERGES = {3 / 12: 0.10, 4 / 12: 0.09, 5 / 12: 0.10, 6 / 12: 0.11, 7 / 12: 0.125}
-"""The share of tokens to merge away at each depth. On COCO photos the middle layers gave the
-most time for the least change: merging early loses detail, and merging late saves little."""
+IMAGE_MERGES = {5 / 12: 0.16, 6 / 12: 0.16, 7 / 12: 0.14, 8 / 12: 0.12}
+"""The share of tokens to merge away at each depth. Merging later saves little. Merging earlier,
+before the model has chosen the few tokens in which it gathers the whole picture, put one COCO
+photo in fifty far from its float32 vector."""
 
 TEXT_MERGES = {4 / 12: 0.19}
 """Most of a text is padding, which the model attends to but which is soon all alike."""
