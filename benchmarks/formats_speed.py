@@ -1,6 +1,6 @@
 """The CPU time of `inspect`, beside the picture work of Scrapy's ImagesPipeline with one thumbnail.
 
-    python -m benchmarks.formats_speed DATA_DIR
+python -m benchmarks.formats_speed DATA_DIR
 """
 
 import argparse
@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
-from scrapy.pipelines.images import ImagesPipeline
 from scrapy.http import Request, Response
+from scrapy.pipelines.images import ImagesPipeline
 from scrapy.utils.test import get_crawler
 
 from saltic.imaging import inspect
