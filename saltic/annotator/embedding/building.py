@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
-from saltic.annotator.embedding import encoders, towers
+from saltic.annotator.embedding import encoders, runtime, towers
 from saltic.annotator.embedding.cache import Facts
 from saltic.annotator.embedding.checkpoint import Checkpoint
 from saltic.annotator.embedding.graph import Graph
@@ -55,7 +55,7 @@ def build(source: Path, folder: Path, progress: Progress, *, fast: bool) -> None
     report(1)
     project: Projection = exact
     # ONNX Runtime has these integer products for the CPU only.
-    if fast and not encoders.has_gpu():
+    if fast and not runtime.has_gpu():
         write(towers.image_tower, encoders.IMAGE_GRAPH, Observed())
         project = _observe(encoders.ImageEncoder(folder), sample_pictures(checkpoint.side_px))
     write(towers.image_tower, encoders.IMAGE_GRAPH, project)

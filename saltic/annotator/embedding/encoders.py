@@ -2,15 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
-import onnxruntime
 import PIL.Image
 import sentencepiece
 
+from saltic.annotator.embedding import runtime
 from saltic.records import Pixels, Vectors
 
 Item = TypeVar("Item")
@@ -20,23 +19,13 @@ TEXT_GRAPH = "text.onnx"
 TOKEN_TABLE = "tokens.float16"
 TOKENIZER = "tokenizer.model"
 
-GPU = "CUDAExecutionProvider"
-CPU = "CPUExecutionProvider"
-
 MAX_TEXT_CHARS = 4096
 """Far more than the 64 tokens that the model reads, so the rest need not be tokenised."""
 
 
-def has_gpu() -> bool:
-    return GPU in onnxruntime.get_available_providers()
-
-
 class Encoder(ABC, Generic[Item]):
-    def __init__(self, graph: Path, providers: Sequence[str], threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(graph, options, providers)
+    def __init__(self, graph: Path, threads: int, *, gpu: bool) -> None:
+        self._session = runtime.session(graph, threads=threads, gpu=gpu)
         self._count, self._width = self._session.get_inputs()[0].shape
 
     def __call__(self, item: Item) -> Vectors:
@@ -54,7 +43,7 @@ class Encoder(ABC, Generic[Item]):
 
 class ImageEncoder(Encoder[Pixels]):
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        super().__init__(folder / IMAGE_GRAPH, [GPU, CPU] if has_gpu() else [CPU], threads)
+        super().__init__(folder / IMAGE_GRAPH, threads, gpu=True)
 
     def rows(self, pixels: Pixels) -> Vectors:
         """The picture squashed to a square, as in training, and cut into patches."""
@@ -70,7 +59,7 @@ class TextEncoder(Encoder[str]):
     """Safe to call from several threads. One text is too little work to send to a GPU."""
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        super().__init__(folder / TEXT_GRAPH, [CPU], threads)
+        super().__init__(folder / TEXT_GRAPH, threads, gpu=False)
         self._table = folder / TOKEN_TABLE
         self._tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))
 

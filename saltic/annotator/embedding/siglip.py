@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
+from saltic.annotator.embedding import runtime
 from saltic.annotator.embedding.cache import Facts, build_once
 from saltic.annotator.embedding.calibration import SHIPPED, Calibration
 from saltic.annotator.embedding.source import DEFAULT_SIDE_PX, DEFAULT_SOURCE, Source
@@ -50,10 +51,9 @@ class Siglip:
     @cached_property
     def folder(self) -> Path:
         """Where the built model is cached."""
-        from saltic.annotator.embedding.encoders import has_gpu
-
         digest = hashlib.sha256(self.model.encode()).hexdigest()[:12]
-        name = f"siglip-{self._settings.precision}-{'gpu' if has_gpu() else 'cpu'}-{digest}"
+        device = "gpu" if runtime.has_gpu() else "cpu"
+        name = f"siglip-{self._settings.precision}-{device}-{digest}"
         return Path(self._settings.cache_dir).expanduser() / "models" / name
 
     @property

@@ -1,8 +1,8 @@
 import numpy as np
-import onnxruntime
 
 from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.merging import Tokens, merge
+from saltic.annotator.embedding.runtime import session
 
 
 def merged(tmp_path, rows, attention, fewer, keep_last=False):
@@ -13,7 +13,7 @@ def merged(tmp_path, rows, attention, fewer, keep_last=False):
         graph, Tokens(values), values, received, count=len(rows), fewer=fewer, keep_last=keep_last
     )
     graph.save({"values": tokens.values, "sizes": tokens.sizes})
-    return onnxruntime.InferenceSession(tmp_path / "merge.onnx").run(None, {"rows": rows})
+    return session(tmp_path / "merge.onnx").run(None, {"rows": rows})
 
 
 def test_only_the_most_alike_are_merged_and_nothing_is_lost(tmp_path):

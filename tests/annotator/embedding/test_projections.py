@@ -1,9 +1,9 @@
 import numpy as np
-import onnxruntime
 import pytest
 
 from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.projections import Quantized
+from saltic.annotator.embedding.runtime import session
 
 
 @pytest.mark.parametrize(("name", "outlier"), [("fc1", 30), ("fc2", 1000)])
@@ -16,7 +16,7 @@ def test_a_huge_channel_leaves_precision_for_the_rest(tmp_path, name, outlier):
 
     graph = Graph(tmp_path / "layer.onnx")
     graph.save({"y": Quantized(ranges)(graph, name, graph.input("x", rows.shape), matrix, bias)})
-    (result,) = onnxruntime.InferenceSession(tmp_path / "layer.onnx").run(None, {"x": rows})
+    (result,) = session(tmp_path / "layer.onnx").run(None, {"x": rows})
 
     expected = rows @ matrix + bias
     assert (result - expected)[1:].std() < 0.04 * expected[1:].std()

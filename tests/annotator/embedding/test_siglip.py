@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import subprocess
@@ -5,9 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
 
-from saltic.annotator.embedding import Concepts, Siglip
+from saltic.annotator.embedding import Concepts, Siglip, runtime
 from saltic.annotator.embedding.cache import build_once
 from saltic.errors import ModelUnavailableError
 from saltic.settings import Settings
@@ -115,3 +117,28 @@ def test_what_a_killed_build_left_behind_is_discarded(tmp_path):
     (tmp_path / "model.partial" / "half").touch()
     build_once(tmp_path / "model", lambda folder: (folder / "whole").touch())
     assert [path.name for path in (tmp_path / "model").iterdir()] == ["whole"]
+
+
+def test_onnx_runtime_keeps_no_telemetry(miniature, tmp_path):
+    miniature.prepare()
+    code = f"""
+from saltic.annotator.embedding.runtime import session
+session({str(miniature.folder / "text.onnx")!r})
+"""
+    home = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_gpu_gets_a_picture_tower_of_its_own_without_integer_products(
+    miniature, checkpoint, tmp_path, sample, monkeypatch
+):
+    on_cpu = miniature.embed(sample("coins.png"))
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
+    embedder = Siglip(Settings(model=str(checkpoint), cache_dir=str(tmp_path)))
+    assert embedder.embed(sample("coins.png")) @ on_cpu > 0.99
+    assert embedder.model == miniature.model
+    assert embedder.folder.name != miniature.folder.name
+    operations = {node.op_type for node in onnx.load(embedder.folder / "image.onnx").graph.node}
+    assert "DynamicQuantizeMatMul" not in operations
