@@ -102,6 +102,7 @@ def resume(
     retry: bool = False,
     header: Sequence[str] = (),
     cookie: Sequence[str] = (),
+    on_start: Callable[[int], None] | None = None,
 ) -> CrawlSummary:
     """Continue a crawl with its own options. With `retry`, what failed in it is tried again."""
     entry = history.entry(store, crawl_id)
@@ -126,6 +127,8 @@ def resume(
                 failures.clear_crawl(tx, crawl_id)
                 frontier.try_again(tx, crawl_id)
                 Settlement(tx, plan).settle(mentions.take(tx, crawl_id, [mentions.GIVEN_UP]))
+        if on_start:
+            on_start(crawl_id)
         supervise(store, plan, progress, stop or threading.Event())
     return history.crawl(store, crawl_id)
 
