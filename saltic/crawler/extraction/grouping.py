@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from saltic.crawler.extraction.offers import Offer, declared_px
+from saltic.crawler.extraction.attributes import declared_px
+from saltic.crawler.extraction.offers import Offer
 from saltic.crawler.extraction.renditions import identity, is_original
 from saltic.crawler.extraction.sizes import Candidate
 from saltic.crawler.extraction.urls import file_name, is_data, names_picture
@@ -22,6 +23,9 @@ _PLACEHOLDER_NAME = re.compile(
 )
 _SVG_CONTENT = re.compile(r"<(?!/|svg\b|\?|!)")
 _STYLED_TINY = re.compile(r"(?<![\w-])(width|height)\s*:\s*[0-2](?:px)?\s*+(?:;|$)")
+_SMALL_NAME = re.compile(r"[/_](?:thumb|square|small|icon)|_[sqtmn]\.jpg$")
+_LARGE_NAME = re.compile(r"[/_](?:large|fullsize|grande|master|wide)[/.]|_[bhko]\.jpg$")
+_LARGE_PX = 1000
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}")
 _KINDS = ("img", "poster", "css", "lazy", "object", "link", "meta", "icon")
 """Of several references to one picture, the earliest in this order describes it."""
@@ -95,13 +99,26 @@ def _without_shared_fallbacks(
 
 def candidates_of(offers: list[Offer]) -> list[Candidate]:
     """All files of a picture. One that is another's URL without the sizing is the original."""
-    candidates = [each for offer in offers for each in offer.candidates]
+    candidates = [
+        _judged_by_name(each) if len(offers) > 1 and len(offer.candidates) == 1 else each
+        for offer in offers
+        for each in offer.candidates
+    ]
     if len(candidates) == 1 or all(each.size_px or each.full for each in candidates):
         return candidates
     keys = {each.url: identity(each.url) for each in candidates}
     resized = {key for url, key in keys.items() if not is_original(url, key)}
     originals = {url for url, key in keys.items() if key in resized and is_original(url, key)}
     return [replace(each, full=True) if each.url in originals else each for each in candidates]
+
+
+def _judged_by_name(candidate: Candidate) -> Candidate:
+    """Files from different elements may have only words such as "large" to compare them by."""
+    if candidate.size_px or candidate.full or is_data(candidate.url):
+        return candidate
+    if _SMALL_NAME.search(candidate.url):
+        return replace(candidate, weight=0)
+    return replace(candidate, size_px=_LARGE_PX) if _LARGE_NAME.search(candidate.url) else candidate
 
 
 def _is_tracking_pixel(offer: Offer) -> bool:

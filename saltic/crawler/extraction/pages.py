@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+from saltic.crawler.extraction.attributes import IMAGE_TAGS, declared_px
 from saltic.crawler.extraction.found import Document, Picture
 from saltic.crawler.extraction.grouping import candidates_of, group
 from saltic.crawler.extraction.markup import Element, Markup, parse, plain, tidy
-from saltic.crawler.extraction.offers import IMAGE_TAGS, Offer, declared_px
+from saltic.crawler.extraction.offers import Offer
 from saltic.crawler.extraction.references import References
 from saltic.crawler.extraction.rights import credited, reserves_rights, spdx
 from saltic.crawler.extraction.sizes import best_first

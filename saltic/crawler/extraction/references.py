@@ -64,6 +64,8 @@ class References:
                 reader(element)
             if element.attributes:
                 self._any(element)
+        for served in self.offers.served:
+            self.links.pop(served, None)
 
     def _follow(self, url: str, kind: Kind, embedded: bool = False, nofollow: bool = False) -> None:
         if url and not is_data(url) and not names_other_file(url):

@@ -43,7 +43,10 @@ _ANY_PLATFORM = re.compile("|".join(mark.pattern for mark, _ in _PLATFORMS))
 _SIZING_FOLDER = re.compile(
     r"/(?:(?:[^/,]*+,){0,9}w_(\d{2,5})(?!\d)[^/]*+|(\d{2,5})x(\d{2,5})\w?)(?=/)"
 )
-_SIZING_PARAMETER = re.compile(r"(?<=[?&])(?:w|h|q|width|height|quality|resize|fit|dpr)=[^&]*&?")
+_SIZING_PARAMETER = re.compile(
+    r"(?<=[?&])(?:(?:w|h|q|width|height|quality|resize|dpr)=\d|fit=)[^&]*&?"
+)
+_SIZE_CHOICE = re.compile(r"[?&](?:size|w|h|width|height|thumb|thumbnail)=[^&]*")
 _BLOGGER_SIZE = re.compile(r"\.(?:blogspot|googleusercontent)\.com/.{0,400}?[/=][swh](\d{2,4})\b")
 _SIZE_IN_QUERY = re.compile(r"[?&](?:w|width|resize|fit|format)=(\d{2,5})(?!\d)")
 _SIZE_IN_NAME = re.compile(
@@ -119,6 +122,16 @@ def same_picture(one: str, other: str) -> bool:
         return False
     one, other = identity(one), identity(other)
     return one == other or _subject(one) == _subject(other)
+
+
+def same_service(thumbnail: str, link: str) -> bool:
+    """Whether a link asks the script or route behind a thumbnail for it in another size."""
+    if is_data(thumbnail) or thumbnail == link or not file_name(link):
+        return False
+    if _SIZE_CHOICE.sub("", thumbnail) == _SIZE_CHOICE.sub("", link):
+        return True
+    (folder, _, name), (link_folder, _, link_name) = thumbnail.rpartition("/"), link.rpartition("/")
+    return folder == link_folder and {name, link_name} <= _SIZE_WORDS
 
 
 def _subject(key: str) -> list[str]:

@@ -86,6 +86,7 @@ def test_the_limit_holds_for_the_longer_side(files):
         "<a href=best.jpg><img src=tn_best.gif width=100></a>",
         "<a href=best.jpg><img src=best.jpg width=300 srcset='a.jpg 768w'></a>",
         "<li data-src=best.jpg><a href=best.jpg><img src=best_thumb.jpg></a></li>",
+        "<li data-thumb=/t/best.jpg><img src=best.jpg></li>",
         "<picture><source type=image/avif srcset=a.avif><img src=best.jpg></picture>",
         "<picture><source media='(min-width:9px)' srcset=best.jpg><img src=best-s.jpg></picture>",
         "<picture><source media='(max-width:9px)' srcset=best-s.jpg><img src=best.jpg></picture>",
@@ -162,6 +163,7 @@ def test_wordpress(files):
     ("shown", "shared"),
     [
         ("/wp-content/uploads/a-150x150.jpg", "/wp-content/uploads/a.jpg"),
+        ("/files/styles/thumbnail/public/a.jpg", "/files/styles/large/public/a.jpg"),
         ("/media/a.jpg?w=300&q=75", "/media/a.jpg"),
         ("/upload/c_limit,w_300/a.jpg", "/upload/w_1200/a.jpg"),
         ("https://1.bp.blogspot.com/x/w100/a.jpg", "https://1.bp.blogspot.com/x/s1600/a.jpg"),
@@ -172,8 +174,19 @@ def test_the_larger_size_may_be_named_elsewhere_on_the_page(files, shown, shared
     assert files(html) == [[shared, shown]]
 
 
+@pytest.mark.parametrize(
+    ("thumbnail", "link"),
+    [("/get.php?id=3&size=s", "/get.php?id=3&size=l"), ("/media/3/thumb", "/media/3/original")],
+)
+def test_a_link_to_the_service_that_made_the_thumbnail(page, files, thumbnail, link):
+    html = f"<a href='{link}'><img src='{thumbnail}'></a>"
+    assert files(html) == [[link, thumbnail]]
+    assert not page(html).links
+    assert files(html.replace("3", "4", 1)) == [[thumbnail]]
+
+
 def test_other_queries_tell_pictures_apart(files):
-    assert len(files("<img src='a.jpg?id=1&w=9'><img src='a.jpg?id=2&w=9'>")) == 2
+    assert len(files("<img src='a.jpg?q=cat&w=9'><img src='a.jpg?q=dog&w=9'>")) == 2
 
 
 def test_mediawiki(page, files):
