@@ -34,28 +34,32 @@ CLASS_WORDS = re.compile(
     r"|toddler|teenager|adult|couple|crowd|player|rider|biker|cyclist|skier|surfer|climber)(e?s)?\b",
     re.IGNORECASE,
 )
+CLASS_NAMES = re.compile(
+    r"\b(airplane|building|butterfly|car|headphone|human|mountain|sea|sunflower|tree)s?\b",
+    re.IGNORECASE,
+)
 METHODS = (Method("embedding"), Method("surf"), Method("surf", "paper"))
 DRAWS = 20
 PAIRS = 100
 
 
-def outsider_names(data):
+def unmentioned(data, photos, words):
+    """Those of Flickr8k's photos whose captions have none of the words."""
     captions = defaultdict(str)
     with (data / "flickr8k/captions.csv").open(newline="") as file:
         for row in csv.DictReader(file):
             captions[row["image"]] += f" {row['caption']}"
-    return {name for name, text in captions.items() if not CLASS_WORDS.search(text)}
+    return [each for path, each in photos.items() if not words.search(captions[path.name])]
 
 
 def read(data):
-    """The training examples, and the test photos followed by the outsiders."""
+    """The training examples, the test photos followed by outsiders, and looser outsiders."""
     train, test, flickr = (
         folders.read(data / folder, UNCLASSIFIED, 0, silent).examples
         for folder in ("ten-classes/train", "ten-classes/test", "flickr8k/images")
     )
-    names = outsider_names(data)
-    outsiders = [each for path, each in flickr.items() if path.name in names]
-    return sorted(train.values(), key=lambda each: each.id), [*test.values(), *outsiders]
+    outsiders, looser = (unmentioned(data, flickr, each) for each in (CLASS_WORDS, CLASS_NAMES))
+    return sorted(train.values(), key=lambda each: each.id), [*test.values(), *outsiders], looser
 
 
 def score(model, vectors, actual):
@@ -94,9 +98,11 @@ def alone(method, space, examples, tests):
     """Mean recall, and share of all other photos labelled, with each class taught by itself."""
     (known, names), (vectors, actual) = examples, tests
     rows, scores = draw(names, 5, 0), []
+    # The test photos play the collection, which stores their embeddings but not their classes.
+    stored = vectors if method.features == "embedding" else None
     for name in np.unique(names):
         own = rows[names[rows] == name]
-        model = Model.fit(method, space, known[own], names[own])
+        model = Model.fit(method, space, known[own], names[own], stored)
         scores.append(score(model, vectors, np.where(actual == name, name, UNCLASSIFIED)))
     recall, left = np.mean([(each.top_1, each.outsiders_unclassified) for each in scores], axis=0)
     return f"| {method} | {recall:.1%} | {1 - left:.1%} |"
@@ -133,7 +139,7 @@ def heading(*columns):
 
 
 def main(data):
-    train, tests = read(data)
+    train, tests, looser = read(data)
     print(f"{sum(each.name == UNCLASSIFIED for each in tests)} outsiders")
     compared, single, models = {}, [], {}
     heading("Features", "Examples a class", "Top-1", "Mean F-score", "Outsiders unclassified")
@@ -152,6 +158,10 @@ def main(data):
             compared[method] = rivals.compare(models[method].classifier, *sets)
             if method.recipe != "paper":
                 single.append(alone(method, space, *sets))
+        vectors = np.stack(vectors_of(collection.store, embedder, looser, silent))
+        left = score(models[METHODS[0]], vectors, np.full(len(looser), UNCLASSIFIED))
+        share = f"{left.outsiders_unclassified:.1%}"
+        print(f"\nOf {len(looser)} photos with no class's own name, embedding leaves {share}.")
 
     heading("Top-1 with no threshold", *map(str, METHODS))
     for name in compared[METHODS[0]]:

@@ -1,7 +1,7 @@
 """The choices that are made when an annotator is first taught, and kept when it is retrained."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from saltic.errors import InputError
 from saltic.records import Features
@@ -22,6 +22,9 @@ class Method:
     """The classes are clusters already, so the paper's recipe need not make its own."""
 
     def __post_init__(self) -> None:
+        for value, kind in (self.features, Features), (self.recipe, Recipe):
+            if value not in get_args(kind):
+                raise InputError(f"{value!r} is not one of {', '.join(get_args(kind))}")
         if self.features != "surf" and (self.recipe == "paper" or self.regions):
             choice = "--regions" if self.regions else "--recipe paper"
             raise InputError(f"{choice} needs --features surf")

@@ -60,6 +60,8 @@ def test_loading_needs_no_model_and_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code]) == b""
 
 
-def test_the_papers_options_need_surf():
+def test_a_method_that_does_not_exist_is_refused():
+    with pytest.raises(InputError, match="'sift' is not one of embedding, surf, blobs"):
+        Method("sift")
     with pytest.raises(InputError, match="--regions needs --features surf"):
         Method("embedding", regions=True)
