@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from saltic.errors import NotFoundError
-from saltic.index.catalog import blocks, copies, images, sightings
+from saltic.index.catalog import blocks, captures, copies, images, sightings
 from saltic.index.catalog.blocks import Block
 from saltic.index.catalog.schema import batches
 from saltic.index.store import Store
@@ -47,6 +47,7 @@ def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silen
             store.files.delete("thumbnails", id_)
         with store.catalog.writing() as tx:
             copies.delete_images(tx, set(images.rows_of(tx, batch).values()))
+            captures.forget_text(tx, batch)
         done += len(batch)
         progress(Step("removing", done, len(planned)))
     return done

@@ -142,6 +142,14 @@ def lacks_pictures(tx: Transaction, file_url: str) -> bool:
     )
 
 
+def forget_text(tx: Transaction, ids: Iterable[str]) -> None:
+    """Drop what archived pages said of removed images, unless a stored one shares the address."""
+    query = sa.select(table.c.address).distinct()
+    addresses = {each for (each,) in select_in(tx, query, table.c.image_id, ids)}
+    for batch in batches(addresses - {each.address for each in pictures_at(tx, addresses)}):
+        tx.execute(mentions.delete().where(mentions.c.address.in_(batch)))
+
+
 def resolve_revisits(tx: Transaction) -> None:
     """Give each revisit the image with its digest or, without one, the last at the URL it names."""
     other = table.alias()

@@ -11,7 +11,8 @@ import pytest
 from saltic.crawler.sources import archives
 from saltic.crawler.sources.archives import BrokenArchiveError, read_archive
 from saltic.crawler.sources.importing import import_paths
-from saltic.index.catalog import failures, images
+from saltic.index.catalog import captures, failures, images
+from saltic.jobs import removal
 
 SITE = "http://site.test"
 
@@ -224,6 +225,16 @@ def test_an_interrupted_import_resumes(store, save, told, png):
 
     assert (summary.new, summary.known) == (5, 0)
     assert told() == [(f"/{n}.png", "/", str(n), 2010, 2010) for n in range(8)]
+
+
+def test_removal_takes_what_archived_pages_said_of_a_picture(store, save, png):
+    import_paths(store, [save(page("<img src=a.png alt=Secret>") + record("/a.png", png(1)))])
+    with store.catalog.reading() as tx:
+        assert "Secret" in str(tx.execute(captures.mentions.select()).all())
+        ids = [image.id for image in images.load(tx, [1]).values()]
+    removal.remove(store, ids)
+    with store.catalog.reading() as tx:
+        assert not tx.execute(captures.mentions.select()).all()
 
 
 def test_an_unchanged_archive_is_read_again_for_a_picture_that_was_unblocked(store, save, png):
