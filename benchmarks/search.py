@@ -9,11 +9,10 @@ and 10 GB; they are kept in BENCH_WORK, or in the temporary folder.
 
 import http.client
 import json
-import os
 import re
 import subprocess
 import sys
-import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +29,6 @@ from saltic import Collection
 from saltic.search.synonyms import STOP_WORDS
 
 SIZES = (10_000, 100_000, 1_000_000)
-WORK = Path(os.environ.get("BENCH_WORK", Path(tempfile.gettempdir()) / "saltic-bench"))
 PER_KIND = 20
 PAGES = ("/", "/concepts", "/api/status", "/crawls")
 
@@ -90,12 +88,14 @@ class Client:
 
 
 @contextmanager
-def served(folder: Path) -> Iterator[Client]:
+def served(folder: Path) -> Iterator[Callable[[], Client]]:
+    """Runs `saltic serve`, and gives a function that connects to it."""
     command = [sys.executable, "-m", "saltic", "serve", "-c", str(folder), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = next(found for line in server.stderr if (found := re.search(r"1:(\d+)", line)))
-            yield Client(int(port[1]), server.pid)
+            threading.Thread(target=server.stderr.read, daemon=True).start()
+            yield lambda: Client(int(port[1]), server.pid)
         finally:
             server.terminate()
 
@@ -124,7 +124,7 @@ def time_requests(client: Client, kinds: dict[str, list[str]]) -> dict[str, list
 
 
 def against_whoosh(collection: Collection, kinds: dict[str, list[str]], ours: dict) -> None:
-    peer = WhooshPeer(collection, WORK / "whoosh")
+    peer = WhooshPeer(collection, collection.store.folder / "whoosh")
     shared = ("keyword", "phrase", "label", "site", "size and format", "keyword and filters")
     asked = [query for kind in shared for query in kinds[kind][::4]]
     answers = {}
@@ -174,14 +174,14 @@ def against_scan(collection: Collection, kinds: dict[str, list[str]]) -> float:
 
 
 def main(data: Path) -> None:
-    WORK.mkdir(exist_ok=True)
     times, memory, startup = {}, {}, {}
     print("| Search | Saltic | Baseline | Ratio |\n| --- | --- | --- | --- |")
     for size in SIZES:
-        with synthetic.collection(data, WORK, size) as collection:
+        with synthetic.collection(data, size) as collection:
             kinds = queries(data, collection)
             started = time.perf_counter()
-            with served(collection.store.folder) as client:
+            with served(collection.store.folder) as connect:
+                client = connect()
                 assert json.loads(client.search(""))["total"] == size * 19 // 20
                 startup[size] = time.perf_counter() - started
                 times[size] = time_requests(client, kinds)

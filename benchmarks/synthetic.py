@@ -8,6 +8,8 @@ the sites and pages that it is on. There are no image files.
 
 import csv
 import hashlib
+import os
+import tempfile
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
@@ -17,7 +19,7 @@ import numpy as np
 
 from saltic import Collection
 from saltic.annotator.blobs.concepts import CONCEPTS
-from saltic.annotator.registry import embedder
+from saltic.annotator.registry import built_in, embedder
 from saltic.index.catalog import annotations, changes, images, sightings, vectors
 from saltic.jobs.examining import embed
 from saltic.jobs.workers import Workers
@@ -25,6 +27,7 @@ from saltic.records import COLORS, Annotation, Context, Image, Label, Metadata, 
 from saltic.settings import Settings
 
 SEED_FOLDERS = ("corel5k/train", "flickr8k/images", "nature/images")
+WORK = Path(os.environ.get("BENCH_WORK", Path(tempfile.gettempdir()) / "saltic-bench"))
 SITES = 200
 BATCH = 10_000
 _START = datetime(2021, 1, 1, tzinfo=UTC)
@@ -35,10 +38,10 @@ def captions(data: Path) -> list[str]:
         return [row["caption"].rstrip(" .") for row in csv.DictReader(file)]
 
 
-def seeds(data: Path, work: Path) -> np.ndarray:
-    """The embeddings of 5,525 photos, kept in `work` for the next run."""
+def seeds(data: Path) -> np.ndarray:
+    """The embeddings of 5,525 photos, kept in `WORK` for the next run."""
     model = embedder(Settings.load())
-    path = work / f"seeds-{_digest(model.model)[:8]}.npy"
+    path = WORK / f"seeds-{_digest(model.model)[:8]}.npy"
     if not path.exists():
         model.prepare()
         photos = (file for folder in SEED_FOLDERS for file in sorted((data / folder).iterdir()))
@@ -57,13 +60,14 @@ def blends(real: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray
     return mean + sum(each * (real[rng.integers(len(real), size=count)] - mean) for each in weights)
 
 
-def collection(data: Path, work: Path, size: int) -> Collection:
-    """A collection of `size` images in `work`, which is built only once."""
-    opened = Collection(work / f"collection-{size}")
+def collection(data: Path, size: int) -> Collection:
+    """A collection of `size` images in `WORK`, built once for the annotators of today."""
+    versions = [each.version for each in built_in(embedder(Settings.load()))]
+    opened = Collection(WORK / f"collection-{size}-{_digest(versions)[:8]}")
     with opened.store.catalog.reading() as tx:
         held = images.count(tx)
     if held < size:
-        real, texts = seeds(data, work), captions(data)
+        real, texts = seeds(data), captions(data)
         for start in range(held, size, BATCH):
             _add_batch(opened, real, texts, start)
     opened.index.catch_up()

@@ -1,0 +1,29 @@
+"""Every benchmark, one after the other. Run nothing else meanwhile.
+
+python -m benchmarks DATA_DIR [NAME...]
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+SPEED = (
+    *("whole_job", "crawl", "crawl_scale", "imports", "formats_speed", "copies_speed"),
+    *("blobs", "embedding", "teaching_speed", "search", "search_load", "interfaces", "export"),
+    *("ray_scaling", "ray_capacity"),
+)
+QUALITY = ("finding", "formats", "copies", "blobs_quality", "embedding_quality", "teaching")
+
+
+def main(data="", *names):
+    if not data or not Path(data).is_dir():
+        sys.exit("Name the folder of public data sets: make bench DATA=folder")
+    failed = []
+    for name in names or SPEED + QUALITY:
+        print(f"\n## {name}\n", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", data]).returncode:
+            failed.append(name)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,31 @@
+"""From a site's address to pictures that blob labels find, against the plain build of the design.
+
+    python -m benchmarks.whole_job DATA_DIR
+
+Both are timed from launch to exit, with 16 requests at once to nginx on loopback.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.crawl import CONCURRENCY, run, saltic_command, web_photos
+from benchmarks.crawl_site import build_gallery, served
+
+COUNT = 1_500
+
+
+def main(data):
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # a process for each core
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as url:
+        build_gallery(Path(folder), web_photos(data)[::2], COUNT)
+        peer = [sys.executable, "-m", "benchmarks.whole_job_peer", url]
+        ours, _ = run(lambda out: saltic_command(url, out, "blobs"), "thumbnails/*/*", COUNT)
+        plain, _ = run(lambda out: [*peer, out, CONCURRENCY], "thumbs/small/*.jpg", COUNT)
+    print("| Crawl to searchable | Saltic | Plain build | Ratio |\n| --- | --- | --- | --- |")
+    print(f"| {COUNT:,} web-size photos | {ours:.1f} s | {plain:.1f} s | {plain / ours:.1f}x |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
