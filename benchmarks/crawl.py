@@ -7,6 +7,7 @@ includes thumbnails, catalog, finding copies and the search index. `--full` take
 """
 
 import argparse
+import compileall
 import os
 import resource
 import shutil
@@ -16,12 +17,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import saltic
 from benchmarks.crawl_site import build_gallery, served
 
 CONCURRENCY = 16
 WEB_SETS = ("flickr8k", "nature", "regions", "ten-classes")
 WEB_COUNT = 3000
-CAMERA_COUNT = 110
+CAMERA_COUNT = 220
 
 
 def web_photos(data):
@@ -65,8 +67,7 @@ def run(command, pattern, count):
         out = Path(folder) / "out"
         os.sync()
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        environment = os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"}
-        subprocess.run([*map(str, command(out))], env=environment, check=True, capture_output=True)
+        subprocess.run([*map(str, command(out))], check=True, capture_output=True)
         seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
         kept = len(list(out.glob(pattern)))
         assert kept == count, f"{command(out)} kept {kept} of {count}"
@@ -78,6 +79,9 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
+    os.environ.update(NO_ALBUMENTATIONS_UPDATE="1", WANDB_MODE="disabled")
+    # An installed package has its bytecode. A checkout may not, and would compile at every start.
+    compileall.compile_dir(Path(saltic.__file__).parent, quiet=1)
     print("| Photos | Tool | Pictures/s | Against ImagesPipeline | CPU seconds |")
     print("| --- | --- | --- | --- | --- |")
     for name, photos, count in (

@@ -8,6 +8,9 @@ import sys
 _PROGRAM = "import gc; gc.disable(); from saltic.crawler.engine.process import main; main()"
 # It does no linear algebra, and libuv's four threads would all wait on a few slow DNS answers.
 _THREADS = {"OPENBLAS_NUM_THREADS": "1", "UV_THREADPOOL_SIZE": "64"}
+# glibc would hand each photo's buffers back to the system, and fault them in again for the next:
+# a seventh of the CPU time on camera photos. The workers inherit this.
+_KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 _early: list[subprocess.Popen[bytes]] = []
 
 
@@ -29,6 +32,6 @@ def _launch() -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-c", _PROGRAM],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | _THREADS | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | _THREADS | _KEEP_MEMORY | {"PYTHONPATH": os.pathsep.join(sys.path)},
         process_group=0,  # Ctrl-C is the parent's to act on
     )

@@ -18,6 +18,7 @@ from saltic.records import Progress, Step
 
 _REPORT_EVERY_S = 0.5
 _REPORT_SHARE = 0.05  # of the time, at most, goes on counting a large crawl up
+_LONGEST_REST_S = 10  # well within `history.SILENCE`
 _LOOK_EVERY_S = 0.1
 
 
@@ -54,7 +55,8 @@ def _run(store: Store, plan: Plan, progress: Progress, stop: threading.Event) ->
             if (now := time.monotonic()) >= due:
                 if _report(store, plan.crawl_id, progress, "running").stop_requested:
                     return False
-                due = now + max(_REPORT_EVERY_S, (time.monotonic() - now) / _REPORT_SHARE)
+                rest_s = (time.monotonic() - now) / _REPORT_SHARE
+                due = time.monotonic() + min(max(_REPORT_EVERY_S, rest_s), _LONGEST_REST_S)
             listener.join(_LOOK_EVERY_S)
     finally:
         child.kill()
