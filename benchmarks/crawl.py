@@ -7,7 +7,6 @@ includes thumbnails, catalog, finding copies and the search index. `--full` take
 """
 
 import argparse
-import compileall
 import os
 import resource
 import shutil
@@ -17,7 +16,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import saltic
 from benchmarks.crawl_site import build_gallery, served
 
 CONCURRENCY = 16
@@ -74,31 +72,40 @@ def run(command, pattern, count):
     return seconds, sum(after[:2]) - sum(before[:2])
 
 
+def compare(photos, count, rounds):
+    """For each tool, its best time on a gallery of `count` photos."""
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as url:
+        paths = build_gallery(Path(folder), photos, count)
+        url_list = Path(folder) / "urls.txt"
+        url_list.write_text("".join(f"{url}{path}\n" for path in paths))
+        return {
+            tool: min(run(command, pattern, count) for _ in range(rounds))
+            for tool, (command, pattern) in tools(url, url_list).items()
+        }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
     os.environ.update(NO_ALBUMENTATIONS_UPDATE="1", WANDB_MODE="disabled")
-    # An installed package has its bytecode. A checkout may not, and would compile at every start.
-    compileall.compile_dir(Path(saltic.__file__).parent, quiet=1)
-    print("| Photos | Tool | Pictures/s | Against ImagesPipeline | CPU seconds |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, photos, count in (
-        ("web-size", web_photos(arguments.data), WEB_COUNT),
-        ("camera", camera_photos(arguments.data), CAMERA_COUNT),
-    ):
-        with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as url:
-            paths = build_gallery(Path(folder), photos, count)
-            url_list = Path(folder) / "urls.txt"
-            url_list.write_text("".join(f"{url}{path}\n" for path in paths))
-            baseline_s = None
-            for tool, (command, pattern) in tools(url, url_list).items():
-                rounds = range(3 if arguments.full else 1)
-                seconds, cpu_s = min(run(command, pattern, count) for _ in rounds)
-                baseline_s = baseline_s or seconds
-                rate = f"{count / seconds:.1f} | {baseline_s / seconds:.2f}x"
-                print(f"| {count:,} {name} | {tool} | {rate} | {cpu_s:.1f} |", flush=True)
+    # An installed tool has its bytecode, so the first of two tiny runs may write it.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    web, camera = web_photos(arguments.data), camera_photos(arguments.data)
+    start_up = compare(web, 4, rounds=2)
+    print(
+        "| Photos | Tool | Pictures/s | Against ImagesPipeline | Less start-up, pictures/s | CPU s |"
+    )
+    print("| --- | --- | --- | --- | --- | --- |")
+    for name, photos, count in (("web-size", web, WEB_COUNT), ("camera", camera, CAMERA_COUNT)):
+        times = compare(photos, count, rounds=3 if arguments.full else 1)
+        for tool, (seconds, cpu_s) in times.items():
+            rate = f"{count / seconds:.1f} | {times['ImagesPipeline'][0] / seconds:.2f}x"
+            steady = count / (seconds - start_up[tool][0])
+            print(
+                f"| {count:,} {name} | {tool} | {rate} | {steady:.1f} | {cpu_s:.1f} |", flush=True
+            )
 
 
 if __name__ == "__main__":
