@@ -29,8 +29,9 @@ def ranking(annotator: BlobAnnotator, scene: Scene) -> list[float]:
     """Each concept's best confidence, below the cut-off too."""
     model = annotator.model
     probabilities = model.probabilities(pipeline.features_for(model, scene))
-    patches = regions.candidates(model, regions.vote(scene.blobs, probabilities))
-    return [max((p.confidence for p in patches if p.name == n), default=0) for n in CONCEPTS]
+    patches = regions.candidates(model, scene.blobs, probabilities)
+    found = {label.name: label.confidence for label in regions.labels(model, patches, "")}
+    return [found.get(name, 0) for name in CONCEPTS]
 
 
 def report_tags(data: Path) -> None:
@@ -64,7 +65,9 @@ def report_drawn(data: Path) -> None:
         names = [{label.name for label in each.annotate(pixels).labels} for pixels in pictures]
         labelled = [bool(found) for found in names]
         natural = [bool(found - {"manmade", "tarmac"}) for found in names]
-        print(f"| `{each.name}` |", *(f"{sum(n)} ({np.mean(n):.1%}) |" for n in (labelled, natural)))
+        print(
+            f"| `{each.name}` |", *(f"{sum(n)} ({np.mean(n):.1%}) |" for n in (labelled, natural))
+        )
 
 
 def _bodies(data: Path) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -11,34 +12,45 @@ from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.masks import UNLABELLED
 from saltic.annotator.blobs.regions import Patch
 from training.blobs.photos import CLASSES, Photo
+from training.blobs.tags import TELLING, Tagged
 
 
-def is_right(photo: Photo, patch: Patch) -> bool | None:
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A region found by a model that never saw its photo, judged by what people labelled."""
+
+    source: str
+    fold: int
+    patch: Patch
+    right: bool
+
+
+def by_mask(photo: Photo, patch: Patch) -> bool | None:
     """Whether most of a region is what it is called, or None if the mask cannot say."""
-    index = CLASSES.index(patch.name)
     kinds = truth.on_cells(photo.mask, patch.mask.shape)[patch.mask]
     kinds = kinds[kinds != UNLABELLED]
-    right = np.sum(photo.concepts[kinds] == index)
-    wrong = np.sum(~photo.meanings[kinds, index])
+    accepted = np.isin(photo.concepts[kinds], photo.accepted(patch.name))
+    right = np.sum(accepted)
+    wrong = np.sum(~accepted & ~photo.meanings[kinds, CLASSES.index(patch.name)])
     return bool(right > wrong) if right + wrong >= patch.mask.sum() / 2 else None
 
 
-def fit(photos: Sequence[Photo], patches: Sequence[Sequence[Patch]]) -> Floats:
+def by_tags(photo: Tagged, patch: Patch) -> bool | None:
+    """Whether the photo has the region's concept, or None if its tags cannot say."""
+    shows = patch.name in TELLING and photo.shows(patch.name)
+    return shows if shows or photo.lacks(patch.name) else None
+
+
+def fit(verdicts: Sequence[Verdict]) -> Floats:
     """`Model.calibration`: shared weights for vote and size, and a bias for each class.
 
-    The regions must come from models that never saw their photos. Each source counts the same.
+    Each source counts the same.
     """
-    judged = [
-        (photo.source, patch, right)
-        for photo, found in zip(photos, patches, strict=True)
-        for patch in found
-        if (right := is_right(photo, patch)) is not None
-    ]
-    counts = Counter(source for source, _, _ in judged)
+    counts = Counter(each.source for each in verdicts)
     fitted = LogisticRegression(max_iter=1000).fit(
-        [[*patch.evidence[:2], *np.equal(CLASSES, patch.name)] for _, patch, _ in judged],
-        [right for _, _, right in judged],
-        [len(judged) / len(counts) / counts[source] for source, _, _ in judged],
+        [[*each.patch.evidence[:2], *np.equal(CLASSES, each.patch.name)] for each in verdicts],
+        [each.right for each in verdicts],
+        [len(verdicts) / len(counts) / counts[each.source] for each in verdicts],
     )
     vote, size, *biases = fitted.coef_[0]
     return np.array([[vote, size, bias + fitted.intercept_[0]] for bias in biases], np.float32)

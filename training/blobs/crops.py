@@ -21,18 +21,18 @@ from saltic.annotator.blobs.scene import Scene
 from saltic.annotator.protocols import Embedder
 from saltic.records import Pixels, Vectors
 from training.blobs.tags import Tagged
+from training.blobs.views import SOURCE_PX
 
 MIN_CELLS = 50
 MIN_BELIEF = 0.5
 TAG_LOGIT = 2.0
 """How much likelier a tag makes its concept. Both were set by looking at what they let through."""
 CROP_CELLS = (10, 18)
-CROP_SOURCE_PX = 256
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """How many crops to spend on a concept, where to look for it, and how to put it to the model."""
+    """How many crops to spend on a concept, where to look for it, and what to call it."""
 
     crops: int
     bins: str
@@ -52,7 +52,6 @@ SEARCHES = {
     "water": Search(
         500, f"{_BLUES}, blue-green, gray, green", (0.45, 1), "water, the sea, a lake, waves"
     ),
-    "haze": Search(20, f"white, gray, {_BLUES}", _ANYWHERE, "fog"),
     "sky": Search(250, f"{_BLUES}, {_WARM}, purple", _HIGH, "clear blue sky, the sky at sunset"),
     "animal-fur": Search(200, "orange, red, rough", (0.35, 0.65), "a furry animal, animal fur"),
     "fleshtone": Search(80, "orange, red", (0.2, 0.7), "a person's face, bare skin"),
@@ -119,7 +118,7 @@ def confirm(photos: Sequence[Tagged], judge: Judge) -> Iterator[Confirmed]:
                 continue
             tried.add((photo.path, untried[0]))
             mask = scene.blobs.masks()[untried[0]]
-            concept = judge.concept(_crop(photo.pixels(CROP_SOURCE_PX), mask), photo)
+            concept = judge.concept(_crop(photo.pixels(SOURCE_PX), mask), photo)
             if concept and untried[0] in _likely(scene, SEARCHES[concept]):
                 yield Confirmed(photo, mask, concept)
             if len(tried) == budget:

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from saltic.annotator.blobs import truth
+from saltic.annotator.blobs import Blobs, truth
 from saltic.annotator.blobs.bins import Floats
-from saltic.annotator.blobs.concepts import CONCEPTS, OTHER, concept_of
+from saltic.annotator.blobs.concepts import CONCEPTS, OTHER, as_masked, concept_of
 from saltic.annotator.blobs.grouping import Grouping
 from saltic.annotator.blobs.learning import Examples
 from saltic.annotator.blobs.masks import UNLABELLED, Mask, MaskedFolder
 from saltic.annotator.blobs.scene import Scene
-from saltic.records import Pixels
+from saltic.imaging import decode
+from training.blobs.views import SOURCE_PX, learned_from
 
 CLASSES = (*CONCEPTS, OTHER)
 
@@ -25,16 +26,13 @@ SOURCES = {"stanford": 2, "msrc": 1, "coco-stuff": 8}
 FOLDS = 10
 SAME_SCENE = 0.9
 """Photos whose thumbnails correlate this well share a fold. Stanford took some from MSRC."""
-MONOCHROME_SHARE = 0.15
-FRAMED_SHARE = 0.25
-NOTHING = 0
-"""The value, in every mask here, of what is none of the concepts."""
 
 # What else a mask's class may be, where its makers drew no finer line.
 _ALSO = {
-    "sky": "cloud haze",
+    "sky": "cloud",
+    "fog": "sky cloud",
     "foreground-object": "animal-fur fleshtone flower",
-    "mountain": "dirt tan-ground snow tree vegetation haze",
+    "mountain": "dirt tan-ground snow tree vegetation",
     "hill": "dirt tan-ground lawn tree vegetation",
     "person": "fleshtone",
     "body": "fleshtone",
@@ -72,6 +70,16 @@ class Photo:
     """Each row of `meanings` as its one chief index into `CLASSES`, and then `UNLABELLED`."""
     examples: Examples
 
+    @property
+    def masked(self) -> set[str]:
+        """The concepts that its source tells apart."""
+        return {CLASSES[index] for index in self.concepts[:-1]}
+
+    def accepted(self, name: str) -> list[int]:
+        """The indices into `CLASSES` on which a region of this name is right."""
+        names = (name, "tree", "lawn") if name == "vegetation" else (as_masked(name, self.masked),)
+        return [CLASSES.index(each) for each in names]
+
 
 def allowing(names: Iterable[str]) -> NDArray[np.bool_]:
     return np.isin(CLASSES, list(names))
@@ -86,25 +94,16 @@ def read(data: Path) -> Iterator[Photo]:
         merged = np.array([*map(kinds.index, wide), UNLABELLED], np.int16)
         concepts = np.array([*(CLASSES.index(kind[0]) for kind in kinds), UNLABELLED], np.int16)
         meanings = np.array([allowing(kind) for kind in kinds])
-        for each in folder.read():
-            mask, scene = merged[each.mask], Scene(each.pixels)
-            views = [(scene, mask), *(altered(each.pixels, mask, random) for _ in range(copies))]
-            examples = [
-                truth.examples(
-                    view.blobs,
-                    view.rich_features,
-                    truth.shares(view.blobs, view_mask, len(kinds)),
-                    meanings,
-                )
-                for view, view_mask in views
-            ]
+        for each in folder.read(side_px=SOURCE_PX):
+            mask, scene = merged[each.mask], Scene(decode(each.path.read_bytes(), Blobs.side_px))
+            examples = learned_from(scene, each.pixels, mask, meanings, copies, random)
             true = truth.scored(
                 scene.blobs, truth.shares(scene.blobs, concepts[mask], len(CLASSES))
             )
             thumbnail = cv2.resize(each.pixels, (16, 12), interpolation=cv2.INTER_AREA)
             yield Photo(
                 *(source, each.path.stem, thumbnail, scene.blobs, scene.rich_features),
-                *(mask, meanings, true, concepts, Examples.join(examples)),
+                *(mask, meanings, true, concepts, examples),
             )
 
 
@@ -125,26 +124,3 @@ def folds(photos: list[Photo]) -> NDArray[np.intp]:
         dealt[group] = filled.argmin()
         filled[dealt[group]] += sizes[group]
     return dealt[groups]
-
-
-def altered(pixels: Pixels, mask: Mask, random: np.random.Generator) -> tuple[Scene, Mask]:
-    """A part of the photo under other light; sometimes framed, or as an old monochrome print."""
-    mask = truth.on_cells(mask, pixels.shape[:2])
-    keep = random.uniform(0.7, 1, 2)
-    start = random.uniform(0, 1 - keep)
-    (top, left), (bottom, right) = (np.array([start, start + keep]) * mask.shape).astype(int)
-    rgb, mask = pixels[top:bottom, left:right] / np.float32(255), mask[top:bottom, left:right]
-
-    gray = rgb @ np.array([[0.3], [0.59], [0.11]], np.float32)
-    if random.random() < MONOCHROME_SHARE:
-        sepia = random.choice([0, 0, random.uniform(0.05, 0.3)])
-        rgb = gray ** np.array([1 - sepia, 1, 1 + sepia], np.float32)
-    else:
-        rgb = (gray + (rgb - gray) * random.uniform(0.75, 1.5)) * random.uniform(0.95, 1.05, 3)
-    rgb = rgb.clip(0, 1) ** random.uniform(0.75, 1.35)
-    if random.random() < FRAMED_SHARE:
-        margin = int(random.integers(2, 7))
-        shade = random.choice([0, 0.03, 0.06, 1])
-        rgb = np.pad(rgb, [(margin, margin), (margin, margin), (0, 0)], constant_values=shade)
-        mask = np.pad(mask, margin, constant_values=NOTHING)
-    return Scene((rgb * 255).round().astype(np.uint8)), mask

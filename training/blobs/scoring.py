@@ -13,7 +13,6 @@ from training.blobs.photos import CLASSES, Photo
 
 MIN_PHOTOS = 10
 STANFORD_CONCEPTS = ("sky", "tree", "tarmac", "lawn", "water", "manmade")
-_ALSO_RIGHT = {"cloud": ("sky",), "vegetation": ("tree", "lawn")}
 
 
 class BlobScores:
@@ -28,7 +27,7 @@ class BlobScores:
         rows = []
         columns = [CLASSES.index(name) for name in choices]
         for number, (photo, belief) in enumerate(zip(photos, probabilities, strict=True)):
-            masked = [CLASSES[index] for index in photo.concepts[:-1]]
+            masked = photo.masked
             for true, answer in zip(photo.true, belief[:, columns].argmax(axis=1), strict=True):
                 if true != UNLABELLED and CLASSES[true] in PAPER_CONCEPTS:
                     rows.append((number, CLASSES[true], as_masked(choices[answer], masked)))
@@ -65,7 +64,6 @@ def pixel_scores(
         for patch in found:
             inside = filled(regions.outline(patch.mask), true.shape[::-1]) & open_pixels
             open_pixels &= ~inside
-            accepted = [CLASSES.index(n) for n in _ALSO_RIGHT.get(patch.name, (patch.name,))]
             covered += inside.sum()
-            right += np.isin(true[inside], accepted).sum()
+            right += np.isin(true[inside], photo.accepted(patch.name)).sum()
     return covered / total, right / covered

@@ -1,5 +1,6 @@
 """What the tags of Corel 5k and the scene names of ADE20K say about the concepts."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from saltic.annotator.blobs import Blobs
 from saltic.annotator.blobs.concepts import OTHER
 from saltic.imaging import decode
 from saltic.records import Pixels
+from training.blobs.photos import FOLDS
 
 _NAMING = {
     "cloud": "clouds storm",
@@ -28,7 +30,6 @@ _NAMING = {
     "animal-fur": "bear cat tiger horses fox deer coyote elk rodent grizzly lion lynx wolf dog"
     " moose caribou cow goat sheep rabbit squirrel antelope mare foals",
     "fleshtone": "woman man girl baby swimmers",
-    "haze": "mist fog",
     OTHER: "rocks mountain canyon cliff coral reefs food sculpture statue nest market",
 }
 # Taggers seldom passed over these concepts in silence: with neither one of its own tags nor one
@@ -48,12 +49,18 @@ _HINTING = {
     "animal-fur": "polar zebra bulls cubs giraffe mule seals antlers white-tailed pups herd",
     "fleshtone": "people",
 }
+TELLING = frozenset(_HINTING)
 
 
 @dataclass(frozen=True, slots=True)
 class Tagged:
     path: Path
     tags: frozenset[str]
+
+    @property
+    def fold(self) -> int:
+        """The photos of one Corel disc, whose numbers share their thousands, share a fold."""
+        return zlib.crc32(self.path.stem[:-3].encode()) % FOLDS
 
     def pixels(self, side_px: int = Blobs.side_px) -> Pixels:
         return decode(self.path.read_bytes(), side_px)

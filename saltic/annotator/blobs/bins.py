@@ -7,16 +7,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from saltic.annotator.blobs.annotators import BlobAnnotator
 from saltic.records import Pixels
 
 Floats: TypeAlias = NDArray[np.float32]
 
-WORKING_AREA_PX = 192 * 128
-"""The paper's picture size, which all of its thresholds assume."""
+MAX_AREA_PX = 256 * 128
+"""The paper's thresholds assume its own pictures, of 192x128."""
 CELL_PX = 4
 """Blobs live on a grid of cells: the paper subsamples by four."""
 MAX_ASPECT = 6
-"""Longer pictures are squeezed to this, so that they keep 16 cells across."""
+"""Longer pictures are squeezed to this, so that they keep 18 cells across."""
 
 HUES = (
     *("red", "orange", "yellow", "green", "blue-green"),
@@ -65,12 +66,14 @@ class Measures:
 def working_picture(pixels: Pixels) -> Pixels:
     """The picture at about the paper's size, with sides that are whole cells."""
     height, width = pixels.shape[:2]
-    aspect = min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT)
-    rows = (WORKING_AREA_PX / aspect) ** 0.5 / CELL_PX
-    size = round(rows * aspect) * CELL_PX, round(rows) * CELL_PX
-    if size == (width, height):
-        return pixels
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    aspect = min(max(width / height, height / width), MAX_ASPECT)
+    short = min(BlobAnnotator.side_px, (MAX_AREA_PX / aspect) ** 0.5) / CELL_PX
+    sides = round(short * aspect) * CELL_PX, round(short) * CELL_PX
+    size = sides if width > height else sides[::-1]
+    # Dropping a column or two keeps the texture, which resampling would blur.
+    close = max(abs(size[0] - width), abs(size[1] - height)) < CELL_PX
+    method = cv2.INTER_NEAREST if close else cv2.INTER_AREA
+    return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
 
 
 def measure(picture: Pixels) -> Measures:

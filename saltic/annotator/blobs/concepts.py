@@ -6,7 +6,7 @@ PAPER_CONCEPTS = (
     *("cloud", "dirt", "flower", "lawn", "manmade", "sky"),
     *("snow", "tan-ground", "tarmac", "tree", "vegetation", "water"),
 )
-CONCEPTS = (*PAPER_CONCEPTS, "animal-fur", "fleshtone", "haze")
+CONCEPTS = (*PAPER_CONCEPTS, "animal-fur", "fleshtone")
 
 OTHER = "other"
 """The class of blobs that are none of the concepts. It is never a label."""
@@ -27,7 +27,6 @@ _ALIASES = {
     "water": "sea river lake water-other",
     "animal-fur": "cat dog horse sheep cow bear zebra giraffe",
     "fleshtone": "face skin",
-    "haze": "fog",
 }
 _CONCEPT_OF = {alias: concept for concept, names in _ALIASES.items() for alias in names.split()}
 

@@ -3,11 +3,14 @@
 Everything is first worked out per cell, so that one sparse product averages it over every blob.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from saltic.annotator.blobs.bins import BINS, CELL_PX, Floats, Measures, pool
+from saltic.annotator.blobs.appearance import OVERALL, PLANES, SUMMARY, blur
+from saltic.annotator.blobs.bins import BINS, Floats, Measures, pool
 from saltic.annotator.blobs.grouping import STRATEGIES, Grouping
 
 MEASURED = ("area", "y", "eccentricity", "tilt", "saturation", "intensity")
@@ -17,29 +20,12 @@ PAPER_COLUMNS = len(MEASURED) + len(CATEGORIES)
 
 NEAR_CELLS = 5
 """How far away a blob's neighbours are looked for."""
-QUIET = 0.004
-"""One grey level. It keeps ratios and logarithms of texture finite where there is none."""
-
-SUMMARY = ("lightness", "redness", "yellowness", "contrast", "level edges", "roughness")
-"""The first planes of `appearance`, by which a blob's surroundings are described."""
-SUMMARY_PLANES = len(SUMMARY)
-PLANES = (
-    *SUMMARY,
-    *("corners", "fine detail", "fineness", "change across", "change down", "level grain"),
-    *("squareness", "grain", "long grain", "upright lines", "level lines", "specks", "flatness"),
-    *("coarse change across", "coarse change down", "coarseness", "red mottling"),
-    *("yellow mottling", "colorfulness of texture", "chroma"),
-    *(f"{name} share" for name in BINS),
-)
+SIDES = ("just above", "just below", "above", "below")
 RICH_NAMES = (
     *(*MEASURED, *CATEGORIES, "distance from the middle", "top", "bottom", "hue", *PLANES),
     *(f"spread of {name}" for name in SUMMARY),
-    *(
-        f"{name} {where}"
-        for where in ("just above", "just below", "above", "below", "against the picture's")
-        for name in SUMMARY
-    ),
-    *(f"picture's {name}" for name in PLANES),
+    *(f"{name} {where}" for where in (*SIDES, "against the picture's") for name in SUMMARY),
+    *(f"picture's {name}" for name in OVERALL),
     *(f"{third} third's {name}" for third in ("top", "middle", "bottom") for name in SUMMARY),
     *(f"picture's spread of {name}" for name in SUMMARY),
 )
@@ -54,13 +40,11 @@ def paper_features(measures: Measures, blobs: Grouping) -> Floats:
     the level and the long axis of the ellipse with the blob's second moments.
     """
     rows, columns = blobs.shape
-    planes = np.empty((rows, columns, 7))
-    planes[..., 0] = x = np.arange(columns)
-    planes[..., 1] = y = np.arange(rows)[:, None]
-    planes[..., 2], planes[..., 3], planes[..., 4] = x * x, y * y, x * y
-    planes[..., 5], planes[..., 6] = pool(measures.saturation), pool(measures.value)
-    sums = blobs.cells @ planes.reshape(rows * columns, -1)
-    mean_x, mean_y, xx, yy, xy, saturation, intensity = sums.T / blobs.areas
+    mean_x, mean_y, xx, yy, xy = (blobs.cells @ _coordinates(rows, columns)).T / blobs.areas
+    saturation, intensity = (
+        blobs.cells @ pool(plane).ravel() / blobs.areas
+        for plane in (measures.saturation, measures.value)
+    )
     xx, yy, xy = xx - mean_x**2, yy - mean_y**2, xy - mean_x * mean_y
     spread = np.hypot(xx - yy, 2 * xy)
     measured = [
@@ -75,108 +59,56 @@ def paper_features(measures: Measures, blobs: Grouping) -> Floats:
     return np.concatenate([measured, categories.T, [(mean_x + 0.5) / columns]], dtype=np.float32).T
 
 
-def appearance(measures: Measures, cell_rgb: Floats, in_cell: NDArray[np.uint8]) -> Floats:
-    """Colour, and texture at three scales, of each cell: (planes, rows, columns)."""
-    lab = np.asarray(cv2.cvtColor(cell_rgb, cv2.COLOR_RGB2Lab), np.float32) / 100
-    light, green_red, blue_yellow = np.ascontiguousarray(lab.transpose(2, 0, 1))
-
-    steep_x, steep_y = np.abs(measures.dx), np.abs(measures.dy)
-    across, down = pool(steep_x), pool(steep_y)
-    larger, smaller = pool(np.sqrt(measures.larger)), pool(np.sqrt(measures.smaller))
-    laplacian = np.asarray(cv2.Laplacian(measures.value, -1), np.float32)
-    fine = pool(np.abs(laplacian))
-    edges = across + down + QUIET
-    cos2, sin2 = pool(measures.cos2), pool(measures.sin2)
-    wide_cos2, wide_sin2 = _blur(cos2, 3), _blur(sin2, 3)
-
-    coarse_x, coarse_y, coarse_a, coarse_b = (
-        np.abs(plane - np.asarray(cv2.blur(plane, size), np.float32))
-        for plane, size in (
-            (light, (3, 1)),
-            (light, (1, 3)),
-            (green_red, (3, 3)),
-            (blue_yellow, (3, 3)),
-        )
-    )
-    planes = [
-        light,
-        green_red,
-        blue_yellow,
-        np.log(edges),
-        (down - across) / edges,
-        smaller / (larger + QUIET),
-        np.log(smaller + QUIET / 4),
-        np.log(fine + QUIET),
-        fine / edges,
-        across,
-        down,
-        cos2,
-        pool(measures.cos2 * measures.cos2),  # High where the grain is level or upright.
-        np.sqrt(cos2 * cos2 + sin2 * sin2),
-        np.sqrt(wide_cos2 * wide_cos2 + wide_sin2 * wide_sin2),
-        np.maximum(-wide_cos2, 0) ** 2,  # Long upright lines, as of walls.
-        np.maximum(wide_cos2, 0) ** 2,
-        pool(np.sign(laplacian)),  # Light specks on dark, or dark on light.
-        pool((steep_x + steep_y == 0).astype(np.float32)),  # Drawings are perfectly flat.
-        np.log(coarse_x + QUIET / 4),
-        np.log(coarse_y + QUIET / 4),
-        (coarse_x + coarse_y) / edges,
-        np.log(coarse_a + QUIET / 8),
-        np.log(coarse_b + QUIET / 8),
-        (coarse_a + coarse_b) / edges,
-        np.sqrt(green_red * green_red + blue_yellow * blue_yellow),
-    ]
-    return np.concatenate([planes, in_cell * np.float32(CELL_PX**-2)])
-
-
-def surroundings(summary: Floats) -> list[Floats]:
-    """For each cell of (rows, columns, planes): what lies near above and below, all the way
-    above and below, and level with it."""
-    rows = len(summary)
-    row = np.arange(rows)
-    near = _blur(summary, NEAR_CELLS)
-    from_top = summary.cumsum(axis=0)
-    counts = np.arange(1, rows + 1, dtype=np.float32)[:, None, None]
-    return [
-        near[np.maximum(row - NEAR_CELLS, 0)],
-        near[np.minimum(row + NEAR_CELLS, rows - 1)],
-        from_top / counts,
-        (from_top[-1] - from_top + summary) / counts[::-1],
-    ]
-
-
 def rich_features(paper: Floats, planes: Floats, blobs: Grouping) -> Floats:
-    """`paper_features`, then each blob's looks and extent, its surroundings, and its picture."""
-    rows = blobs.shape[0]
-    cells = np.ascontiguousarray(planes.transpose(1, 2, 0))
-    summary = np.ascontiguousarray(cells[..., :SUMMARY_PLANES])
-    own = blobs.means(cells)
-    mine = own[:, :SUMMARY_PLANES]
-    squares, *around = (blobs.means(each) for each in (summary**2, *surroundings(summary)))
-    starts = blobs.cells.indptr
-    top, bottom = blobs.cells.indices[[starts[:-1], starts[1:] - 1]] // blobs.shape[1]
+    """The `RICH_NAMES`: a blob's place and looks, how its surroundings differ, and its picture."""
+    (rows, columns), count = blobs.shape, len(SUMMARY)
+    summary = planes[:count]
+    near = np.array([blur(plane, NEAR_CELLS, NEAR_CELLS) for plane in summary])
+    nearby, beyond, thirds = _viewpoints(rows)
+    squares = summary * summary
+    stack = np.concatenate([planes, squares, *(nearby @ near), *(beyond @ summary)])
+    cells = np.asarray(cv2.transpose(stack.reshape(len(stack), -1)), np.float32)
+    means = blobs.means(cells)
+    own, mine = means[:, : len(PLANES)], means[:, :count]
+    mean_squares, *sides = means[:, len(PLANES) :].reshape(len(means), 5, count).swapaxes(0, 1)
 
-    by_row = planes.mean(axis=2)
-    whole = by_row.mean(axis=1)
-    thirds = [
-        by_row[:SUMMARY_PLANES, rows * third // 3 : rows * (third + 1) // 3].mean(axis=1)
-        for third in range(3)
-    ]
-    picture = np.concatenate([whole, *thirds, planes[:SUMMARY_PLANES].std(axis=(1, 2))])
-    columns = [
+    by_row = stack[: len(OVERALL)].sum(axis=2) / columns
+    whole = by_row.sum(axis=1) / rows
+    spread = squares.reshape(count, -1).sum(axis=1) / (rows * columns) - whole[:count] ** 2
+    picture = np.concatenate([whole, *(thirds @ by_row[:count].T), np.sqrt(np.abs(spread))])
+    starts = blobs.cells.indptr
+    top, bottom = blobs.cells.indices[[starts[:-1], starts[1:] - 1]] // columns
+    parts = [
         paper[:, :PAPER_COLUMNS],
         np.abs(paper[:, PAPER_COLUMNS:] - 0.5),  # Left and right are alike; the middle is not.
         (top / rows)[:, None],
         ((bottom + 1) / rows)[:, None],
         np.arctan2(mine[:, 1:2], mine[:, 2:3]),
         own,
-        np.sqrt(np.abs(squares - mine * mine)),
-        *(each - mine for each in around),
-        mine - whole[:SUMMARY_PLANES],
-        np.broadcast_to(picture, (len(own), len(picture))),
+        np.sqrt(np.abs(mean_squares - mine * mine)),
+        *(side - mine for side in sides),
+        mine - whole[:count],
+        picture[None].repeat(len(own), axis=0),
     ]
-    return np.concatenate(columns, axis=1, dtype=np.float32)
+    return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-def _blur(plane: Floats, side: int) -> Floats:
-    return np.asarray(cv2.blur(plane, (side, side)), np.float32)
+@cache
+def _coordinates(rows: int, columns: int) -> NDArray[np.float64]:
+    y, x = np.indices((rows, columns), np.float64).reshape(2, -1)
+    return np.column_stack([x, y, x * x, y * y, x * y])
+
+
+@cache
+def _viewpoints(rows: int) -> tuple[Floats, Floats, Floats]:
+    """Weights on the rows of a plane: the `SIDES` of each row, in two pairs; and the thirds."""
+    row, identity = np.arange(rows), np.eye(rows)
+    nearby = [identity[(row + step).clip(0, rows - 1)] for step in (-NEAR_CELLS, NEAR_CELLS)]
+    beyond = [row <= row[:, None], row >= row[:, None]]
+    thirds = np.digitize(row, [rows // 3, 2 * rows // 3]) == np.arange(3)[:, None]
+    return _averaging(nearby)[:, None], _averaging(beyond)[:, None], _averaging(thirds)
+
+
+def _averaging(chosen: ArrayLike) -> Floats:
+    weights = np.array(chosen, np.float32)
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

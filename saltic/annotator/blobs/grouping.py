@@ -1,6 +1,7 @@
 """Grouping: bins become solid, oriented and diffuse blobs (the paper's section 3.1)."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -25,6 +26,8 @@ MIN_BLOB_CELLS = 12
 LAYER_BINS = np.array([*range(ANY), *range(ANY + 1), *range(ANY)])
 LAYER_STRATEGIES = np.repeat([0, 1, 2], [ANY, ANY + 1, ANY])
 
+Words: TypeAlias = NDArray[np.uint64]
+_PACKED = np.eye(16, dtype=np.uint8).view(np.uint64).T.copy()
 _CENTRES = np.s_[CELL_PX // 2 :: CELL_PX, CELL_PX // 2 :: CELL_PX]
 
 
@@ -41,9 +44,9 @@ class Grouping:
     strategies: NDArray[np.intp]
 
     def means(self, planes: Floats) -> Floats:
-        """Each blob's mean, (blobs, channels), of per-cell values (rows, columns, channels)."""
+        """Each blob's mean, (blobs, channels), of per-cell values (..., channels)."""
         sums = self.cells @ planes.reshape(-1, planes.shape[-1])
-        return np.asarray(sums / self.areas[:, None], np.float32)
+        return np.asarray(sums / self.areas[:, None].astype(np.float32))
 
     def masks(self) -> NDArray[np.bool_]:
         """(blobs, rows, columns)."""
@@ -56,18 +59,25 @@ def count_bins(bins: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.u
     No count passes 255, so a pixel's 13 masks are packed as bytes into two 64-bit words and
     summed all at once.
     """
-    reach, centre = BOX_PX // 2, CELL_PX // 2
-    padded = cv2.copyMakeBorder(bins, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
-    words = np.eye(16, dtype=np.uint8).view(np.uint64).take(np.asarray(padded, np.intp), axis=0)
+    padded = cv2.copyMakeBorder(bins, *[CELL_PX] * 4, cv2.BORDER_REFLECT_101)
+    in_cell, in_box = _sum_rows(_PACKED.take(np.asarray(padded, np.intp), axis=1))
+    in_cell, in_box = _sum_rows(in_cell)[0], _sum_rows(in_box)[1]
+    return _unpack(in_cell), _unpack(in_box)
 
-    def sums(start: int, length: int) -> NDArray[np.uint8]:
-        total = words
-        for side in bins.shape:
-            runs = [total[at : at + side : CELL_PX] for at in range(start, start + length)]
-            total = np.ascontiguousarray(sum(runs[1:], runs[0]).swapaxes(0, 1))
-        return np.ascontiguousarray(total.view(np.uint8).transpose(2, 0, 1)[: len(BINS)])
 
-    return sums(reach, CELL_PX), sums(centre, BOX_PX)
+def _sum_rows(words: Words) -> tuple[Words, Words]:
+    """Sums over each cell's rows and over its box's, turned so that the columns come next."""
+    first, *others = (words[:, row::CELL_PX] for row in range(CELL_PX))
+    rest = sum(others[1:], others[0])
+    whole = first + rest
+    # The 11 rows about a cell's centre are its own, the next cell's, and three of the last one's.
+    box = rest[:, :-2] + whole[:, 1:-1] + whole[:, 2:]
+    return whole[:, 1:-1].swapaxes(1, 2), box.swapaxes(1, 2)
+
+
+def _unpack(words: Words) -> NDArray[np.uint8]:
+    counts = np.ascontiguousarray(words)[..., None].view(np.uint8).transpose(0, 3, 1, 2)
+    return counts.reshape(-1, *words.shape[1:])[: len(BINS)]
 
 
 def layers(
@@ -94,8 +104,9 @@ def components(masks: NDArray[np.bool_], min_cells: int) -> tuple[csr_array, NDA
     One call labels them all: the masks are stacked, with an empty row between each two.
     """
     count, rows, columns = masks.shape
-    stack = np.zeros((count, rows + 1, columns), np.bool_)
-    stack[:, :rows] = masks
+    used = np.flatnonzero(masks.reshape(count, -1).any(axis=1))
+    stack = np.zeros((max(len(used), 1), rows + 1, columns), np.bool_)
+    stack[: len(used), :rows] = masks[used]
     _, labelled = cv2.connectedComponents(
         stack.view(np.uint8).reshape(-1, columns), connectivity=4, ltype=cv2.CV_16U
     )
@@ -111,7 +122,7 @@ def components(masks: NDArray[np.bool_], min_cells: int) -> tuple[csr_array, NDA
         (np.ones(len(places), np.float32), places - layer * stack[0].size, starts),
         shape=(len(starts) - 1, rows * columns),
     )
-    return cells, layer[starts[:-1]]
+    return cells, used[layer[starts[:-1]]]
 
 
 def group(masks: NDArray[np.bool_]) -> Grouping:

@@ -14,18 +14,24 @@ from saltic.annotator.blobs.features import PAPER_COLUMNS
 from saltic.annotator.blobs.model import Model, softmax
 from saltic.records import Progress, Step, silent
 
-# All chosen on the public masks, within what a picture's time allows.
+# All were chosen on the public masks. A picture's time grows with rounds times depth.
 ROUNDS = 200
 DEPTH = 7
 LEARNING_RATE = 0.2
-SPLIT_SAMPLE = 8000
 LEAF_SAMPLE = 40_000
+"""The blobs drawn in each round to score the leaves, of which `SPLIT_SAMPLE` grow the tree."""
+SPLIT_SAMPLE = 8000
 SPLIT_COLUMNS = 0.3
+"""The share of the features that each split tries."""
 SKETCH = 5
+"""How many mixtures of the gradients the splits are fitted to."""
 LEAF_PRIOR = 5.0
 MAX_STEP = 3.0
+"""With `LEAF_PRIOR`, this keeps a leaf of few or surprising blobs from overshooting."""
 PRUNING = 0.0015
-BALANCE = 0.5
+"""The bits of entropy that a split of the paper's tree must save. It leaves about 120 rules."""
+BALANCE = 0.8
+"""At 0 classes weigh as they occur, and at 1 they all weigh the same."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,15 +61,17 @@ class MaskedFolder:
         self.classes = tuple(name for name in named if name not in _UNLABELLED_NAMES)
         self._pairs = _pair(entries["images"], entries["masks"])
 
-    def read(self, progress: Progress = silent) -> Iterator[Masked]:
+    def read(
+        self, progress: Progress = silent, side_px: int = BlobAnnotator.side_px
+    ) -> Iterator[Masked]:
         for done, (image, mask) in enumerate(self._pairs):
             progress(Step("Reading examples", done, len(self._pairs)))
-            yield self._read(image, mask)
+            yield self._read(image, mask, side_px)
         progress(Step("Reading examples", len(self._pairs), len(self._pairs)))
 
-    def _read(self, image: Path, mask: Path) -> Masked:
+    def _read(self, image: Path, mask: Path, side_px: int) -> Masked:
         try:
-            pixels = decode(image.read_bytes(), BlobAnnotator.side_px)
+            pixels = decode(image.read_bytes(), side_px)
         except (PictureError, OSError) as error:
             raise InputError(f"{image}: {error}") from None
         values = _read_values(mask, by_color=max(self._names) >= _COLOR)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from saltic.annotator.blobs.bins import Floats
-from saltic.annotator.blobs.concepts import UNKNOWN
+from saltic.annotator.blobs.concepts import CONCEPTS, OTHER, UNKNOWN
 
 MIN_CONFIDENCE = 0.5
 """An answer is given only if it is likelier than all the others together."""
@@ -37,6 +37,11 @@ class Model:
     @property
     def is_single_tree(self) -> bool:
         return len(self.roots) == 1
+
+    @property
+    def has_concepts(self) -> bool:
+        """Whether its classes are the shipped concepts, rather than a user's own."""
+        return self.classes == (*CONCEPTS, OTHER)
 
     def leaves(self, features: Floats) -> NDArray[np.intp]:
         """Where each blob ends in each tree: (blobs, trees). All step down together."""

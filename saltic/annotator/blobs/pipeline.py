@@ -25,7 +25,9 @@ def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
         )
         for patch in patches
     )
-    return Annotation(regions.labels(patches, annotator), found, colors.prominent(scene.cell_rgb))
+    return Annotation(
+        regions.labels(model, patches, annotator), found, colors.prominent(scene.cell_rgb)
+    )
 
 
 def _deciding_rule(tree: Model, scene: Scene, probabilities: Floats, patch: regions.Patch) -> str:

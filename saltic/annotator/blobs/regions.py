@@ -1,5 +1,6 @@
 """Overlapping blobs vote, cell by cell, and resolve into regions that do not overlap."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import cv2
@@ -10,16 +11,18 @@ from scipy.sparse import csr_array
 from saltic.annotator.blobs.bins import CELL_PX, Floats
 from saltic.annotator.blobs.concepts import OTHER
 from saltic.annotator.blobs.grouping import Grouping, components
-from saltic.annotator.blobs.model import MIN_CONFIDENCE, Model
+from saltic.annotator.blobs.model import Model
 from saltic.records import Label, Ring
 
 # Chosen on the public masks.
 MIN_VOTE = 0.35
 """The share of a cell's vote that wins it. Like concepts split the vote, so it is under half."""
-SPREAD_CELLS = 3
-"""A blob votes this widely about each of its cells, which closes gaps and drops specks."""
+CLOUD_ODDS = 2
+"""Cloud is a kind of sky, so it is called sky unless it is this much likelier than clear sky."""
 MIN_REGION_CELLS = 30
 """2% of the picture."""
+MIN_REGION_CONFIDENCE = 0.6
+"""Every label is a search match, and just below this two in five were wrong."""
 
 OUTLINE_TOLERANCE_PX = 1.5
 MIN_HOLE_PX = 6 * CELL_PX**2
@@ -36,28 +39,14 @@ class Patch:
     """The log-odds of its vote, the log of its share of the picture, and one."""
 
 
-def vote(blobs: Grouping, probabilities: Floats) -> Floats:
-    """Each cell's belief, (rows, columns, classes); all zero where no blob is near.
-
-    A small blob says more about its cells than a large one, which may have leaked across things.
-    """
-    weights = (blobs.areas.astype(np.float32) ** -0.5)[:, None]
-    ballots = np.concatenate([probabilities * weights, weights], axis=1)
-    tally = (blobs.cells.T @ ballots).reshape(*blobs.shape, -1)
-    # OpenCV filters a limited number of channels, but any number of columns.
-    tally = cv2.blur(tally.reshape(len(tally), -1), (1, SPREAD_CELLS)).reshape(tally.shape)
-    reach = SPREAD_CELLS // 2
-    spread = tally.copy()
-    for shift in range(1, reach + 1):
-        spread[:, shift:] += tally[:, :-shift]
-        spread[:, :-shift] += tally[:, shift:]
-    return np.asarray(spread[..., :-1] / (spread[..., -1:] + 1e-5), np.float32)
-
-
-def candidates(model: Model, votes: Floats) -> list[Patch]:
+def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
     """The connected stretches that one concept wins, largest first, however doubtful."""
+    votes = _vote(blobs, probabilities)
+    if model.has_concepts:
+        sky, cloud = (votes[..., model.classes.index(name)] for name in ("sky", "cloud"))
+        sky += cloud * (cloud < CLOUD_ODDS * sky)
     winner = votes.argmax(axis=2)
-    share = np.take_along_axis(votes, winner[..., None], axis=2)[..., 0]
+    share = votes.take(np.arange(0, votes.size, votes.shape[2]).reshape(winner.shape) + winner)
     winner[share < MIN_VOTE] = len(model.classes)
     won = np.bincount(winner.ravel(), minlength=len(model.classes))
     named = [
@@ -72,16 +61,23 @@ def candidates(model: Model, votes: Floats) -> list[Patch]:
 
 
 def resolve(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
-    """The regions that are likelier right than wrong."""
-    patches = candidates(model, vote(blobs, probabilities))
-    return [patch for patch in patches if patch.confidence >= MIN_CONFIDENCE]
+    """The regions to stand by."""
+    patches = candidates(model, blobs, probabilities)
+    return [patch for patch in patches if patch.confidence >= MIN_REGION_CONFIDENCE]
 
 
-def labels(patches: list[Patch], annotator: str) -> tuple[Label, ...]:
-    """One label for each name, as sure as its surest region, the surest first."""
+def labels(model: Model, patches: list[Patch], annotator: str) -> tuple[Label, ...]:
+    """One label for each name, as sure as its surest region, the surest first.
+
+    The label sky takes in the clouds, so that a search for it finds an overcast day.
+    """
+    by_name = defaultdict(list)
+    for patch in patches:
+        by_name[patch.name].append(patch)
+        if patch.name == "cloud" and model.has_concepts:
+            by_name["sky"].append(patch)
     found = []
-    for name in dict.fromkeys(patch.name for patch in patches):
-        own = [patch for patch in patches if patch.name == name]
+    for name, own in by_name.items():
         rows, columns = own[0].mask.shape
         union = np.logical_or.reduce([patch.mask for patch in own])
         moments = cv2.moments(union.view(np.uint8))
@@ -105,6 +101,22 @@ def outline(mask: NDArray[np.bool_]) -> tuple[Ring, ...]:
         if cv2.contourArea(contour) >= MIN_HOLE_PX
     )
     return tuple(tuple(map(tuple, ring.round(3).tolist())) for ring in rings if len(ring) > 2)
+
+
+def _vote(blobs: Grouping, probabilities: Floats) -> Floats:
+    """Each cell's belief, (rows, columns, classes); all zero where no blob is near.
+
+    A small blob says more about its cells than a large one, which may have leaked across things.
+    """
+    weights = (blobs.areas.astype(np.float32) ** -0.5)[:, None]
+    ballots = np.concatenate([probabilities * weights, weights], axis=1)
+    tally = (blobs.cells.T @ ballots).reshape(*blobs.shape, -1)
+    # Each cell also counts its eight neighbours' votes, which closes gaps and drops specks.
+    for lines in (tally, tally.swapaxes(0, 1)):
+        own = lines.copy(order="K")
+        lines[1:] += own[:-1]
+        lines[:-1] += own[1:]
+    return np.asarray(tally[..., :-1] / (tally[..., -1:] + 1e-5))
 
 
 def _patches(

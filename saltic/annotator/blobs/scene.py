@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from saltic.annotator.blobs import bins, features, grouping
+from saltic.annotator.blobs.appearance import appearance
 from saltic.annotator.blobs.bins import Floats
 from saltic.records import Pixels
 
@@ -21,5 +22,5 @@ class Scene:
 
     @cached_property
     def rich_features(self) -> Floats:
-        planes = features.appearance(self.measures, self.cell_rgb, self.in_cell)
+        planes = appearance(self.measures, self.cell_rgb, self.in_cell)
         return features.rich_features(self.paper_features, planes, self.blobs)

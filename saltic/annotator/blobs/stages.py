@@ -39,7 +39,6 @@ _CONCEPT_PAINTS = {
     "water": "#2962ff",
     "animal-fur": "#ff9100",
     "fleshtone": "#ffab91",
-    "haze": "#b0bec5",
 }
 _BACKDROP = "#37474f"
 _TINT = 0.35

@@ -50,7 +50,7 @@ def judge(
     annotators know the usual names of their concepts, such as grass for lawn.
     """
     masked, model = MaskedFolder(folder), annotator.model
-    shipped = not isinstance(annotator, TaughtBlobs)
+    shipped = model.has_concepts
     names = [concept_of(name) if shipped else name for name in masked.classes]
     names = [name if name in model.classes else OTHER for name in names]
     classes = sorted(set(names))

@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage import color, feature, measure, transform
 
 from saltic.annotator.blobs import Blobs, colors, regions
+from saltic.annotator.blobs.appearance import DIM, OVERALL, QUIET, SUMMARY, WIDE_CELLS
 from saltic.annotator.blobs.bins import (
     BINOMIAL,
     BINS,
@@ -21,7 +22,7 @@ from saltic.annotator.blobs.bins import (
     working_picture,
 )
 from saltic.annotator.blobs.concepts import OTHER
-from saltic.annotator.blobs.features import NEAR_CELLS, QUIET, SUMMARY_PLANES
+from saltic.annotator.blobs.features import NEAR_CELLS
 from saltic.annotator.blobs.grouping import (
     ANY,
     BOX_PX,
@@ -30,7 +31,6 @@ from saltic.annotator.blobs.grouping import (
     MIN_BLOB_CELLS,
     MIN_ORIENTED_EIGENVALUE,
 )
-from saltic.annotator.blobs.model import MIN_CONFIDENCE
 from saltic.records import Annotation, Label, Region
 
 SOLID, ORIENTED, DIFFUSE = range(3)
@@ -44,8 +44,10 @@ class PlainBlobs(Blobs):
         probabilities = self.model.probabilities(scene.rich_features())
         found = list(resolve(self.model, scene, probabilities, self.name))
         labels = []
-        for name in {region.name for region, _ in found}:
-            own = [(region, mask) for region, mask in found if region.name == name]
+        for name in self.classes:
+            kinds = ("sky", "cloud") if name == "sky" else (name,)
+            if not (own := [(region, mask) for region, mask in found if region.name in kinds]):
+                continue
             union = np.any([mask for _, mask in own], axis=0)
             y, x = (measure.centroid(union) + 0.5) / union.shape
             confidence = max(region.confidence for region, _ in own)
@@ -109,7 +111,8 @@ class PlainScene:
         for strategy, index, blob in self.blobs:
             inside = tuple(blob.coords.T)
             y, x = (np.array(blob.centroid) + 0.5) / self.shape
-            tilt = abs(np.cos(blob.orientation))  # scikit-image measures from the vertical.
+            # scikit-image measures from the vertical, and gives a round blob an angle too.
+            tilt = abs(np.cos(blob.orientation)) if blob.eccentricity > 1e-6 else 0
             measured = [blob.area / value.size, y, blob.eccentricity, tilt]
             measured += [saturation[inside].mean(), value[inside].mean()]
             rows.append([*measured, *np.eye(ANY + 1)[index], *np.eye(3)[strategy], x])
@@ -120,29 +123,34 @@ class PlainScene:
         across, down = pool(abs(self.dx)), pool(abs(self.dy))
         edges = across + down + QUIET
         larger, smaller = pool(np.sqrt(self.larger)), pool(np.sqrt(self.smaller))
-        laplacian = -ndimage.laplace(-self.value, mode="mirror").round(9)
-        fine = pool(abs(laplacian))
+        bend_y, bend_x = (
+            ndimage.correlate1d(self.value, [1, -2, 1], axis, mode="mirror") for axis in (0, 1)
+        )
+        ripple_x, ripple_y = pool(abs(bend_x)), pool(abs(bend_y))
         direction = pool(self.direction)
-        wide = blur(direction, 3)
+        long_grain = blur(direction.real, 3)
         coarse_x, coarse_y = abs(light - blur(light, (1, 3))), abs(light - blur(light, (3, 1)))
         coarse_a, coarse_b = abs(a - blur(a, 3)), abs(b - blur(b, 3))
+        prominence = light - blur(light, WIDE_CELLS)
         planes = [
             *(light, a, b, np.log(edges), (down - across) / edges, smaller / (larger + QUIET)),
-            *(np.log(smaller + QUIET / 4), np.log(fine + QUIET), fine / edges, across, down),
-            *(direction.real, pool(self.direction.real**2), abs(direction), abs(wide)),
-            *(wide.real.clip(max=0) ** 2, wide.real.clip(min=0) ** 2, pool(np.sign(laplacian))),
-            pool((self.dx == 0) & (self.dy == 0)),
+            *(pool((self.dx == 0) & (self.dy == 0)), np.hypot(a, b)),
+            *((ripple_x + ripple_y) / edges, pool(self.direction.real**2)),
+            *(np.log(coarse_b + QUIET), np.log(coarse_a + QUIET), (coarse_a + coarse_b) / edges),
+            *(each / (light + DIM) for each in (a, b, edges)),
+            *(np.log(smaller + QUIET / 4), pool(((bend_x + bend_y) / QUIET).clip(-1, 1))),
+            *(np.log(ripple_x + QUIET / 2), np.log(ripple_y + QUIET / 2)),
+            *(direction.real, abs(direction)),
+            *(long_grain.clip(max=0) ** 2, long_grain.clip(min=0) ** 2),
             *(np.log(coarse_x + QUIET / 4), np.log(coarse_y + QUIET / 4)),
-            (coarse_x + coarse_y) / edges,
-            *(np.log(coarse_a + QUIET / 8), np.log(coarse_b + QUIET / 8)),
-            *((coarse_a + coarse_b) / edges, np.hypot(a, b)),
+            *((coarse_x + coarse_y) / edges, prominence, np.log(abs(prominence) + QUIET)),
             *(pool(self.bins == index) for index in range(len(BINS))),
         ]
         return np.dstack(planes)
 
     def rich_features(self):
         cells = self.appearance()
-        summary, height = cells[..., :SUMMARY_PLANES], self.shape[0]
+        summary, height = cells[..., : len(SUMMARY)], self.shape[0]
         near = blur(summary, (NEAR_CELLS, NEAR_CELLS, 1))
         around = [
             np.array([near[max(row - NEAR_CELLS, 0)] for row in range(height)]),
@@ -150,20 +158,20 @@ class PlainScene:
             np.array([summary[: row + 1].mean(axis=0) for row in range(height)]),
             np.array([summary[row:].mean(axis=0) for row in range(height)]),
         ]
-        whole = cells.mean(axis=(0, 1))
+        whole = cells[..., : len(OVERALL)].mean(axis=(0, 1))
         thirds = np.split(summary, [height // 3, 2 * height // 3])
         picture = [whole, *(third.mean(axis=(0, 1)) for third in thirds), summary.std(axis=(0, 1))]
         rows = []
         for (_, _, blob), paper in zip(self.blobs, self.paper_features(), strict=True):
             inside = tuple(blob.coords.T)
             own = cells[inside].mean(axis=0)
-            mine = own[:SUMMARY_PLANES]
+            mine = own[: len(SUMMARY)]
             top, _, bottom, _ = blob.bbox
             place = [abs(paper[-1] - 0.5), top / height, bottom / height]
             parts = [paper[:-1], place, [np.arctan2(own[1], own[2])], own]
             parts += [summary[inside].std(axis=0)]
             parts += [each[inside].mean(axis=0) - mine for each in around]
-            rows.append(np.concatenate([*parts, mine - whole[:SUMMARY_PLANES], *picture]))
+            rows.append(np.concatenate([*parts, mine - whole[: len(SUMMARY)], *picture]))
         return np.array(rows, np.float32)
 
 
@@ -172,8 +180,11 @@ def resolve(model, scene, probabilities, annotator):
     tally = np.zeros((*scene.shape, len(model.classes)))
     for (_, _, blob), belief in zip(scene.blobs, probabilities, strict=True):
         tally[tuple(blob.coords.T)] += belief / np.sqrt(blob.area)
-    tally = blur(tally, (regions.SPREAD_CELLS, regions.SPREAD_CELLS, 1))
+    tally = ndimage.uniform_filter(tally, (3, 3, 1), mode="constant") * 9
     votes = tally / (tally.sum(axis=2, keepdims=True) + 1e-5)
+    sky, cloud = model.classes.index("sky"), model.classes.index("cloud")
+    hazy = votes[..., cloud] < regions.CLOUD_ODDS * votes[..., sky]
+    votes[hazy, sky] += votes[hazy, cloud]
     winner, share = votes.argmax(axis=2), votes.max(axis=2)
     for index, name in enumerate(model.classes):
         parts = measure.label((winner == index) & (share >= regions.MIN_VOTE), connectivity=1)
@@ -184,7 +195,7 @@ def resolve(model, scene, probabilities, annotator):
             vote = min(share[mask].mean(), 0.999)
             evidence = [np.log(vote / (1 - vote)), np.log(mask.mean()), 1]
             confidence = 1 / (1 + np.exp(-model.calibration[index] @ evidence))
-            if confidence >= MIN_CONFIDENCE:
+            if confidence >= regions.MIN_REGION_CONFIDENCE:
                 yield Region(name, confidence, annotator, outline(mask)), mask
 
 

@@ -1,0 +1,48 @@
+"""Examples from pictures without masks: model-labelled photos, and drawings."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from saltic.annotator.blobs import truth
+from saltic.annotator.blobs.concepts import OTHER
+from saltic.annotator.blobs.learning import Examples
+from saltic.annotator.blobs.masks import UNLABELLED
+from saltic.annotator.blobs.scene import Scene
+from training.blobs.crops import Confirmed
+from training.blobs.drawings import Artist
+from training.blobs.photos import CLASSES, allowing
+from training.blobs.tags import Tagged
+from training.blobs.views import SOURCE_PX, learned_from
+
+COPIES = 3
+MODEL_LABELLED_WEIGHT = 1.5
+"""Such a photo has a blob or two labelled, where a masked one has them all."""
+DRAWINGS = 2000
+
+_ORDER = (OTHER, *CLASSES[:-1])
+_MEANINGS = np.array([allowing([name]) for name in _ORDER])
+
+
+def model_labelled(confirmed: Iterable[Confirmed]) -> dict[Tagged, Examples]:
+    """A photo's confirmed blobs serve as its mask, which leaves the rest unlabelled."""
+    by_photo = defaultdict(list)
+    for each in confirmed:
+        by_photo[each.photo].append(each)
+    random, found = np.random.default_rng(0), {}
+    for photo, blobs in by_photo.items():
+        mask = np.full(blobs[0].mask.shape, UNLABELLED, np.int16)
+        for blob in blobs:
+            mask[blob.mask] = _ORDER.index(blob.concept)
+        scene, source = Scene(photo.pixels()), photo.pixels(SOURCE_PX)
+        examples = learned_from(scene, source, mask, _MEANINGS, COPIES, random)
+        found[photo] = replace(examples, weights=examples.weights * MODEL_LABELLED_WEIGHT)
+    return found
+
+
+def drawn(seed: int) -> Examples:
+    scene = Scene(Artist(seed).picture())
+    wholly_other = np.ones((len(scene.blobs.areas), 1), np.float32)
+    return truth.examples(scene.blobs, scene.rich_features, wholly_other, _MEANINGS)
