@@ -69,7 +69,7 @@ class RayPool:
     def _can_use_gpus(self) -> bool:
         if not _total("GPU"):
             return False
-        from saltic.annotator.embedding.encoders import has_gpu
+        from saltic.annotator.embedding.runtime import has_gpu
 
         usable = bool(result_of(ray.remote(num_cpus=0, num_gpus=_GPU_SHARE)(has_gpu).remote()))
         if not usable:
@@ -78,7 +78,7 @@ class RayPool:
 
 
 def _total(resource: str) -> float:
-    return float(ray.cluster_resources().get(resource, 0))  # type: ignore[no-untyped-call]
+    return float(ray.cluster_resources().get(resource, 0))
 
 
 def _for_any_node(settings: Settings) -> Settings:

@@ -5,7 +5,9 @@ import os
 import sys
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
@@ -26,6 +28,9 @@ class Files(Protocol):
 
     def read(self, kind: Kind, id_: str) -> bytes:
         """Raises `FileNotFoundError` if there is no such file."""
+
+    def written(self, kind: Kind, id_: str) -> datetime:
+        """When `write` was last called for it. Raises `FileNotFoundError` likewise."""
 
     def delete(self, kind: Kind, id_: str) -> None: ...
 
@@ -54,8 +59,11 @@ class LocalFiles:
     def write(self, kind: Kind, id_: str, data: bytes) -> None:
         path = self._path(kind, id_)
         # Until the next flush, a new file would be less safe than the one that it replaced.
-        if not (path.is_file() and path.read_bytes() == data):
-            write_whole(path, data)
+        with suppress(OSError):
+            if path.read_bytes() == data:
+                os.utime(path)
+                return
+        write_whole(path, data)
 
     def flush(self) -> None:
         # Once for a batch, since an fsync of each file takes longer than decoding it.
@@ -72,6 +80,9 @@ class LocalFiles:
 
     def read(self, kind: Kind, id_: str) -> bytes:
         return self._path(kind, id_).read_bytes()
+
+    def written(self, kind: Kind, id_: str) -> datetime:
+        return datetime.fromtimestamp(self._path(kind, id_).stat().st_mtime, UTC)
 
     def delete(self, kind: Kind, id_: str) -> None:
         self._path(kind, id_).unlink(missing_ok=True)

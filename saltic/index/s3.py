@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -59,13 +60,15 @@ class S3Files:
 
     @patiently
     def read(self, kind: Kind, id_: str) -> bytes:
-        data = self._get(name_of(kind, id_))
-        if data is None and self.read_mark() is None:
-            # A store that is starting up, or has lost its disk, says of every file that it is gone.
-            raise OutageError(f"the files at {self} cannot be reached: none of them is there")
-        if data is None:
-            raise FileNotFoundError(f"{name_of(kind, id_)} is not at {self}")
+        if (data := self._get(name_of(kind, id_))) is None:
+            raise self._absence(kind, id_)
         return data
+
+    @patiently
+    def written(self, kind: Kind, id_: str) -> datetime:
+        with self._bucket() as bucket, suppress(FileNotFoundError):
+            return bucket.head(name_of(kind, id_))["last_modified"]
+        raise self._absence(kind, id_)
 
     @patiently
     def delete(self, kind: Kind, id_: str) -> None:
@@ -94,6 +97,12 @@ class S3Files:
         with self._bucket() as bucket:
             page = next(iter(bucket.list(kind, offset=after, chunk_size=_PAGE)), ())
         return [entry["path"] for entry in page]
+
+    def _absence(self, kind: Kind, id_: str) -> Exception:
+        """A store that is starting up, or has lost its disk, says of every file that it is gone."""
+        if self.read_mark() is None:
+            return OutageError(f"the files at {self} cannot be reached: none of them is there")
+        return FileNotFoundError(f"{name_of(kind, id_)} is not at {self}")
 
     def _get(self, name: str) -> bytes | None:
         with self._bucket() as bucket:

@@ -4,11 +4,13 @@ The folder is only read. The copy's mark records how far the upload has come, an
 other command away from the copy until all of it has been verified.
 """
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import get_args
 
@@ -16,7 +18,7 @@ import filelock
 
 from saltic.errors import CollectionError, InputError
 from saltic.index import marks
-from saltic.index.catalog import transfer, versioning
+from saltic.index.catalog import blocks, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles
 from saltic.index.marks import Mark
@@ -68,6 +70,8 @@ def upload(folder: Path, progress: Progress = silent) -> UploadSummary:
         if settings.files_url:  # second, so that no image in the copy is left without its files
             for row in _copy_files(source, local, files, after_row, summary, progress):
                 marks.write(files, replace(finished, uploaded_row=row))
+            if held:
+                _delete_removed(source, files)
         if source is not target:
             transfer.verify(source, target, progress)
         marks.write(files, finished)
@@ -98,7 +102,16 @@ def _starting_row(held: Mark | None, finished: Mark, files: Files, target: Datab
         with target.reading() as tx:
             if not transfer.is_empty(tx):
                 raise CollectionError("catalog_url names a collection already; use a new database")
-    return 0
+    has_its_files = held and held.catalog == finished.source and held.uploaded_row is None
+    return sys.maxsize if has_its_files else 0
+
+
+def _delete_removed(source: Database, remote: Files) -> None:
+    """A picture may have been taken down since an earlier run copied it."""
+    with source.reading() as tx:
+        removed = blocks.load(tx)
+    for block, kind in product(removed, get_args(Kind)):
+        remote.delete(kind, block.id)
 
 
 def _copy_files(
@@ -130,19 +143,13 @@ def _copy_files(
 
 
 def _copy_file(local: Files, remote: Files, kind: Kind, id_: str) -> bool:
-    """Write one file and read it back. Returns whether the copy has it now."""
+    """Write one file and read it back. Returns whether there was such a file."""
     try:
         data = local.read(kind, id_)
     except FileNotFoundError:
-        return _read(remote, kind, id_) is not None  # the files may have gone before the catalog
+        return False
     remote.write(kind, id_, data)
-    if _read(remote, kind, id_) != data:
-        raise CollectionError(f"{remote} did not keep {id_} among the {kind}; upload again")
-    return True
-
-
-def _read(files: Files, kind: Kind, id_: str) -> bytes | None:
-    try:
-        return files.read(kind, id_)
-    except FileNotFoundError:
-        return None
+    with suppress(FileNotFoundError):
+        if remote.read(kind, id_) == data:
+            return True
+    raise CollectionError(f"{remote} did not keep {id_} among the {kind}; upload again")

@@ -45,6 +45,14 @@ def free_ports(count):
         return [each.getsockname()[1] for each in sockets]
 
 
+def children(pid):
+    found = []
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):  # the thread has just ended
+            found += map(int, path.read_text().split())
+    return found
+
+
 def wait_until(condition, timeout_s=_STARTUP_S):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
@@ -167,8 +175,6 @@ class Seaweed(_Server):
 
     def crash(self):
         super().crash()
-        # With the state of its election it would wait 15 s for other masters.
-        shutil.rmtree(self.folder / f"m{self._ports['master.port']}", ignore_errors=True)
         for name, port in self._ports.items():
             Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(
                 missing_ok=True

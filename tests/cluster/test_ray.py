@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +16,7 @@ import pytest
 import sqlalchemy as sa
 
 from saltic.crawler import history
-from saltic.crawler.options import CrawlOptions
 from saltic.distributed import Cluster
-from saltic.errors import InputError
 from saltic.index.catalog import annotations, failures, images, sightings, vectors
 from saltic.jobs.examining import Examiner, Task
 from saltic.records import Annotation, Label
@@ -56,6 +54,12 @@ def results(collection):
         ]
 
 
+@contextmanager
+def pool_of(nodes, collection, examiner):
+    with Cluster(nodes.address, collection.store) as ray, closing(ray.make_pool(examiner)) as pool:
+        yield pool
+
+
 def command(*words):
     return subprocess.Popen(
         [sys.executable, "-m", "saltic", *map(str, words)],
@@ -68,10 +72,9 @@ def command(*words):
 def descendants(pid):
     """The command line of each process that `pid` has started, however indirectly."""
     found = {}
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+    for child in servers.children(pid):
         with suppress(OSError):
-            for child in map(int, path.read_text().split()):
-                found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
+            found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
     return found
 
 
@@ -108,7 +111,10 @@ def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
     out, err = command("annotate", "-c", remote.store.folder, "--ray", nodes.address).communicate()
     assert out.split()[3:] == ["blobs", "12", "0", "embedding", "12", "0"], err
     assert "lack onnxruntime-gpu" in err
-    assert results(remote) == results(collection)
+    (outcomes, labels, embeddings), local = results(remote), results(collection)
+    assert [outcomes, embeddings] == local[::2]
+    # The last digit of a confidence depends on how many vectors were multiplied at once.
+    assert [tuple(row) for row in labels] == [pytest.approx(tuple(row), 1e-3) for row in local[1]]
 
 
 def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection):
@@ -125,10 +131,9 @@ def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection)
             for _, future in pool.map(tasks)
         )
 
-    with Cluster(nodes.address, collection.store) as cluster:
-        with closing(cluster.make_pool(examiner)) as pool:
-            by_process = examine(["good"] * 400)
-            outcomes = examine(["good", "wide", "lost", "good"])
+    with pool_of(nodes, collection, examiner) as pool:
+        by_process = examine(["good"] * 400)
+        outcomes = examine(["good", "wide", "lost", "good"])
     assert by_process.total() == 400 and len(by_process) == 2
     assert outcomes.pop("crashed the decoder") == outcomes.pop("its original is missing") == 1
     assert outcomes.total() == 2
@@ -147,10 +152,9 @@ def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch
     for task in (examining.ON_CPU, examining.ON_GPU):
         monkeypatch.setattr(task, "_function", gpus_of)
     examiner = Examiner(collection.store.files, {}, collection.roster.embedder)
-    with Cluster(nodes.address, collection.store) as cluster:
-        with closing(cluster.make_pool(examiner)) as pool:
-            [(_, embedded)] = pool.map([Task(1, "any", None)])
-            [(_, labelled)] = pool.map([Task(1, "any", "blobs")])
+    with pool_of(nodes, collection, examiner) as pool:
+        [(_, embedded)] = pool.map([Task(1, "any", None)])
+        [(_, labelled)] = pool.map([Task(1, "any", "blobs")])
     assert (len(embedded.result()), len(labelled.result())) == (1, 0)
 
 
@@ -171,8 +175,8 @@ def test_annotating_outlasts_a_worker_a_node_and_both_servers(nodes, remote, pos
 
             def eventful(tasks):
                 for task in tasks:
-                    if task.row % 80 == 0:
-                        mishaps.pop(0)() if mishaps else None
+                    if task.row % 90 == 0:
+                        mishaps.pop(0)()
                     yield task
 
             pool.map = lambda tasks: examine(eventful(tasks))
@@ -235,11 +239,14 @@ def test_a_crawl_outlasts_a_worker_and_both_servers(nodes, remote, postgres, sea
     def eventful(data):
         return lambda _: (mishaps.pop(next(asked), lambda: None)(), data)[1]
 
-    with Site() as host, gallery("a", host, count, eventful) as a:
-        with gallery("b", host, count, eventful) as b:
-            words = ["--ray", nodes.address, "--annotators", "blobs", "--delay", 0.05]
-            process = command("crawl", a.url, b.url, "-c", remote.store.folder, *words)
-            out, err = process.communicate()
+    with (
+        Site() as host,
+        gallery("a", host, count, eventful) as a,
+        gallery("b", host, count, eventful) as b,
+    ):
+        words = ["--ray", nodes.address, "--annotators", "blobs", "--delay", 0.05]
+        process = command("crawl", a.url, b.url, "-c", remote.store.folder, *words)
+        out, err = process.communicate()
     assert (process.returncode, mishaps) == (0, {}), err
     assert out.count(f"{count} pictures ({count} new") == 2
     expected = {photo(f"{name}{number}") for name in "ab" for number in range(count)}
@@ -269,9 +276,12 @@ def test_a_stopped_crawl_says_so_and_continues(nodes, remote):
 
 
 def test_crawling_on_ray_needs_a_collection_that_nodes_can_share(nodes, collection):
-    with Cluster(nodes.address, collection.store) as cluster:
-        with pytest.raises(InputError, match="needs catalog_url and files_url"):
-            cluster.crawl(["http://127.0.0.1:1/"], CrawlOptions())
+    with Site() as site:
+        words = ["--ray", nodes.address, "-c", collection.store.folder]
+        assert (
+            "needs catalog_url and files_url" in command("crawl", site.url, *words).communicate()[1]
+        )
+    assert not site.asked
 
 
 @pytest.mark.parametrize("address", ["", "local", "head", "head:port", "ray://head:10001"])
@@ -285,3 +295,20 @@ def test_a_head_that_is_down_gets_one_line(collection, saltic):
     address = f"127.0.0.1:{servers.free_ports(1)[0]}"
     result = saltic("annotate", "-c", collection.store.folder, "--ray", address)
     assert result.stderr == f"Error: no Ray head answers at {address}: Connection refused\n"
+
+
+def test_the_servers_listen_on_loopback_alone(nodes, postgres, seaweed):
+    pids = descendants(os.getpid())
+    ours = set()
+    for path in (path for pid in pids for path in Path(f"/proc/{pid}/fd").glob("*")):
+        with suppress(OSError):
+            ours.add(str(path.readlink()))
+    lines = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*")).splitlines()
+    listening = [
+        fields[1].partition(":")[0]
+        for fields in map(str.split, lines)
+        if fields[3] == "0A" and f"socket:[{fields[9]}]" in ours
+    ]
+    assert len(listening) > 10
+    assert all(address.endswith("0100007F") for address in listening)
+    assert not [line for line in pids.values() if b"dashboard.py" in line]

@@ -1,5 +1,6 @@
 import pickle
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -45,8 +46,10 @@ def test_both_stores_behave_alike(files, monkeypatch):
     assert files.read("thumbnails", IDS[1]) == b""
     assert sorted(files.ids("originals")) == [IDS[0], *IDS[2:]]
     assert files.read_mark() == b"{}"
-    with pytest.raises(FileNotFoundError):
-        files.read("originals", IDS[1])
+    assert abs(datetime.now(UTC) - files.written("originals", IDS[0])) < timedelta(minutes=5)
+    for ask in (files.read, files.written):
+        with pytest.raises(FileNotFoundError):
+            ask("originals", IDS[1])
 
 
 def test_requests_wait_for_a_store_that_is_down(remote, seaweed):

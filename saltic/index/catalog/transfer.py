@@ -20,7 +20,7 @@ BATCH_ROWS = 2000
 
 
 def is_empty(tx: Transaction) -> bool:
-    return not any(tx.scalar(sa.select(sa.exists().select_from(table))) for table in _tables())
+    return not any(tx.scalar(sa.select(sa.exists().select_from(table))) for table in tables())
 
 
 def images_after(tx: Transaction, row: int, limit: int) -> dict[int, str]:
@@ -37,7 +37,7 @@ def count_images_after(tx: Transaction, row: int) -> int:
 def copy(source: Transaction, target: Database, progress: Progress) -> int:
     """Make `target` hold exactly the rows of `source`, and return how many those are."""
     with target.reading() as tx:
-        held = {table: _count(tx, table) for table in _tables()}
+        held = {table: _count(tx, table) for table in tables()}
         resumable = all(_digest(tx, t) == _digest(source, t, count) for t, count in held.items())
     if not resumable:  # the source has changed since
         held = dict.fromkeys(held, 0)
@@ -46,7 +46,7 @@ def copy(source: Transaction, target: Database, progress: Progress) -> int:
             tx.exec_driver_sql(f"TRUNCATE {', '.join(names)}")
     done, total = sum(held.values()), sum(_count(source, table) for table in held)
     for table, count in held.items():
-        for batch in batches(_rows(source, _in_order(table).offset(count)), BATCH_ROWS):
+        for batch in batches(rows(source, _in_order(table).offset(count)), BATCH_ROWS):
             with target.writing() as tx:
                 insert(tx, table, [row._asdict() for row in batch])
             done += len(batch)
@@ -61,18 +61,18 @@ def copy(source: Transaction, target: Database, progress: Progress) -> int:
 @patiently
 def verify(source: Database, target: Database, progress: Progress) -> None:
     """Compare every value in the two catalogs, as they are now."""
-    tables = _tables()
+    compared = tables()
     with source.reading() as ours, target.reading() as theirs:
-        for done, table in enumerate(tables, 1):
+        for done, table in enumerate(compared, 1):
             if _digest(ours, table) != _digest(theirs, table):
                 raise CollectionError(
                     f"the copy of the table {table.name} differs from its source; "
                     "stop whatever else writes to the collection, and upload again"
                 )
-            progress(Step("Verifying the catalog", done, len(tables), "tables"))
+            progress(Step("Verifying the catalog", done, len(compared), "tables"))
 
 
-def _tables() -> Sequence[sa.Table]:
+def tables() -> Sequence[sa.Table]:
     """Each after those that it refers to. The copy keeps an identity of its own, so that no index
     follows the change logs of both."""
     own = (versioning.identity, receipts.table, hosts.table)
@@ -87,7 +87,7 @@ def _in_order(table: sa.Table) -> sa.Select[Row]:
     return table.select().order_by(*(table.primary_key.columns or table.columns))
 
 
-def _rows(tx: Transaction, query: sa.Select[Row]) -> Iterator[Row]:
+def rows(tx: Transaction, query: sa.Select[Row]) -> Iterator[Row]:
     with tx.execute(query.execution_options(yield_per=BATCH_ROWS)) as result:
         yield from result
 
@@ -95,14 +95,14 @@ def _rows(tx: Transaction, query: sa.Select[Row]) -> Iterator[Row]:
 def _digest(tx: Transaction, table: sa.Table, first: int | None = None) -> int:
     """A sum of hashes, which is the same in whatever order a database gives the rows."""
     query = table.select() if first is None else _in_order(table).limit(first)
-    hashes = (hashlib.blake2b(repr(tuple(row)).encode()).digest() for row in _rows(tx, query))
+    hashes = (hashlib.blake2b(repr(tuple(row)).encode()).digest() for row in rows(tx, query))
     return sum(map(int.from_bytes, hashes))
 
 
 def _continue_numbering(source: Transaction, target: Transaction) -> None:
     """Start each sequence above every number that the source ever gave out."""
     used = dict(source.exec_driver_sql("SELECT name, seq FROM sqlite_sequence").all())
-    for table in _tables():
+    for table in tables():
         if (column := table.autoincrement_column) is not None:
             highest = source.scalar(sa.select(sa.func.max(column))) or 0
             sequence = sa.func.pg_get_serial_sequence(table.name, column.name)
