@@ -1,5 +1,6 @@
 """`saltic export`."""
 
+import sys
 from pathlib import Path
 from typing import Any, get_args
 
@@ -64,7 +65,7 @@ def command(query: str, folder: Path, format_: Format | None, output: Path, **ch
     with Collection(folder, create=False) as collection, showing_progress() as progress:
         export = Export(collection.store, collection.searcher, query.strip(), chosen, **choices)
         if output == Path("-"):
-            click.get_binary_stream("stdout").writelines(export.chunks(progress))
+            sys.stdout.buffer.writelines(export.chunks(progress))
         else:
             export.write(output, progress)
     note(f"Pictures exported: {export.summary.pictures:,}.")

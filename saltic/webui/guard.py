@@ -1,6 +1,7 @@
 """What every request has to pass, and the headers that every answer carries."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -26,7 +27,7 @@ _READING = ("GET", "HEAD", "OPTIONS")
 
 
 def install(app: Flask, access: Access) -> None:
-    app.wsgi_app = _mounted(app.wsgi_app, access)  # type: ignore[method-assign]
+    app.wsgi_app = _mounted(app.wsgi_app, access)  # type: ignore[assignment]
     app.before_request(_check_host)
     app.before_request(_check_origin)
     app.after_request(_add_headers)
@@ -35,7 +36,7 @@ def install(app: Flask, access: Access) -> None:
 def _mounted(application: WSGIApplication, access: Access) -> WSGIApplication:
     """Serve under the proxy's path, whether or not the proxy strips it from requests."""
 
-    def mounted(environ: WSGIEnvironment, start_response: StartResponse):  # type: ignore[no-untyped-def]
+    def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         announced = environ.get("HTTP_X_FORWARDED_PREFIX", "") if access.shared else ""
         prefix = (urlsplit(access.url).path if access.url else announced).rstrip("/")
         if prefix and re.fullmatch(PREFIX, prefix, re.ASCII):

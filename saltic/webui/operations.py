@@ -50,7 +50,7 @@ def operation(
         query, body = hints.get("query"), hints.get("body")
 
         @functools.wraps(function)
-        def view(**given: object) -> object:
+        def view(**given: object) -> Any:
             if query:
                 given["query"] = arguments.from_query(query)
             if body:

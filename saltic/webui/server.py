@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from waitress import wasyncore
-from waitress.server import TcpWSGIServer, create_server
+from waitress.server import create_server
 
 from saltic.collection import Collection
 from saltic.errors import InputError
@@ -39,7 +39,7 @@ class Server:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every wait
         app = create_app(collection, self._access)
         channels: dict[int, Any] = {}
-        server = create_server(
+        server: Any = create_server(
             app,
             channels,
             sockets=[self._socket],
@@ -50,7 +50,6 @@ class Server:
             max_request_body_size=2 * MAX_UPLOAD_BYTES,  # up to this, the application says why
             ident="Saltic",
         )
-        assert isinstance(server, TcpWSGIServer)
         loop = threading.Thread(target=server.run, name="saltic-server", daemon=True)
         loop.start()
         try:
@@ -86,5 +85,5 @@ def _bind(host: str, port: int) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"port {port} is in use; choose another with --port") from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None

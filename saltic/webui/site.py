@@ -21,6 +21,9 @@ from saltic.webui.upkeep import Upkeep
 P = ParamSpec("P")
 T = TypeVar("T")
 
+MAX_EXPORTS = 4
+"""Each holds one of the server's threads for as long as its download takes."""
+
 _ANSWERS_KEPT = 32
 
 
@@ -35,6 +38,7 @@ class Site:
         self.background = Background()
         self.upkeep = Upkeep(collection, self.background)
         self.examples = Examples()
+        self.exporting = threading.BoundedSemaphore(MAX_EXPORTS)
 
 
 def site_of(app: Flask) -> Site:

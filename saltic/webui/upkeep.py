@@ -1,10 +1,10 @@
 """Crawling and annotating on behalf of requests, which do not wait for either."""
 
 import threading
-import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from time import monotonic
 from typing import TypeAlias
 
 from saltic.collection import Collection
@@ -77,7 +77,7 @@ class Upkeep:
 
     def seconds_left(self, annotator: str, done: int, pending: int) -> int | None:
         """Judged by the counts of the last minute's calls, so it holds for any process's work."""
-        now = time.monotonic()
+        now = monotonic()
         with self._lock:
             marks = self._marks[annotator]
             while marks and (now - marks[0][0] > _PACE_WINDOW_S or marks[0][1] > done):

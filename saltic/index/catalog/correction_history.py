@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 
 import sqlalchemy as sa
 
@@ -36,4 +37,4 @@ def latest(
         of_image = sa.select(corrected.c.correction).select_from(members)
         query = query.where(table.c.row.in_(of_image.where(images.table.c.id == image_id)))
     query = query.order_by(table.c.row.desc()).limit(limit).offset(offset)
-    return [Correction(*row) for row in tx.execute(query)]
+    return list(starmap(Correction, tx.execute(query)))

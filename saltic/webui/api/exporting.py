@@ -1,7 +1,6 @@
 """Downloading every match of a query."""
 
 import re
-import threading
 from dataclasses import dataclass
 
 from flask import Blueprint, Response
@@ -12,13 +11,9 @@ from saltic.jobs.export.exporting import Export
 from saltic.webui import files
 from saltic.webui.arguments import Asked, Count
 from saltic.webui.operations import operation
-from saltic.webui.site import site
-
-MAX_EXPORTS = 4
-"""Each holds one of the server's threads for as long as its download takes."""
+from saltic.webui.site import MAX_EXPORTS, site
 
 _MEDIA_TYPES = tuple(dict.fromkeys(each.media_type for each in PACKAGINGS.values()))
-_turns = threading.BoundedSemaphore(MAX_EXPORTS)
 
 blueprint = Blueprint("exporting", __name__)
 
@@ -32,8 +27,9 @@ class Wanted(Asked):
 
 @operation(blueprint, "GET", "/export", gives_files=_MEDIA_TYPES)
 def export(query: Wanted) -> Response:
-    """Every match, streamed. `X-Pictures` has their number, and `X-Pending` that of the pictures
-    that await annotation.
+    """Every match, streamed.
+
+    The header `X-Pictures` has their number, and `X-Pending` the number that await annotation.
     """
     files.require_downloads()
     made = Export(
@@ -56,7 +52,7 @@ def export(query: Wanted) -> Response:
     response.headers["X-Pictures"] = made.summary.pictures
     response.headers["X-Pending"] = made.summary.pending
     response.headers["X-Accel-Buffering"] = "no"  # or nginx would spool it all to its disk
-    if not _turns.acquire(blocking=False):
+    if not site.exporting.acquire(blocking=False):
         raise TooManyRequests(f"{MAX_EXPORTS} exports are running already", retry_after=30)
-    response.call_on_close(_turns.release)
+    response.call_on_close(site.exporting.release)
     return response

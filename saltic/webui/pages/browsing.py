@@ -45,12 +45,10 @@ class Category:
 @blueprint.get("/")
 def home() -> str:
     everything = _everything()
-    labels, most = everything.facets["label"], _MAX_COVER_SHARE * everything.total
-    telling = sorted(labels, key=lambda label: label.count > most)
     return render_template(
         "home.html",
         status=status(),
-        covers=_covers(tuple(telling[:COVERS])),
+        covers=_covers(tuple(_telling(everything.facets["label"])[:COVERS])),
         sites=everything.facets["site"][:SITES],
         colors=everything.facets["color"],
         newest=everything.hits,
@@ -65,11 +63,15 @@ def concepts() -> str:
     known, chosen = _categories(tuple(added)), request.args.get("category")
     if chosen and chosen not in known:
         raise NotFoundError(f"there is no category {chosen!r}")
+    if chosen:
+        covered = known[chosen].found[:COVERS]
+    else:
+        covered = [label for each in known.values() for label in _telling(each.found)[:1]]
     return render_template(
         "concepts.html",
         categories=known.values(),
         chosen=known.get(chosen or ""),
-        covers=_covers(tuple(known[chosen].found[:COVERS])) if chosen else (),
+        covers=_covers(tuple(covered)),
         own=OWN_CATEGORY,
         added=added,
         counts={each.value: each.count for each in known[OWN_CATEGORY].found},
@@ -85,6 +87,11 @@ def help() -> str:
 @per_snapshot
 def _everything() -> Results:
     return site.searcher.search(sort="newest", limit=NEWEST, facet_limit=_ALL_VALUES)
+
+
+def _telling(labels: Sequence[FacetValue]) -> list[FacetValue]:
+    most = _MAX_COVER_SHARE * _everything().total
+    return sorted(labels, key=lambda label: label.count > most)
 
 
 @per_snapshot

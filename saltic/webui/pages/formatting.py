@@ -15,7 +15,9 @@ from saltic.search.results import Hit
 _WEB_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TILE_RATIOS = (4, 30)  # in tenths: those that grid.css has a rule for
 _UNITS_S = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
-_LABELS_IN_TITLE = 3
+_LABELS_IN_HEADING = 3
+_USUAL_KIND = "photo"
+_FILE_NAME = re.compile(r"\S+\.(?:jpe?g|png|gif|webp|avif|svg|tiff?)", re.IGNORECASE)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -60,20 +62,21 @@ def ratio(image: Image) -> int:
 
 
 def heading(hit: Hit) -> str:
-    """What people called the picture or, failing that, what it shows."""
+    """What people called the picture or, if that is only a file's name, what it shows."""
     contexts, metadata = [each.context for each in hit.sightings], hit.image.metadata
     texts = [getattr(each, name) for name in ("caption", "alt", "title") for each in contexts]
-    names = [each.name for each in strongest(hit.labels)[:_LABELS_IN_TITLE]]
+    names = [name for name in by_name(hit.labels) if name != _USUAL_KIND][:_LABELS_IN_HEADING]
     texts += [metadata.title, metadata.caption, ", ".join(names).capitalize()]
-    return next((text for text in texts if text and not text.isspace()), "Untitled picture")
+    telling = (text for text in texts if text and text.strip() and not _FILE_NAME.fullmatch(text))
+    return next(telling, "Untitled picture")
 
 
-def strongest(labels: Sequence[Label]) -> list[Label]:
-    """Each name once. Labels come most confident first."""
-    by_name: dict[str, Label] = {}
+def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
+    """Several annotators may give one name. The most confident stay first."""
+    grouped: dict[str, list[Label]] = {}
     for label in labels:
-        by_name.setdefault(label.name, label)
-    return list(by_name.values())
+        grouped.setdefault(label.name, []).append(label)
+    return grouped
 
 
 def data_url(pixels: Pixels, format: Literal["jpeg", "png"] = "jpeg") -> str:
@@ -82,7 +85,7 @@ def data_url(pixels: Pixels, format: Literal["jpeg", "png"] = "jpeg") -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{each.__name__: each for each in (counted, size, day, duration, ago, sentence, short_url)},
-    **{each.__name__: each for each in (ratio, heading, strongest, data_url)},
+    **{each.__name__: each for each in (ratio, heading, by_name, data_url)},
     "number": "{:,}".format,
     "total": lambda counts: sum(counts.values()),
     "percent": "{:.0%}".format,

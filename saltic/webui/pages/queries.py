@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import url_for
 
+from saltic.errors import QueryError
 from saltic.search import syntax
 from saltic.search.fields import quoted
 from saltic.search.query import And, Description, Filter, Not, Or, Query
@@ -25,7 +26,9 @@ class Editor:
     def __init__(self, typed: str) -> None:
         parsed = syntax.parse(typed)
         parts = _conjuncts(parsed)
-        self.extensible = f"({typed})" if isinstance(parsed, Or) else typed if parts else ""
+        plain = f"({typed})" if isinstance(parsed, Or) else typed if parts else ""
+        forms = (plain, _written(And(tuple(parts))))
+        self.extensible = next((each for each in forms if _takes_a_filter(each, parts)), plain)
         """The query in a form to which a filter can be appended."""
         self.terms = [
             Term(_written(part), _written(And(tuple(p for p in parts if p is not part))))
@@ -54,6 +57,14 @@ def address(endpoint: str, asked: Asked | None = None, **changes: Any) -> str:
         if value != _DEFAULTS.get(name)
     }
     return url_for(endpoint, **values)
+
+
+def _takes_a_filter(text: str, parts: list[Query]) -> bool:
+    """Not if it ends in an operator, or leaves a quote or a bracket open."""
+    try:
+        return _conjuncts(syntax.parse(f'{text} id:"0"')) == [*parts, Filter("id", "0")]
+    except QueryError:  # it is at the limit of length already
+        return False
 
 
 def _conjuncts(query: Query) -> list[Query]:

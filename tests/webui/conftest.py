@@ -1,0 +1,37 @@
+import pytest
+
+from saltic.webui import Access, create_app
+from saltic.webui.site import site_of
+from tests.loopback import photo
+
+
+@pytest.fixture
+def client_for(collection):
+    """Makes a client of a fresh application, given the fields of its `Access`."""
+    apps = []
+
+    def make(**access):
+        apps.append(create_app(collection, Access(**access)))
+        return apps[-1].test_client()
+
+    yield make
+    for app in apps:
+        site_of(app).background.stop()
+
+
+@pytest.fixture
+def client(client_for):
+    return client_for()
+
+
+@pytest.fixture
+def add(shelf):
+    """Like `shelf.add`, with files behind the picture."""
+
+    def add(*places, original=None, **facts):
+        id_ = shelf.add(*places, **facts)
+        shelf.collection.store.files.write("originals", id_, original or photo(id_))
+        shelf.collection.store.files.write("thumbnails", id_, photo(id_))
+        return id_
+
+    return add

@@ -1,0 +1,124 @@
+import json
+import threading
+import time
+
+import pytest
+
+from saltic.errors import CollectionError
+from saltic.webui import upkeep
+from saltic.webui.background import Activity, Background
+from saltic.webui.site import MAX_EXPORTS, site_of
+from tests.loopback import photo
+
+SKY = {"sky": (0.9, 0.5, 0.5, 0.2)}
+
+
+def test_search_is_what_the_command_prints(client, shelf, saltic):
+    for _ in range(3):
+        shelf.add(blobs=SKY)
+    printed = saltic("search", "label:sky", "--json", "-c", shelf.collection.store.folder).stdout
+    assert client.get("/api/search?q=label:sky&limit=&offset=&sort=").json == json.loads(printed)
+    assert len(client.get("/api/search?limit=2&offset=2&weak=1&copies=all").json["results"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("request_line", "status", "cause"),
+    [
+        ("GET /api/search?q=width:wide", 400, "width:>800"),
+        ("GET /api/search?limit=1001", 400, "limit"),
+        ("GET /api/search?sort=best", 400, "sort"),
+        ("GET /api/search?example=old", 404, "no longer held"),
+        ("GET /api/images/abc", 404, "no picture"),
+        ("GET /api/crawls/7", 404, "no crawl"),
+        ("GET /api/crawls/99999999999999999999999", 404, "nothing at this address"),
+        ("GET /api/export?format=coco&per=sighting", 400, "one entry a picture"),
+        ("DELETE /api/corrections/7", 404, "no correction"),
+        ("DELETE /api/search", 405, "not allowed"),
+        ("POST /api/examples", 400, "not a picture"),
+        ("POST /api/crawls", 400, "urls"),
+    ],
+)
+def test_errors_have_one_shape(client, request_line, status, cause):
+    method, path = request_line.split()
+    answer = client.open(path, method=method, json={})
+    assert answer.json.keys() == {"error", "status"}
+    assert answer.status_code == answer.json["status"] == status
+    assert cause in answer.json["error"]
+
+
+def test_a_correction_shows_at_once_outlasts_rebuilding_and_can_be_undone(client, shelf):
+    def skies():
+        return client.get("/api/search?q=label:sky").json["total"]
+
+    ids = [shelf.add(blobs=SKY) for _ in range(3)]
+    made = client.post("/api/corrections", json={"ids": ids[:2], "label": "Sky", "accepted": False})
+    assert skies() == 1
+    shelf.annotate(ids[0], blobs=SKY)
+    shelf.collection.reindex()
+    assert skies() == 1
+    (listed,) = client.get("/api/corrections").json["corrections"]
+    assert (listed["number"], listed["label"], listed["images"]) == (made.json["number"], "sky", 2)
+    client.delete(f"/api/corrections/{listed['number']}")
+    assert (skies(), client.get("/api/corrections").json["corrections"]) == (3, [])
+
+
+def test_an_example_is_not_stored(client, collection):
+    token = client.post("/api/examples", data=photo("mine")).json["example"]
+    assert site_of(client.application).examples.get(token) == photo("mine")
+    assert collection.status().images == 0
+    assert not list(collection.store.files.ids("originals"))
+
+
+def test_exports_stream_and_take_turns(client, shelf):
+    shelf.add(alt="cat")
+    url = '/api/export?format=jsonl&q=text:"cat"%0D%0A'
+    running = [client.get(url) for _ in range(MAX_EXPORTS)]
+    assert client.get(url).status_code == 429
+    for each in running:
+        assert each.is_streamed and each.headers["X-Pictures"] == "1"
+        assert each.headers["Content-Disposition"] == "attachment; filename=saltic-text-cat.jsonl"
+        each.close()
+    with client.get(url) as again:
+        assert json.loads(again.text)["rank"] == 1
+
+
+def test_a_crawl_that_cannot_start_says_why(client):
+    for body, cause in (
+        ({"urls": ["ht!tp://"]}, "ht!tp"),
+        ({"urls": ["127.0.0.1"], "annotators": "blbos"}, "no annotator"),
+        ({"urls": ["127.0.0.1"], "options": {"depth": -1}}, "depth"),
+    ):
+        assert cause in client.post("/api/crawls", json=body).json["error"]
+    assert client.get("/api/crawls").json == {"crawls": []}
+
+
+def test_time_left_follows_from_the_pace(client, shelf, monkeypatch):
+    def blobs_at(seconds):
+        monkeypatch.setattr(upkeep, "monotonic", lambda: seconds)
+        return client.get("/api/annotation").json["annotators"]["blobs"]
+
+    ids = [shelf.add() for _ in range(5)]
+    assert blobs_at(0) == {"done": 0, "failed": 0, "pending": 5, "seconds_left": None}
+    shelf.annotate(ids[0], blobs={})
+    assert blobs_at(10)["seconds_left"] == 40
+
+
+def test_a_job_that_replaces_another_waits_for_it_and_errors_are_kept():
+    background, order, begun = Background(), [], threading.Event()
+
+    def first(progress, stop):
+        begun.set()
+        stop.wait()
+        order.append("first")
+
+    def second(progress, stop):
+        order.append("second")
+        raise CollectionError("the disk is full")
+
+    background.start("Work", first)
+    begun.wait()
+    background.start("Work", second, replacing=True)
+    while background.running("Work"):
+        time.sleep(0.01)
+    assert order == ["first", "second"]
+    assert background.activities() == [Activity("Work", error="the disk is full")]

@@ -1,0 +1,267 @@
+"""The whole job in Chromium. Any console error, and any serious finding of axe, fails a test."""
+
+import csv
+import re
+import threading
+from importlib import resources
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from saltic import demo
+from saltic.webui import Access, Server
+from tests import photos
+from tests.loopback import Answer, Site, photo
+
+pytestmark = pytest.mark.browser
+
+PATIENCE_MS = 60_000
+AXE = resources.files("axe_playwright_python").joinpath("axe.min.js").read_text(encoding="utf-8")
+SKY = {"sky": (0.9, 0.5, 0.5, 0.2)}
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def access():
+    return Access()
+
+
+@pytest.fixture
+def page(browser, collection, access):
+    with Server(0, access) as server, server.serving(collection):
+        with browser.new_context(base_url=server.url) as context:
+            page = context.new_page()
+            page.set_default_timeout(PATIENCE_MS)
+            page.errors = []
+            page.on("console", lambda said: said.type == "error" and page.errors.append(said.text))
+            page.on("pageerror", lambda error: page.errors.append(str(error)))
+            yield page
+        assert page.errors == []
+
+
+def audit(page):
+    """Serious findings, and anything that is wider than the screen."""
+    page.wait_for_load_state()
+    page.evaluate(AXE)
+    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def search(page, query):
+    page.get_by_role("combobox", name="Search", exact=True).fill(query)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def test_crawl_search_refine_correct_and_export(page):
+    pictures = {
+        f"/{name}": demo.photo_path(name).read_bytes() for name in ("china.jpg", "coffee.png")
+    }
+    front = "<title>Trip</title><img src=china.jpg alt='A pagoda'>"
+    front += "<img src=coffee.png><img src=late.jpg>"
+    with Site({"/": front, "/late.jpg": Answer(status=404), **pictures}) as site:
+        page.goto("/")
+        page.get_by_label("Sites to crawl").fill(site.url)
+        page.get_by_text("Options").click()
+        page.get_by_label("Labelling").select_option("blobs")
+        audit(page)
+        press(page, "Start crawl")
+        expect(page.locator("#crawl .badge")).to_have_text("finished")
+        expect(page.locator("#failures tbody tr")).to_contain_text(f"{site.host}/late.jpg")
+        expect(page.locator("#labelling")).to_contain_text("2 done")
+        audit(page)
+        site.routes["/late.jpg"] = photo("late")
+        press(page, "Retry the failures")
+        expect(page.locator("#latest .tile")).to_have_count(3)
+        expect(page.locator("#failures")).to_be_empty()
+
+    page.get_by_role("combobox", name="Search").press_sequentially("text:trip label:sk")
+    expect(page.get_by_role("option")).to_have_text(["text:trip label:sky"])
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Take off label:sky").click()
+    expect(page.locator("#total")).to_have_text("3 pictures")
+    page.locator("summary", has_text="Format").click()
+    audit(page)
+    page.get_by_role("link", name="jpeg 2").click()
+    expect(page.locator("#query")).to_have_value("text:trip format:jpeg")
+
+    page.get_by_role("link", name="A pagoda").click()
+    expect(page.locator(".reasons")).to_contain_text("format:jpeg")
+    page.locator(".labels").get_by_role("link", name="sky").hover()
+    expect(page.locator("g.lit").first).to_have_css("opacity", "1")
+    press(page, "Reject sky")
+    expect(page.locator("g[data-region=sky]")).to_have_count(0)
+    page.locator("#toast").get_by_role("button", name="Undo").click()
+    expect(page.locator(".labels")).to_contain_text("sky")
+    page.get_by_label("Add a label").fill("Palace")
+    page.keyboard.press("Enter")
+    expect(page.locator(".labels li").first).to_contain_text(re.compile(r"palace\s+person"))
+    page.get_by_text("How its regions were found").click()
+    expect(page.locator(".figures img")).to_have_count(18)
+    audit(page)
+
+    search(page, "label:palace")
+    press(page, "Export")
+    audit(page)
+    with page.expect_download() as download:
+        press(page, "Download")
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["alt"], row["person_labels"]) == ("A pagoda", "palace")
+
+
+def test_a_crawl_stops_and_resumes(page):
+    gate = threading.Event()
+
+    def chapter(asked):
+        number = int(asked.path.strip("/"))
+        gate.wait(0.3)
+        return f"<img src=/a.jpg>Chapter {number}" + f"<a href=/{number + 1}>On</a>" * (
+            not gate.is_set()
+        )
+
+    routes = {"/a.jpg": photo("a"), "/robots.txt": None, "/sitemap.xml": None}
+    with Site(routes | {f"/{number}": chapter for number in range(1, 1000)}) as site:
+        body = {"urls": [f"{site.url}/1"], "annotators": "none"}
+        page.goto(f"/crawls/{page.request.post('/api/crawls', data=body).json()['id']}")
+        expect(page.locator("#latest .tile")).to_have_count(1)
+        press(page, "Stop")
+        expect(page.locator("#crawl .badge")).to_have_text("stopped")
+        gate.set()
+        press(page, "Resume")
+        expect(page.locator("#crawl .badge")).to_have_text("finished")
+    page.goto("/crawls")
+    audit(page)
+
+
+def test_scrolling_is_endless_and_back_keeps_its_place(page, add):
+    for number in range(130):
+        add(size=(400 + 7 * number, 600), shows={"cat": 3 if number < 120 else -1})
+    page.add_init_script(
+        "window.shift = 0; new PerformanceObserver((seen) => seen.getEntries().forEach("
+        "(each) => shift += each.value)).observe({type: 'layout-shift', buffered: true})"
+    )
+    page.goto("/search?q=cat", wait_until="networkidle")
+    assert page.evaluate("shift") == 0
+    tiles = page.locator(".tile a")
+    while tiles.count() < 120:
+        page.keyboard.press("End")
+    page.get_by_role("link", name="Show weaker matches").click()
+    expect(tiles).to_have_count(130)
+    expect(page).to_have_url(re.compile("weak=1"))
+    tiles.nth(105).scroll_into_view_if_needed()
+    place = tiles.nth(105).bounding_box()
+    tiles.nth(105).click()
+    for key, position in (("ArrowRight", 107), ("ArrowLeft", 106)):
+        page.wait_for_load_state()
+        page.keyboard.press(key)
+        expect(page.locator("#among")).to_contain_text(f"{position} of")
+    page.wait_for_load_state()
+    page.keyboard.press("Escape")
+    expect(tiles.nth(105)).to_be_in_viewport()
+    assert tiles.nth(105).bounding_box() == place
+
+
+def test_a_selection_is_corrected_and_removed(page, add):
+    for _ in range(6):
+        add(blobs=SKY | {"water": (0.9, 0.5, 0.5, 0.8)})
+    page.goto("/search")
+    press(page, "Layout")
+    audit(page)
+    press(page, "Add to the search")
+    expect(page.locator("#query")).to_have_value('layout:"sky above water"')
+    press(page, "Select")
+    page.locator(".tile a").nth(1).click()
+    page.locator(".tile a").nth(4).click(modifiers=["Shift"])
+    page.locator("#selection").get_by_label("Label").fill("sky")
+    audit(page)
+    press(page, "Reject")
+    expect(page.locator("#total")).to_have_text("2 pictures")
+    press(page, "Undo")
+    expect(page.locator("#total")).to_have_text("6 pictures")
+    page.locator(".tile").first.hover()
+    page.get_by_role("checkbox").first.check()
+    press(page, "Select all shown")
+    page.get_by_role("checkbox").last.uncheck()
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Remove from the collection")
+    expect(page.locator("#total")).to_have_text("1 picture")
+
+
+@pytest.mark.parametrize("access", [Access(password="sesame")])
+def test_signing_in_on_a_dark_phone(page, add):
+    id_ = add(blobs=SKY, colors=["blue"], alt="A very long description " * 9, shows={"cat": 3})
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    page.goto("/help")
+    audit(page)
+    page.get_by_label("Password").fill("sesame")
+    press(page, "Sign in")
+    expect(page).to_have_title("Help · Saltic")
+    audit(page)
+    for url in ("/", "/search?q=cat", "/search?q=dog", f"/pictures/{id_}?at=0", "/concepts"):
+        page.goto(url)
+        audit(page)
+
+
+def test_a_crawled_drawing_runs_no_script(page, add):
+    script = "<script>document.documentElement.id = 'ran'</script>"
+    id_ = add(
+        original=f'<svg xmlns="http://www.w3.org/2000/svg" id="still">{script}</svg>'.encode()
+    )
+    page.goto(f"/images/{id_}/original")
+    assert page.evaluate("[document.documentElement.id, origin]") == ["still", "null"]
+    page.errors.clear()  # Chromium reports the script that it blocked
+
+
+@pytest.mark.model
+def test_examples_words_and_teaching(page, collection, tmp_path):
+    names = ("chelsea.png", "coffee.png", "rocket.jpg", "china.jpg", "flower.jpg")
+    cat, *_ = photos.copied(tmp_path / "photos", *names)
+    collection.import_(tmp_path / "photos", annotators="embedding")
+    page.goto("/")
+    with page.expect_file_chooser() as chooser:
+        press(page, "Search by picture")
+    chooser.value.set_files(cat)
+    expect(page.locator(".example .chips")).to_contain_text("cat")
+    audit(page)
+
+    press(page, "Select")
+    page.locator(".tile a").first.click()
+    page.locator("#selection").get_by_label("Label").fill("Chelsea")
+    press(page, "Teach")
+    expect(page.locator("#summary .chip")).to_have_text("chelsea 1")
+    page.get_by_role("radio", name="No").first.check()
+    audit(page)
+    press(page, "Learn from these answers")
+    expect(page.locator("#summary")).to_contain_text("2 examples")
+
+    page.goto("/clusters?k=2")
+    page.locator(".cluster input").first.fill("kept")
+    page.locator(".cluster input").last.fill("")
+    page.get_by_label("Call the set").fill("sorted")
+    audit(page)
+    press(page, "Teach these classes")
+    expect(page.locator("#summary .chip")).to_have_text(re.compile("kept [1-5]"))
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Delete")
+    expect(page.locator(".row-link")).to_have_text(["Chelsea"])
+    audit(page)
+
+    page.goto("/concepts")
+    page.get_by_label("Add words").fill("espresso cup, unicycle")
+    press(page, "Add")
+    expect(page.locator("#added .chip")).to_have_text(["espresso cup 1", "unicycle 0"])
