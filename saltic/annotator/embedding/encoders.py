@@ -1,6 +1,7 @@
 """Running the towers: a picture or a text in, a unit vector out."""
 
 import math
+import string
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -65,11 +66,11 @@ class TextEncoder(Encoder[str]):
 
     def token_ids(self, text: str) -> list[int]:
         """Lower case, closed by the end token, and padded to the length that the model knows."""
-        end, tokenizer = self._tokenizer.eos_id(), self._tokenizer
-        # SigLIP 2 pads with its first piece; SigLIP has an unused one there and pads with the end.
-        padding = end if tokenizer.bos_id() < 0 else tokenizer.pad_id()
-        encoded = text[:MAX_TEXT_CHARS].lower().encode(errors="replace")
-        ids = [*tokenizer.encode(encoded)[: self._count - 1], end]
+        tokenizer, text = self._tokenizer, text[:MAX_TEXT_CHARS].lower()
+        end, padding = tokenizer.eos_id(), tokenizer.pad_id()
+        if tokenizer.bos_id() < 0:  # The first SigLIP, which was trained on plainer input.
+            text, padding = text.translate(str.maketrans("", "", string.punctuation)), end
+        ids = [*tokenizer.encode(text.encode(errors="replace"))[: self._count - 1], end]
         return ids + [padding] * (self._count - len(ids))
 
     def rows(self, text: str) -> Vectors:

@@ -5,9 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-from huggingface_hub import try_to_load_from_cache as cached
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
+from huggingface_hub.errors import HfHubHTTPError
 from tqdm import tqdm
 
 from saltic.annotator.embedding.source import CONFIG, TOKENIZERS, WEIGHTS
@@ -21,9 +25,13 @@ MEGABYTE = 1_000_000
 def download(repository: str, revision: str, progress: Progress) -> Path:
     """The folder of a complete checkpoint. Nothing is asked of the hub if it is there already."""
 
+    def kept(name: str) -> Path | None:
+        path = try_to_load_from_cache(repository, name, revision=revision)
+        return Path(path) if isinstance(path, str) else None
+
     def fetch(name: str) -> Path:
-        if isinstance(path := cached(repository, name, revision=revision), str):
-            return Path(path)
+        if path := kept(name):
+            return path
         # A download would retry for half a minute, so ask once whether the hub is there at all.
         url = hf_hub_url(repository, name, revision=revision)
         get_hf_file_metadata(url, timeout=ANSWER_TIMEOUT_S)
@@ -32,10 +40,11 @@ def download(repository: str, revision: str, progress: Progress) -> Path:
 
     try:
         fetch(CONFIG)
+        likelier, other = sorted(TOKENIZERS, key=lambda name: kept(name) is None)
         try:
-            fetch(TOKENIZERS[0])
-        except EntryNotFoundError:
-            fetch(TOKENIZERS[1])
+            fetch(likelier)
+        except HfHubHTTPError:  # Mirrors answer a bare 404, without the hub's own error code.
+            fetch(other)
         return fetch(WEIGHTS).parent
     # The client's errors come from whichever HTTP library and transfer backend it has.
     except Exception as error:

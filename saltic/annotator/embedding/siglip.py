@@ -12,6 +12,7 @@ from saltic.annotator.embedding.cache import Facts, build_once
 from saltic.annotator.embedding.calibration import SHIPPED, Calibration
 from saltic.annotator.embedding.source import DEFAULT_SIDE_PX, DEFAULT_SOURCE, Source
 from saltic.annotator.embedding.vocabulary import data_digest
+from saltic.errors import ModelUnavailableError
 from saltic.records import Pixels, Probe, Progress, Vectors, silent
 from saltic.settings import Settings
 
@@ -100,7 +101,13 @@ class Siglip:
         with self._lock:
             if load not in self._encoders:
                 self._build(silent)
-                self._encoders[load] = load(self.folder)
+                try:
+                    self._encoders[load] = load(self.folder)
+                # ONNX Runtime's errors have no narrower base in common.
+                except Exception as error:
+                    raise ModelUnavailableError(
+                        f"the cached model cannot be loaded: delete {self.folder} to build it anew"
+                    ) from error
             return cast(Part, self._encoders[load])
 
     def _calibrate(self, progress: Progress) -> Calibration:

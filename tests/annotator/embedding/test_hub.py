@@ -32,7 +32,6 @@ class Hub(BaseHTTPRequestHandler):
         body = path.read_bytes() if path.exists() else b""
         self.send_response(200 if body else 404)
         self.send_header("X-Repo-Commit", "a" * 40)
-        self.send_header("X-Error-Code", "" if body else "EntryNotFound")
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -142,3 +142,11 @@ def test_a_gpu_gets_a_picture_tower_of_its_own_without_integer_products(
     assert embedder.folder.name != miniature.folder.name
     operations = {node.op_type for node in onnx.load(embedder.folder / "image.onnx").graph.node}
     assert "DynamicQuantizeMatMul" not in operations
+
+
+def test_a_damaged_cache_is_named(miniature, checkpoint, tmp_path):
+    miniature.prepare()
+    embedder = Siglip(Settings(model=str(checkpoint), cache_dir=str(tmp_path)))
+    shutil.copytree(miniature.folder, embedder.folder, ignore=shutil.ignore_patterns("*.weights"))
+    with pytest.raises(ModelUnavailableError, match=f"delete .*{embedder.folder.name}"):
+        embedder.describe("dog")
