@@ -94,9 +94,7 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     web, camera = web_photos(arguments.data), camera_photos(arguments.data)
     start_up = compare(web, 4, rounds=2)
-    print(
-        "| Photos | Tool | Pictures/s | Against ImagesPipeline | Less start-up, pictures/s | CPU s |"
-    )
+    print("| Photos | Tool | Pictures/s | Against ImagesPipeline | Rate less start-up | CPU s |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name, photos, count in (("web-size", web, WEB_COUNT), ("camera", camera, CAMERA_COUNT)):
         times = compare(photos, count, rounds=3 if arguments.full else 1)

@@ -32,6 +32,7 @@ TIMED_OUT = "timed out"
 BROKE_OFF = "broken answer"
 REDIRECTS = "too many redirects"
 BUSY = "host asks for a long wait"
+HOST_DOWN = "host stopped answering"
 ROBOTS_UNREADABLE = "robots.txt unreadable"
 UNREADABLE = "unreadable page"
 MISSING = ("HTTP 404", "HTTP 410")

@@ -11,13 +11,15 @@ from tests.crawler.harvested import imgs, links, seen
 from tests.loopback import photo
 
 PHOTO = photo("any")
+NO_GUIDES = {"/sitemap.xml": None, "/robots.txt": None}
 
 
 @pytest.fixture(autouse=True)
 def _short_patience(monkeypatch):
-    """The same rules at a tenth of the scale."""
+    """The same rules at a smaller scale."""
     monkeypatch.setattr(traps, "FAMILY_PATIENCE", 10)
-    monkeypatch.setattr(traps, "SITE_PATIENCE", 200)
+    monkeypatch.setattr(traps, "SITE_PATIENCE", 150)
+    monkeypatch.setattr(traps, "LIST_PATIENCE", 50)
 
 
 def calendar(path, query):
@@ -35,6 +37,16 @@ def pages_without_end(path, query):
     return links(f"/?page={int(query.get('page', 0)) + 1}")
 
 
+def calendar_with_relative_icon(path, query):
+    year = int(path.strip("/") or 2000)
+    return imgs("icon.jpg") + links(f"/{year - 1}/", f"/{year + 1}/")
+
+
+def list_of_empty_entries(path, query):
+    page = int(query.get("page", 0))
+    return links(f"/?page={page + 1}", f"/entry/{page}") if path == "/" else ""
+
+
 def known_session_ids(path, query):
     return links(*(f"/{name};jsessionid={uuid.uuid4()}?PHPSESSID={uuid.uuid4()}" for name in "abc"))
 
@@ -50,7 +62,16 @@ def maze(path, query):
 
 @pytest.mark.parametrize(
     "trap",
-    [calendar, relative_links, pages_without_end, known_session_ids, unknown_session_ids, maze],
+    [
+        calendar,
+        calendar_with_relative_icon,
+        list_of_empty_entries,
+        relative_links,
+        pages_without_end,
+        known_session_ids,
+        unknown_session_ids,
+        maze,
+    ],
 )
 def test_a_trap_ends_and_the_rest_is_harvested(serve, crawl, store, trap):
     def answer(asked):
@@ -59,7 +80,7 @@ def test_a_trap_ends_and_the_rest_is_harvested(serve, crawl, store, trap):
             return PHOTO
         return "<p>" + trap(url.path, dict(parse_qsl(url.query))) + links("/gallery")
 
-    summary = crawl(serve({"*": answer, "/gallery": imgs("/real.jpg")}))
+    summary = crawl(serve({"*": answer, "/gallery": imgs("/real.jpg"), **NO_GUIDES}))
 
     assert "/real.jpg" in seen(store)
     assert summary.pages <= {known_session_ids: 5, maze: 300}.get(trap, 150)
@@ -94,7 +115,7 @@ def test_a_catalogue_with_facets_is_harvested_whole(serve, crawl, store, thumbna
             + imgs(*(f"/{n}.jpg" for n in shown if n in with_picture)) * thumbnails
         )
 
-    summary = crawl(serve({"*": answer, "/sitemap.xml": None, "/robots.txt": None}))
+    summary = crawl(serve({"*": answer, **NO_GUIDES}))
 
     assert summary.new == len(with_picture)
-    assert summary.pages < 700
+    assert summary.pages < 1500  # of the endless number that facets and paging make

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from saltic.crawler import history, running
 from saltic.crawler.engine import spider
 from saltic.crawler.options import CrawlOptions
-from saltic.crawler.policies import sites
+from saltic.crawler.policies import pacing, sites
 from saltic.crawler.policies.sites import Seed
 from saltic.errors import InputError, SalticError
 from tests.crawler.harvested import failed, imgs, links, seen
@@ -122,6 +122,15 @@ def test_limits_on_bytes_time_and_redirects(serve, crawl, store):
         "/loop": "too many redirects",
         "/error": "HTTP 500",
     }
+
+
+def test_a_host_that_stops_answering_is_given_up(serve, crawl, monkeypatch):
+    monkeypatch.setattr(pacing, "_MAX_SILENCES", 2)
+    hung = serve({"/robots.txt": b"", "*": lambda asked: time.sleep(5)})
+    site = serve({"/": imgs(*(f"{hung.url}/{n}.jpg" for n in range(40)))})
+
+    assert crawl(site, timeout=1).failed == {"host stopped answering": 40}
+    assert len(hung.paths()) < 5
 
 
 def test_the_crawl_pauses_before_the_disk_is_full(serve, crawl, store):

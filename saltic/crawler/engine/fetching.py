@@ -70,13 +70,17 @@ class Fetcher:
         key = sites.origin(url), named_host == sites.hostname(url)
         reading = self._robots.get(key)
         if reading is None or (reading.done() and reading.result().until < time.monotonic()):
-            reading = self._robots[key] = asyncio.create_task(self._read_robots(key[0], named_host))
+            last = reading.result().rules if reading else None
+            reading = asyncio.create_task(self._read_robots(key[0], named_host, last))
+            self._robots[key] = reading
         rules = (reading.result() if reading.done() else await asyncio.shield(reading)).rules
         if isinstance(rules, PictureError):
             raise _Settled(rules.reason, rules.detail)
         return rules
 
-    async def _read_robots(self, origin: str, named_host: str) -> _Known:
+    async def _read_robots(
+        self, origin: str, named_host: str, last: Rules | PictureError | None
+    ) -> _Known:
         rules: Rules | PictureError = Rules()
         try:
             ask = Ask(f"{origin}/robots.txt", named_host=named_host, robots_txt=True)
@@ -89,6 +93,8 @@ class Fetcher:
             elif not error.reason.startswith("HTTP") and error.reason != reasons.REDIRECTS:
                 rules = error
         age_s = robots.MAX_AGE_S if isinstance(rules, Rules) else _UNREADABLE_ROBOTS_S
+        if isinstance(rules, PictureError) and isinstance(last, Rules):
+            rules = last
         return _Known(rules, time.monotonic() + age_s)
 
     async def _headers(self, url: str, ask: Ask, cookies: dict[str, str]) -> dict[str, str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from saltic.crawler.engine.spider import PictureSpider
 
 _REMEMBERED_HOSTS = 10_000
+_SILENCES = (reasons.UNREACHABLE, reasons.NO_SUCH_HOST, reasons.TIMED_OUT)
 
 
 class _Rule:
@@ -81,6 +82,8 @@ class Pacing(_Rule):
             while host.active >= host.throttle.width:
                 host.freed.clear()
                 await host.freed.wait()
+            if host.throttle.is_down:
+                raise Failed(reasons.HOST_DOWN)
             await self.spider.pool.room()
             while wait_s := await self._timetable.book(name, gap_s):
                 if wait_s > longest_s:
@@ -104,10 +107,12 @@ class Pacing(_Rule):
         self._leave(host)
         return response
 
-    def process_exception(self, request: Request, exception: Exception) -> None:
+    async def process_exception(self, request: Request, exception: Exception) -> None:
         if host := request.meta.get("host"):
             if isinstance(exception, Failed):
                 host.throttle.faltered()
+                if exception.reason in _SILENCES and "download_latency" not in request.meta:
+                    await self._timetable.pause(host.name, host.throttle.went_silent())
             self._leave(host)
 
     def _leave(self, host: _Host) -> None:

@@ -10,6 +10,8 @@ MAX_WAIT_S = 600  # a host that asks for longer is left for a retry
 _FIRST_PAUSE_S = 2  # after a 429 that names no time; doubled each time in a row
 _STRAIN_FACTOR = 4  # answers this many times slower than the host's best mean that it struggles,
 _STRAIN_FLOOR_S = 0.5  # unless they are still quick
+_MAX_SILENCES = 30  # with the pauses between them, about two minutes: longer than a restart
+_SILENCE_PAUSE_S = 0.25
 _PRUNE_AT = 10_000
 
 
@@ -59,6 +61,13 @@ class Throttle:
     _window: float = 2.0
     _best_latency_s: float = float("inf")
     _pause_s: float = _FIRST_PAUSE_S
+    _silences: int = 0
+    _down_until: float = 0.0
+
+    @property
+    def is_down(self) -> bool:
+        """Whether the host has been given up for now, rather than waited for at every URL."""
+        return time.monotonic() < self._down_until
 
     @property
     def width(self) -> int:
@@ -66,12 +75,19 @@ class Throttle:
 
     def answered(self, latency_s: float) -> None:
         self._best_latency_s = min(self._best_latency_s, latency_s)
-        self._pause_s = _FIRST_PAUSE_S
+        self._pause_s, self._silences = _FIRST_PAUSE_S, 0
         strained = latency_s > max(_STRAIN_FLOOR_S, _STRAIN_FACTOR * self._best_latency_s)
         self._window = min(self.ceiling, max(1.0, self._window + (-0.5 if strained else 0.5)))
 
     def faltered(self) -> None:
         self._window = max(1.0, self._window / 2)
+
+    def went_silent(self) -> float:
+        """Note a request that got no answer at all. Returns how long to stay away."""
+        self._silences += 1
+        if self._silences >= _MAX_SILENCES:
+            self._down_until = time.monotonic() + MAX_WAIT_S
+        return min(self._silences, _MAX_SILENCES) * _SILENCE_PAUSE_S
 
     def next_pause_s(self) -> float:
         """How long to stay away from a host that says "too many requests" and no more."""

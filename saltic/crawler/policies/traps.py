@@ -23,6 +23,7 @@ FAMILY_PATIENCE = 100  # barren pages in a row, for a family that has brought no
 MAX_FAMILY_PATIENCE = 1000
 PICTURES_PER_PATIENCE = 10  # a family earns one more barren page with this many pictures
 SITE_PATIENCE = 2000  # the same for a whole site, in case every page is its own family
+LIST_PATIENCE = 10_000  # and for the entries of a paged list: a museum has long runs unphotographed
 SAFE_DEPTH = 3  # pages this near the seed are read however barren the site
 MAX_DOUBT = 5
 _TRAIL_LENGTH = 6
@@ -117,13 +118,14 @@ class Traps:
         for each in (site, trail[-1]):
             self._of(each).barren_pages += 1
         # A paged list that still leads to new entries is a catalogue, pictures or no pictures.
-        if not doubt and len(trail) > 1 and _is_list(trail[-2]) and not _is_list(trail[-1]):
+        is_entry = not doubt and len(trail) > 1 and _is_list(trail[-2]) and not _is_list(trail[-1])
+        if is_entry and self._of(trail[-1]).barren_pages < LIST_PATIENCE:
             for each in (site, trail[-2]):
                 self._of(each).barren_pages = 0
 
     def note_picture(self, site: str, trail: Trail, url: str, content: object) -> None:
-        """Credit a picture's pages, unless it is a known one under a cache-busting query."""
-        mark = hash((url.partition("?")[0], content))
+        """Credit a picture's pages, unless it is a known one in another folder or query."""
+        mark = hash((url.partition("?")[0].rpartition("/")[2], content))
         if mark not in self._seen:
             for record in map(self._of, set(trail[-_CREDITED:])):
                 record.pictures += 1
