@@ -144,6 +144,8 @@ class _Stage:
                     self._found[task.row] = future.result()
                 except PictureError as error:
                     self._found[task.row] = str(error)
+                except ModelUnavailableError as error:
+                    self._abandon(error)
                 if run.stop.is_set() or self._abandoned:
                     break
                 if time.monotonic() - saved > _SAVE_EVERY_S:
@@ -194,11 +196,15 @@ class _Stage:
         assert self._by_vectors
         try:
             return dict(zip(rows, self._by_vectors.annotate_vectors(stored), strict=True))
-        except ModelUnavailableError as error:  # as when it was taught on another model
-            if not self._abandoned:
-                self._abandoned = True
-                self._run.leave_pending(self._annotator.name, error)
+        except ModelUnavailableError as error:
+            self._abandon(error)
             return {}
+
+    def _abandon(self, error: ModelUnavailableError) -> None:
+        """Leave the rest pending, as for an annotator that was taught on another model."""
+        if not self._abandoned:
+            self._abandoned = True
+            self._run.leave_pending(self._annotator.name, error)
 
     @patiently
     def _store(self, results: dict[int, Annotation | str], fresh: dict[int, Vectors]) -> None:
