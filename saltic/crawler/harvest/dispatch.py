@@ -48,6 +48,7 @@ class Dispatcher:
         async with asyncio.TaskGroup() as group:
             while True:
                 self._wanted.clear()
+                await self._refill(group)  # first, since recording waits for the disk
                 await self._record()
                 await self._refill(group)
                 if self._lanes:
