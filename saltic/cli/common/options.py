@@ -38,7 +38,9 @@ copies = click.option(
     default="best",
     help="The best copy of each picture, or all of them.",
 )
-query = click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words))
+query = click.argument(
+    "query", nargs=-1, callback=lambda _context, _option, words: " ".join(map(str.strip, words))
+)
 
 
 class QueryCommand(click.Command):
