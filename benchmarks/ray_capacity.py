@@ -9,6 +9,7 @@ stage's processes. It needs Linux.
 
 import csv
 import ctypes
+import operator
 import os
 import sys
 import threading
@@ -64,12 +65,13 @@ def costs(work, postgres, seaweed):
         own, *served = time.process_time(), *(cpu_s(s.process.pid) for s in (postgres, seaweed))
         return cpu_s(os.getpid()) - own - sum(served), own, *served
 
-    samples, done = [], threading.Event()
+    samples, sampling_s, done = [], [], threading.Event()
 
     def sample():
         with postgres.connect() as connection:
             while not done.wait(_SAMPLE_EVERY_S):
                 samples.append(connection.execute(_TURN_IS_TAKEN).fetchone()[0])
+        sampling_s.append(time.thread_time())
 
     before, started = so_far(), time.perf_counter()
     sampler = threading.Thread(target=sample)
@@ -78,7 +80,8 @@ def costs(work, postgres, seaweed):
     done.set()
     sampler.join()
     turns_s = (time.perf_counter() - started) * sum(samples) / max(1, len(samples))
-    return *(after - earlier for after, earlier in zip(so_far(), before, strict=True)), turns_s
+    workers_s, own_s, *served_s = map(operator.sub, so_far(), before)
+    return workers_s, own_s - sum(sampling_s), *served_s, turns_s
 
 
 def catalog_bytes(postgres, url):

@@ -114,7 +114,9 @@ def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
     (outcomes, labels, embeddings), local = results(remote), results(collection)
     assert [outcomes, embeddings] == local[::2]
     # The last digit of a confidence depends on how many vectors were multiplied at once.
-    assert [tuple(row) for row in labels] == [pytest.approx(tuple(row), 1e-3) for row in local[1]]
+    assert [tuple(row) for row in labels] == [
+        pytest.approx(tuple(row), abs=1e-3) for row in local[1]
+    ]
 
 
 def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection):

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltic.annotator.embedding import vocabulary
-from saltic.annotator.embedding.calibration import apply
 from saltic.annotator.embedding.siglip import Siglip
 from saltic.records import Annotation, Label, Vectors
 
@@ -54,7 +53,8 @@ class Concepts:
 
     def odds(self, vectors: Vectors) -> Vectors:
         """The log-odds of every class, of shape (pictures, classes)."""
-        matches, added = np.hsplit(apply(self._probes, vectors), [len(vocabulary.words())])
+        probed = _product(vectors, self._probes[:, :-1].T) + self._probes[:, -1]
+        matches, added = np.hsplit(probed, [len(vocabulary.words())])
         own, rivalry, constant = self._embedder.calibration.confidence
         rivalled = own * matches + rivalry * rivals(matches) + constant
         odds = np.where(np.isin([*vocabulary.words()], BACKGROUND), matches, rivalled)
@@ -94,7 +94,12 @@ def rivals(matches: Vectors) -> Vectors:
     "tiger" gives that away.
     """
     strengths = np.exp(matches.clip(-ODDS_LIMIT, ODDS_LIMIT))
-    return np.asarray(np.log1p(strengths @ _rivalries() / strengths))
+    return np.asarray(np.log1p(_product(strengths, _rivalries()) / strengths))
+
+
+def _product(left: Vectors, right: Vectors) -> Vectors:
+    """`left @ right` without BLAS, whose threads then spin on the cores that are embedding."""
+    return np.asarray(np.einsum("ij,jk->ik", left, right))
 
 
 @cache
