@@ -5,8 +5,9 @@ import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from waitress import wasyncore
@@ -63,10 +64,9 @@ class Server:
     @staticmethod
     def wait() -> None:
         """Return when Ctrl-C is pressed."""
-        try:
-            threading.Event().wait()
-        except KeyboardInterrupt:
-            return
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(3600)
 
     def close(self) -> None:
         self._socket.close()

@@ -5,6 +5,7 @@ import re
 import secrets
 import threading
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 from cachetools import TTLCache
 from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
@@ -45,6 +46,7 @@ def install(app: Flask, access: Access) -> None:
     app.config.update(
         SECRET_KEY=secrets.token_bytes(),
         SESSION_COOKIE_NAME=f"saltic-{site_of(app).store.identity[:8]}",
+        SESSION_COOKIE_PATH=urlsplit(access.url).path.rstrip("/") or "/",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=access.url.lower().startswith("https:"),
         SESSION_REFRESH_EACH_REQUEST=False,

@@ -1,6 +1,6 @@
 import itertools
+from pathlib import Path
 
-import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -46,3 +46,9 @@ def test_no_request_gets_a_server_error(client, add, monkeypatch):
             case.call_and_validate(checks=CHECKS)
 
         ask()
+
+
+def test_every_operation_is_in_the_manual(client):
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+    for path, methods in client.get("/api/openapi.json").json["paths"].items():
+        assert all(f"`{method.upper()} {path}`" in manual for method in methods)

@@ -3,6 +3,8 @@ import pytest
 
 from saltic.search.fields import FIELDS
 from saltic.search.selection import Selection
+from saltic.webui.pages import browsing
+from tests.loopback import Site, photo
 from tests.shelf import seen
 
 SKY = {"sky": (0.9, 0.5, 0.5, 0.2)}
@@ -47,7 +49,7 @@ def test_browsing_asks_the_index_nothing_new_until_the_collection_changes(page, 
         page(url)
     with monkeypatch.context() as patch:
         patch.delattr(Selection, "facets")
-        patch.delattr(Selection, "ids")
+        patch.delattr(browsing, "covers")
         for url in urls:
             page(url)
     add(blobs=SKY)
@@ -122,6 +124,13 @@ def test_concepts_by_category(page, add, shelf):
     assert "dog" in map(words, animals.cssselect(".words a"))
     assert "grandpa 1" in words(page("/concepts?category=your own"))
     page("/concepts?category=dragons", 404)
+
+
+def test_the_crawl_of_a_url_list_has_a_page(page, collection, tmp_path):
+    with Site({"/a.jpg": photo("a")}) as site:
+        (tmp_path / "list.txt").write_text(f"{site.url}/a.jpg\n{site.url}/b.jpg")
+        collection.import_(tmp_path / "list.txt", annotators="none")
+    assert "1 failure" in words(page("/crawls/1"))
 
 
 def test_help_has_every_field(page):

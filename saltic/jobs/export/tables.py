@@ -25,6 +25,7 @@ _OF_RECORD = (
 COLUMNS = (*_OF_PICTURE, *_OF_SIGHTING, *_DERIVED, *_OF_RECORD)
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_AFTER_SEMICOLON = re.compile(r';(?="*[=+\-@])')  # where many locales' Excel starts a cell
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -50,6 +51,7 @@ def as_csv(records: Iterable[Record], extra_columns: tuple[str, ...] = ()) -> It
 def inert(text: str) -> str:
     """Text that no spreadsheet takes for a formula, and no terminal for a command."""
     text = text if text.isprintable() else _CONTROL.sub(" ", text)
+    text = _AFTER_SEMICOLON.sub(";'", text) if ";" in text else text
     return f"'{text}" if _FORMULA.match(text) else text
 
 

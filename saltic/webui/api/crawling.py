@@ -126,13 +126,14 @@ def workload() -> Workload:
 
     The time left is known from the second call on, once some pictures have been done between them.
     """
+    jobs = site.background.activities()  # asked first, so the counts are no older
     backlogs = {
         name: Backlog(
             **asdict(each), seconds_left=site.upkeep.seconds_left(name, each.done, each.pending)
         )
         for name, each in status().annotators.items()
     }
-    return Workload(backlogs, site.background.activities())
+    return Workload(backlogs, jobs)
 
 
 @operation(blueprint, "POST", "/annotation", status=202)

@@ -98,5 +98,6 @@ def add_example() -> Example:
 def example(example: str) -> Annotation:
     """The labels, regions and colours of a picture that is held to search by."""
     data, roster = site.examples.get(example), site.roster
+    labeller = labelling.prepared(roster.chosen(None), roster.embedder, silent)
     with files.decoding:
-        return labelling.prepared(roster.chosen(None), roster.embedder, silent)(data)
+        return labeller(data)

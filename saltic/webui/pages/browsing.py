@@ -7,14 +7,16 @@ from flask import Blueprint, render_template, request
 
 from saltic.annotator.blobs.concepts import CONCEPTS
 from saltic.annotator.embedding import categories
+from saltic.crawler import history
 from saltic.errors import NotFoundError
+from saltic.search.covers import covers
 from saltic.search.fields import FIELDS
 from saltic.search.results import FacetValue, Results
 from saltic.webui.api import correcting
 from saltic.webui.api.status import status
 from saltic.webui.arguments import Asked
 from saltic.webui.site import per_snapshot, site
-from saltic.webui.upkeep import ANNOTATING, CRAWLING
+from saltic.webui.upkeep import ANNOTATING
 
 COVERS = 12
 NEWEST = 30
@@ -53,12 +55,13 @@ def home() -> str:
         colors=everything.facets["color"],
         newest=everything.hits,
         by_age=Asked(sort="newest"),
-        crawling=site.background.running(CRAWLING),
+        crawling=not everything.total and _is_crawling(),
     )
 
 
 @blueprint.get("/concepts")
 def concepts() -> str:
+    labelling = site.background.running(ANNOTATING)  # asked first, so the counts are no older
     added = () if site.access.public else correcting.added_words().words
     known, chosen = _categories(tuple(added)), request.args.get("category")
     if chosen and chosen not in known:
@@ -75,13 +78,17 @@ def concepts() -> str:
         own=OWN_CATEGORY,
         added=added,
         counts={each.value: each.count for each in known[OWN_CATEGORY].found},
-        labelling=site.background.running(ANNOTATING),
+        labelling=labelling,
     )
 
 
 @blueprint.get("/help")
 def help() -> str:
     return render_template("help.html", fields=[(e.example, e.meaning) for e in FIELDS.values()])
+
+
+def _is_crawling() -> bool:
+    return any(each.state == "running" for each in history.crawls(site.store, limit=1))
 
 
 @per_snapshot
@@ -96,14 +103,8 @@ def _telling(labels: Sequence[FacetValue]) -> list[FacetValue]:
 
 @per_snapshot
 def _covers(labels: tuple[FacetValue, ...]) -> list[Cover]:
-    """Each label's best picture, bar those that cover another already."""
-    covers: dict[str, Cover] = {}
-    for label in labels:
-        best = site.searcher.select(label.query, exact=False).ids(limit=COVERS)
-        taken = {cover.id for cover in covers.values()}
-        for id_ in sorted(best, key=taken.__contains__)[:1]:
-            covers[label.value] = Cover(label, id_)
-    return list(covers.values())
+    ids = covers(site.searcher.scope(), (each.value for each in labels))
+    return [Cover(each, ids[each.value]) for each in labels if each.value in ids]
 
 
 @per_snapshot
@@ -112,13 +113,10 @@ def _categories(added: tuple[str, ...]) -> dict[str, Category]:
     shipped: Mapping[str, Iterable[str]] = categories() | {REGIONS_CATEGORY: CONCEPTS}
     known = {name for names in shipped.values() for name in names}
     own = {*added, *(each.value for each in labels if each.value not in known)}
-    in_use = {each.value for each in labels}
-    return {
-        category: Category(
-            category,
-            [each for each in labels if each.value in names],
-            sorted(names - in_use),
-        )
-        for category, listed in {**shipped, OWN_CATEGORY: own}.items()
-        for names in [set(listed)]
-    }
+    every = {**shipped, OWN_CATEGORY: own}
+    return {name: _category(name, set(words), labels) for name, words in every.items()}
+
+
+def _category(name: str, words: set[str], labels: Sequence[FacetValue]) -> Category:
+    found = [each for each in labels if each.value in words]
+    return Category(name, found, sorted(words - {each.value for each in found}))

@@ -2,7 +2,9 @@
 
 from flask import Blueprint, render_template
 
+from saltic.errors import QueryError
 from saltic.search.fields import quoted
+from saltic.search.results import Hit
 from saltic.webui import arguments
 from saltic.webui.api import crawling
 from saltic.webui.arguments import Asked, Paging
@@ -22,7 +24,8 @@ def index() -> str:
 
 @blueprint.get("/<number:number>")
 def show(number: int) -> str:
-    paging, crawl = arguments.from_query(Paging), crawling.crawl(number)
+    paging, work = arguments.from_query(Paging), crawling.workload()
+    crawl = crawling.crawl(number)
     hosts = [each.site for each in crawl.sites if each.pictures][:MAX_SITES_SEARCHED]
     asked = Asked(" OR ".join(quoted("site", host) for host in hosts), sort="newest")
     return render_template(
@@ -30,7 +33,14 @@ def show(number: int) -> str:
         crawl=crawl,
         paging=paging,
         failed=crawling.failures(number, paging),
-        work=crawling.workload(),
+        work=work,
         of_sites=asked,
-        latest=asked.select().page(asked.sort, 0, LATEST) if hosts else [],
+        latest=_latest(asked) if hosts else [],
     )
+
+
+def _latest(asked: Asked) -> list[Hit]:
+    try:
+        return asked.select().page(asked.sort, 0, LATEST)
+    except QueryError:  # a list of URLs is crawled under its file's name, which is no host
+        return []

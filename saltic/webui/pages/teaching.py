@@ -28,15 +28,17 @@ def index() -> str:
 
 @blueprint.get("/taught")
 def annotator() -> str:
+    labelling = site.background.running(ANNOTATING)  # asked first, so the counts are no older
+    summary = _summary(arguments.from_query(teaching.Named).name)
+    return render_template("taught.html", summary=summary, labelling=labelling)
+
+
+@blueprint.get("/taught/doubts")
+def doubts() -> str:
     named = arguments.from_query(teaching.Named)
-    summary = _summary(named.name)
-    teachable = not summary.stale and summary.method.features != "blobs"
+    found = teaching.doubts(named).suggestions
     return render_template(
-        "taught.html",
-        summary=summary,
-        doubts=teaching.doubts(named).suggestions if teachable else [],
-        labelling=site.background.running(ANNOTATING),
-        unclassified=UNCLASSIFIED,
+        "parts/doubts.html", name=named.name, doubts=found, unclassified=UNCLASSIFIED
     )
 
 

@@ -101,9 +101,9 @@ def test_per_sighting_lists_the_pages_that_pass_the_filters(shelf, rows):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "\uff1d1"])
 def test_crawled_text_is_no_formula(shelf, rows, text):
-    shelf.add(alt=text, caption='Zoë said "hi",\x1b[2J\nthen left')
+    shelf.add(alt=text, title="a;=1; b", caption='Zoë said "hi",\x1b[2J\nthen left')
     (row,) = rows("")
-    assert row["alt"].startswith("'")
+    assert row["alt"].startswith("'") and row["title"] == "a;'=1; b"
     assert row["caption"] == 'Zoë said "hi", [2J then left'
     assert rows("", "jsonl")[0]["sightings"][0]["alt"] == text
 

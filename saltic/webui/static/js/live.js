@@ -19,8 +19,8 @@ export async function refresh() {
     const fresh = page.getElementById(id);
     if (!fresh || fresh.outerHTML === before) continue;
     sent.set(id, fresh.outerHTML);
-    if (!fresh.hasAttribute("data-live")) sent.delete(id);
     replace(document.getElementById(id), fresh);
+    if (fresh.dataset.load) nearing.observe(fresh);
     pause = QUICKEST_MS;
   }
   document.dispatchEvent(new Event("refreshed"));
