@@ -50,8 +50,8 @@ def main(data: Path) -> None:
         note(f"Cross-validating and training {name}")
         results[name] = validate(corpus, learn)
         model = learn(photos.CLASSES, corpus.examples())
-        calibrated = replace(model, calibration=results[name].calibration)
-        (MODELS / f"{name}.npz").write_bytes(calibrated.to_bytes())
+        model = replace(model, calibration=results[name].calibration)
+        (MODELS / f"{name}.npz").write_bytes(model.to_bytes())
     counts = Counter(each.concept for each in confirmed)
     print(*report.tables(corpus.photos, results, counts), sep="\n\n")
 

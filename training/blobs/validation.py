@@ -13,7 +13,8 @@ from training.blobs.calibration import Verdict
 from training.blobs.photos import CLASSES, FOLDS, Photo
 from training.blobs.tags import Tagged
 
-Learner = Callable[[Sequence[str], Examples], Model]
+DRAWN_WEIGHT = 0.1
+"""What all the drawings weigh, against all the photos."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,9 @@ class Corpus:
         masked = zip(self.photos, self.folds, strict=True)
         parts = [photo.examples for photo, fold in masked if fold != without_fold]
         parts += [each for photo, each in self.model_labelled.items() if photo.fold != without_fold]
-        return learning.balanced(Examples.join([*parts, self.drawings]))
+        photos = learning.balanced(Examples.join(parts))
+        weights = self.drawings.weights / self.drawings.weights.sum() * photos.weights.sum()
+        return Examples.join([photos, replace(self.drawings, weights=DRAWN_WEIGHT * weights)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,7 @@ class Validation:
     """Fitted on all the folds, for the model that ships."""
 
 
-def validate(corpus: Corpus, learn: Learner) -> Validation:
+def validate(corpus: Corpus, learn: Callable[[Sequence[str], Examples], Model]) -> Validation:
     models = [learn(CLASSES, corpus.examples(without_fold=fold)) for fold in range(FOLDS)]
     verdicts = list(_verdicts(corpus, models))
     models = [

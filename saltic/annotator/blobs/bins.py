@@ -121,8 +121,10 @@ def hue_bins(hue_deg: Floats, limits: Limits = LIMITS) -> NDArray[np.uint8]:
 
 def pool(plane: Floats) -> Floats:
     """The mean of each cell."""
-    pooled = cv2.resize(plane, None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA)
-    return np.asarray(pooled, np.float32)
+    # OpenCV halves a plane twice in less time than it quarters it once.
+    half = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    quarter = cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return np.asarray(quarter, np.float32)
 
 
 def _window(plane: Floats) -> Floats:

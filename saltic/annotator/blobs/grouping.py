@@ -59,7 +59,7 @@ def count_bins(bins: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.u
     No count passes 255, so a pixel's 13 masks are packed as bytes into two 64-bit words and
     summed all at once.
     """
-    padded = cv2.copyMakeBorder(bins, *[CELL_PX] * 4, cv2.BORDER_REFLECT_101)
+    padded = cv2.copyMakeBorder(bins, CELL_PX, CELL_PX, CELL_PX, CELL_PX, cv2.BORDER_REFLECT_101)
     in_cell, in_box = _sum_rows(_PACKED.take(np.asarray(padded, np.intp), axis=1))
     in_cell, in_box = _sum_rows(in_cell)[0], _sum_rows(in_box)[1]
     return _unpack(in_cell), _unpack(in_box)

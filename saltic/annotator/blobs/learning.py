@@ -29,8 +29,8 @@ LEAF_PRIOR = 5.0
 MAX_STEP = 3.0
 """With `LEAF_PRIOR`, this keeps a leaf of few or surprising blobs from overshooting."""
 PRUNING = 0.0015
-"""The bits of entropy that a split of the paper's tree must save. It leaves about 120 rules."""
-BALANCE = 0.8
+"""The bits of entropy that a split of the paper's tree must save. It leaves about 90 rules."""
+BALANCE = 0.6
 """At 0 classes weigh as they occur, and at 1 they all weigh the same."""
 
 
@@ -63,15 +63,15 @@ def balanced(examples: Examples) -> Examples:
 def grow_tree(classes: Sequence[str], examples: Examples) -> Model:
     """One entropy tree on the paper's features, pruned by cost and complexity.
 
-    Examples that could be of several classes are left out.
+    An example that could be of several classes is taken to be of the commonest.
     """
-    sure = examples.allowed.sum(axis=1) == 1
+    counts = examples.allowed[examples.allowed.sum(axis=1) == 1].sum(axis=0) + 1
     fitted = DecisionTreeClassifier(
         criterion="entropy", min_samples_leaf=10, ccp_alpha=PRUNING, random_state=0
     ).fit(
-        examples.features[sure, :PAPER_COLUMNS],
-        examples.allowed[sure].argmax(axis=1),
-        examples.weights[sure],
+        examples.features[:, :PAPER_COLUMNS],
+        (examples.allowed * counts).argmax(axis=1),
+        examples.weights,
     )
     shares = np.zeros((fitted.tree_.node_count, len(classes)), np.float32)
     shares[:, fitted.classes_] = fitted.tree_.value[:, 0]

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.concepts import CONCEPTS, OTHER, UNKNOWN
@@ -44,24 +43,20 @@ class Model:
         return self.classes == (*CONCEPTS, OTHER)
 
     def leaves(self, features: Floats) -> NDArray[np.intp]:
-        """Where each blob ends in each tree: (blobs, trees). All step down together."""
+        """Where each blob ends in each tree: (trees, blobs). All step down together."""
         count, width = features.shape
-        flat, starts = features.ravel(), np.arange(0, count * width, width)[:, None]
-        nodes = np.broadcast_to(self.roots, (count, len(self.roots)))
-        for _ in range(self.depth):
-            above = flat.take(starts + self.column.take(nodes)) > self.threshold.take(nodes)
-            nodes = self.children.take(2 * nodes + above)
+        flat = features.ravel()
+        starts = np.tile(np.arange(0, count * width, width), (len(self.roots), 1))
+        nodes = self.roots[:, None].repeat(count, axis=1)
+        for _ in range(self.depth):  # No index is out of range; "wrap" is just the fastest mode.
+            values = flat.take(starts + self.column.take(nodes, mode="wrap"), mode="wrap")
+            above = values > self.threshold.take(nodes, mode="wrap")
+            nodes = self.children.take(nodes + nodes + above, mode="wrap")
         return nodes
 
     def probabilities(self, features: Floats) -> Floats:
         """(blobs, classes)."""
-        leaves = self.leaves(features)
-        starts = np.arange(0, leaves.size + 1, len(self.roots))
-        reached = csr_array(
-            (np.ones(leaves.size, np.float32), leaves.ravel(), starts),
-            shape=(len(leaves), len(self.scores)),
-        )
-        return softmax(reached @ self.scores)
+        return softmax(self.scores.take(self.leaves(features), axis=0).sum(axis=0))
 
     def answers(self, probabilities: Floats) -> list[str]:
         """The class of each row, or `UNKNOWN`."""

@@ -1,5 +1,7 @@
 """From a picture and a model to labels."""
 
+import numpy as np
+
 from saltic.annotator.blobs import colors, regions, rules
 from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.model import Model
@@ -32,9 +34,6 @@ def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
 
 def _deciding_rule(tree: Model, scene: Scene, probabilities: Floats, patch: regions.Patch) -> str:
     """The rule of the blob that did most to name the region."""
-    belief = probabilities[:, tree.classes.index(patch.name)]
-    support = (scene.blobs.cells @ patch.mask.ravel()) * belief
-    agrees = [answer == patch.name for answer in tree.answers(probabilities)]
-    if (support * agrees).any():
-        support *= agrees
+    agrees = np.equal(tree.answers(probabilities), patch.name)
+    support = (scene.blobs.cells @ patch.mask.ravel() + 1) * agrees
     return rules.rule(tree, scene.paper_features[support.argmax()])

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from saltic.annotator.blobs.bins import CELL_PX, Floats
 from saltic.annotator.blobs.concepts import OTHER
 from saltic.annotator.blobs.grouping import Grouping, components
-from saltic.annotator.blobs.model import Model
+from saltic.annotator.blobs.model import MIN_CONFIDENCE, Model
 from saltic.records import Label, Ring
 
 # Chosen on the public masks.
@@ -41,6 +41,8 @@ class Patch:
 
 def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
     """The connected stretches that one concept wins, largest first, however doubtful."""
+    if model.is_single_tree:  # A blob votes only as its rule says, so unknown ones abstain.
+        probabilities = probabilities * (probabilities >= MIN_CONFIDENCE)
     votes = _vote(blobs, probabilities)
     if model.has_concepts:
         sky, cloud = (votes[..., model.classes.index(name)] for name in ("sky", "cloud"))
@@ -108,7 +110,7 @@ def _vote(blobs: Grouping, probabilities: Floats) -> Floats:
 
     A small blob says more about its cells than a large one, which may have leaked across things.
     """
-    weights = (blobs.areas.astype(np.float32) ** -0.5)[:, None]
+    weights = (probabilities.any(axis=1) / np.sqrt(blobs.areas, dtype=np.float32))[:, None]
     ballots = np.concatenate([probabilities * weights, weights], axis=1)
     tally = (blobs.cells.T @ ballots).reshape(*blobs.shape, -1)
     # Each cell also counts its eight neighbours' votes, which closes gaps and drops specks.
