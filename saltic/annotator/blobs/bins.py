@@ -84,14 +84,16 @@ def measure(picture: Pixels) -> Measures:
     dx, dy = (
         np.asarray(cv2.Sobel(value, -1, x, 1 - x, ksize=1, scale=0.5), np.float32) for x in (1, 0)
     )
-    xx, yy, xy = (_window(each) for each in (dx * dx, dy * dy, dx * dy))
-    mean, lean = (xx + yy) / 2, (yy - xx) / 2
-    spread = np.sqrt(lean * lean + xy * xy)
-    scale = 1 / (spread + 1e-12)
-    smaller = np.abs(mean - spread)  # Rounding can take it just below zero.
-    return Measures(
-        rgb, hue, saturation, value, dx, dy, mean + spread, smaller, lean * scale, -xy * scale
-    )
+    # The matrix is mean * I + [[-lean, -shear], [-shear, lean]]. Arrays are reused, for the cache.
+    xx, yy = dx * dx, dy * dy
+    mean, lean, shear = _window(xx + yy, 0.5), _window(yy - xx, 0.5), _window(dx * dy, -1)
+    spread = np.asarray(cv2.magnitude(lean, shear, xx), np.float32)
+    larger = np.add(mean, spread, out=yy)
+    smaller = np.asarray(cv2.absdiff(mean, spread, mean), np.float32)  # Rounding may pass zero.
+    spread += 1e-12
+    lean /= spread
+    shear /= spread
+    return Measures(rgb, hue, saturation, value, dx, dy, larger, smaller, lean, shear)
 
 
 def quantize(measures: Measures, limits: Limits = LIMITS) -> NDArray[np.uint8]:
@@ -127,5 +129,5 @@ def pool(plane: Floats) -> Floats:
     return np.asarray(quarter, np.float32)
 
 
-def _window(plane: Floats) -> Floats:
-    return np.asarray(cv2.sepFilter2D(plane, -1, BINOMIAL, BINOMIAL), np.float32)
+def _window(plane: Floats, scale: float) -> Floats:
+    return np.asarray(cv2.sepFilter2D(plane, -1, BINOMIAL, BINOMIAL * scale), np.float32)

@@ -118,7 +118,7 @@ def _vote(blobs: Grouping, probabilities: Floats) -> Floats:
         own = lines.copy(order="K")
         lines[1:] += own[:-1]
         lines[:-1] += own[1:]
-    return np.asarray(tally[..., :-1] / (tally[..., -1:] + 1e-5))
+    return np.asarray(tally[..., :-1] * (1 / (tally[..., -1:] + 1e-5)))
 
 
 def _patches(
