@@ -18,7 +18,7 @@ from collections import defaultdict
 from html import escape
 from pathlib import Path
 
-from benchmarks.ray_scaling import new_collection
+from benchmarks.ray_scaling import cpu_s, new_collection
 from saltic.crawler import running
 from saltic.index.catalog.schema import batches
 from saltic.jobs import annotating, copies
@@ -49,13 +49,6 @@ def gallery(data):
         for number, page in enumerate(batches(captions.items(), PER_PAGE))
     }
     return routes | pages | {"/": "".join(f'<a href="{path}">Album</a>' for path in pages)}
-
-
-def cpu_s(pid):
-    """The CPU time of a process and of all that it has started, living or not."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    own_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own_s + sum(map(cpu_s, servers.children(pid)))
 
 
 def costs(work, postgres, seaweed):

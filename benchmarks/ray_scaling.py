@@ -4,7 +4,8 @@
 
 The Ray runs keep their catalog on PostgreSQL and their files on SeaweedFS, and those servers,
 Ray's own processes and the coordinator all share the two cores with the workers. The steady rate
-leaves out the start, while models load, and the end; the whole job includes both.
+leaves out the start, while models load, and the end; the whole job includes both. CPU time is that
+of all processes together, which needs Linux.
 """
 
 import os
@@ -21,7 +22,7 @@ from saltic.jobs.workers import Workers
 from tests.cluster import servers
 
 PICTURES = 400
-STEADY = slice(100, -20)
+STEADY = slice(96, 384)
 
 
 @contextmanager
@@ -33,28 +34,43 @@ def new_collection(**settings):
             yield collection
 
 
-class Timed:
-    """A pool that notes when each result arrives."""
+def cpu_s(pid):
+    """The CPU time of a process and of all that it has started, living or not."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    own_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return own_s + sum(map(cpu_s, servers.children(pid)))
 
-    def __init__(self, pool, times):
-        self._pool, self._times, self.close = pool, times, pool.close
+
+class Timed:
+    """Pools that note when each result arrives, and the CPU time at the ends of the steady part."""
+
+    def __init__(self, make_pool):
+        self._make_pool, self.times, self.cpu_s = make_pool, [], []
+
+    def __call__(self, examiner):
+        self._pool = self._make_pool(examiner)
+        return self
 
     def map(self, tasks):
         for task, future in self._pool.map(tasks):
             future.result()
-            self._times.append(time.perf_counter())
+            self.times.append(time.perf_counter())
+            if len(self.times) in (STEADY.start, STEADY.stop):
+                self.cpu_s.append(cpu_s(os.getpid()))
             yield task, future
+
+    def close(self):
+        self._pool.close()
 
 
 def measure(collection, make_pool):
-    """Pictures a second in the steady state, and the seconds of the whole job."""
-    times, started = [], time.perf_counter()
-    summary = collection.annotate("embedding", make_pool=lambda job: Timed(make_pool(job), times))
-    whole_s = time.perf_counter() - started
-    assert summary.annotated == {"embedding": PICTURES}
+    """Pictures a second and CPU ms a picture in the steady part, and seconds for the whole job."""
+    pool, started = Timed(make_pool), time.perf_counter()
+    assert collection.annotate("embedding", make_pool=pool).annotated == {"embedding": PICTURES}
+    whole_s, steady = time.perf_counter() - started, pool.times[STEADY]
     # The slope of a fitted line, since Ray's results arrive in batches.
-    steady = times[STEADY]
-    return linear_regression(steady, range(len(steady))).slope, whole_s
+    rate = linear_regression(steady, range(len(steady))).slope
+    return rate, 1000 * (pool.cpu_s[1] - pool.cpu_s[0]) / len(steady), whole_s
 
 
 def main(data):
@@ -65,7 +81,7 @@ def main(data):
         collection.roster.embedder.prepare()
         collection.import_(photos, annotators="none")
         found["Local, two processes"] = measure(collection, lambda job: Workers(job, 2))
-    with servers.Postgres() as postgres, servers.Seaweed() as seaweed, servers.Ray(0) as ray:
+    with servers.Postgres() as postgres, servers.Seaweed() as seaweed, servers.Ray() as ray:
         for name in ("Ray, one worker", "Ray, two workers"):
             ray.tell("add")
             urls = {"catalog_url": postgres.new_url(), "files_url": seaweed.new_url()}
@@ -73,11 +89,12 @@ def main(data):
                 collection.import_(photos, annotators="none")
                 with Cluster(ray.address, collection.store) as cluster:
                     found[name] = measure(collection, cluster.make_pool)
-    (local, _), (one, _), _ = found.values()
-    print(f"| Embedding | Pictures/s | To one worker | To local | Whole job of {PICTURES} |")
-    print("| --- | ---: | ---: | ---: | ---: |")
-    for name, (rate, whole_s) in found.items():
-        print(f"| {name} | {rate:.1f} | {rate / one:.2f}x | {rate / local:.0%} | {whole_s:.1f} s |")
+    (local, *_), (one, *_), _ = found.values()
+    print("| Embedding | Pictures/s | To one worker | To local | CPU a picture | Whole job |")
+    print("| --- |" + " ---: |" * 5)
+    for name, (rate, cpu_ms, whole_s) in found.items():
+        ratios = f"{rate / one:.2f}x | {rate / local:.0%}"
+        print(f"| {name} | {rate:.1f} | {ratios} | {cpu_ms:.0f} ms | {whole_s:.1f} s |")
 
 
 if __name__ == "__main__":

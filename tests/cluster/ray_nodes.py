@@ -25,9 +25,9 @@ def main(port):
     try:
         print("nodes: 0", flush=True)
         for order in sys.stdin:
-            if order.strip() == "add":
-                # The GPU is only declared, which is enough to see what Ray is asked for.
-                nodes.append(cluster.add_node(**common, num_cpus=1, num_gpus=int(not nodes)))
+            if order.startswith("add"):
+                # A GPU is only declared, which is enough to see what Ray is asked for.
+                nodes.append(cluster.add_node(**common, num_cpus=1, num_gpus=int("GPU" in order)))
             else:
                 cluster.remove_node(nodes.pop(), allow_graceful=False)
             print(f"nodes: {len(nodes)}", flush=True)

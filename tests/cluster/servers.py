@@ -208,12 +208,11 @@ class Seaweed(_Server):
 class Ray(_Server):
     """A head that does no work, and worker nodes of one core each."""
 
-    def __init__(self, nodes=2):
+    def __init__(self):
         super().__init__()
         self.address = f"{LOOPBACK}:{free_ports(1)[0]}"
         environment = os.environ | RAY_ENVIRONMENT | {"RAY_TMPDIR": str(self.folder)}
         self.options = {"cwd": ROOT, "env": environment}
-        self._nodes = nodes
 
     def command(self):
         port = self.address.partition(":")[2]
@@ -222,13 +221,8 @@ class Ray(_Server):
     def answers(self):
         return "nodes: 0" in self.log.read_text()
 
-    def start(self):
-        super().start()
-        for _ in range(self._nodes):
-            self.tell("add")
-
     def tell(self, order):
-        """Have a node added or the newest one killed: "add" or "kill"."""
+        """Have a node added or the newest one killed: "add", "add with a GPU" or "kill"."""
         before = self.log.read_text().count("nodes:")
         self.process.stdin.write(f"{order}\n".encode())
         self.process.stdin.flush()

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ import sqlalchemy as sa
 
 from saltic.crawler import history
 from saltic.distributed import Cluster
-from saltic.index.catalog import annotations, failures, images, sightings, vectors
+from saltic.index.catalog import annotations, crawls, failures, images, sightings, vectors
 from saltic.jobs.examining import Examiner, Task
 from saltic.records import Annotation, Label
 from tests.cluster import servers
@@ -32,6 +33,8 @@ def nodes():
     with pytest.MonkeyPatch.context() as patch, servers.Ray() as server:
         for name, value in servers.RAY_ENVIRONMENT.items():
             patch.setenv(name, value)
+        server.tell("add with a GPU")
+        server.tell("add")
         yield server
 
 
@@ -144,13 +147,13 @@ def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection)
 def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch):
     import ray
 
-    from saltic.annotator.embedding import encoders
+    from saltic.annotator.embedding import runtime
     from saltic.distributed import examining
 
     def gpus_of(pickled, batch):
         return [ray.get_gpu_ids()] * len(batch)
 
-    monkeypatch.setattr(encoders, "has_gpu", lambda: True)
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
     for task in (examining.ON_CPU, examining.ON_GPU):
         monkeypatch.setattr(task, "_function", gpus_of)
     examiner = Examiner(collection.store.files, {}, collection.roster.embedder)
@@ -265,15 +268,30 @@ def test_a_crawl_outlasts_a_worker_and_both_servers(nodes, remote, postgres, sea
     assert_no_secret_in(b"".join([*logs, *lines, out.encode(), err.encode()]))
 
 
-def test_a_stopped_crawl_says_so_and_continues(nodes, remote):
-    with Site() as host, gallery("a", host, 12) as site:
-        words = ["crawl", site.url, "--ray", nodes.address, "-c", remote.store.folder]
-        process = command(*words, "--annotators", "none", "--delay", 1)
-        wait_until(lambda: len(host.paths()) > 2)
-        process.send_signal(signal.SIGINT)
-        assert "Stopped." in process.communicate()[1]
-        assert [crawl.state for crawl in history.crawls(remote.store)] == ["stopped"]
-        assert "12 pictures (12 new" in command(*words, "--annotators", "none").communicate()[0]
+def test_a_crawl_continues_after_ctrl_c_after_a_kill_and_after_losing_a_machine(nodes, remote):
+    def interrupted(ending):
+        process, asked = command(*words, "--delay", 1), len(host.paths())
+        wait_until(lambda: len(host.paths()) > asked + 1)
+        process.send_signal(ending)
+        return process.communicate()[1]
+
+    def crawling():
+        return any(b"crawler.engine" in line for line in descendants(nodes.process.pid).values())
+
+    with Site() as host, gallery("a", host, 24) as site:
+        words = ["crawl", site.url, "--ray", nodes.address, "--annotators", "none"]
+        words += ["-c", remote.store.folder]
+        assert "Stopped." in interrupted(signal.SIGINT)
+        [crawl] = history.crawls(remote.store)
+        assert crawl.state == "stopped"
+
+        interrupted(signal.SIGKILL)
+        wait_until(lambda: not crawling())
+
+        heard = datetime.now(UTC) - history.SILENCE + timedelta(seconds=5)
+        with remote.store.catalog.writing() as tx:
+            crawls.update(tx, crawl.id, state="running", runner="another machine", updated=heard)
+        assert "24 pictures (24 new" in command(*words).communicate()[0]
     assert [crawl.state for crawl in history.crawls(remote.store)] == ["finished"]
 
 
