@@ -1,7 +1,7 @@
 """Reading a request's query string or JSON body into a dataclass."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 from flask import request
@@ -45,13 +45,13 @@ class Asked:
     example: Annotated[str, msgspec.Meta(description="A token from `/api/examples`.")] = ""
 
     @property
-    def image(self) -> bytes | None:
-        return site.examples.get(self.example) if self.example else None
+    def choices(self) -> dict[str, Any]:
+        """What decides the set of results, besides the query."""
+        image = site.examples.get(self.example) if self.example else None
+        return {"weak": self.weak, "copies": self.copies, "image": image}
 
-    def select(self, *, exact: bool = False) -> Selection:
-        return site.searcher.select(
-            self.q, weak=self.weak, copies=self.copies, image=self.image, exact=exact
-        )
+    def select(self) -> Selection:
+        return site.searcher.select(self.q, exact=False, **self.choices)
 
 
 def from_query(kind: type[T]) -> T:

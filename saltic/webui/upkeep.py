@@ -29,10 +29,12 @@ class Upkeep:
 
     def __init__(self, collection: Collection, background: Background) -> None:
         self._collection, self._background = collection, background
+        self.annotators_of: dict[int, str | None] = {}
+        """What each crawl was started with here, which is what it goes on with."""
         self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(deque)
         self._lock = threading.Lock()
 
-    def crawl(self, crawl: Crawl, annotators: Choice = None) -> int:
+    def crawl(self, crawl: Crawl, annotators: str | None) -> int:
         """Returns the crawl's id once it runs, or raises whatever kept it from starting."""
         self._collection.roster.chosen(annotators)
         started: Future[int] = Future()
@@ -49,6 +51,7 @@ class Upkeep:
 
         self._background.start(CRAWLING, work)
         crawl_id = started.result()
+        self.annotators_of[crawl_id] = annotators
         self.annotate(annotators)
         return crawl_id
 

@@ -86,6 +86,7 @@ def test_crawl_search_refine_correct_and_export(page):
         press(page, "Retry the failures")
         expect(page.locator("#latest .tile")).to_have_count(3)
         expect(page.locator("#failures")).to_be_empty()
+        expect(page.locator("#labelling")).to_contain_text("3 done")
 
     page.get_by_role("combobox", name="Search").press_sequentially("text:trip label:sk")
     expect(page.get_by_role("option")).to_have_text(["text:trip label:sky"])
@@ -144,7 +145,10 @@ def test_a_crawl_stops_and_resumes(page):
         gate.set()
         press(page, "Resume")
         expect(page.locator("#crawl .badge")).to_have_text("finished")
+        press(page, "Crawl again")
+        expect(page).to_have_url(re.compile("/crawls/2$"))
     page.goto("/crawls")
+    expect(page.locator("#labelling")).to_contain_text(re.compile(r"blobs\s+1 pending"))
     audit(page)
 
 
@@ -204,20 +208,23 @@ def test_a_selection_is_corrected_and_removed(page, add):
     expect(page.locator("#total")).to_have_text("1 picture")
 
 
-@pytest.mark.parametrize("access", [Access(password="sesame")])
-def test_signing_in_on_a_dark_phone(page, add):
+@pytest.mark.parametrize("access", [Access(password="sesame", url="http://127.0.0.1/art")])
+def test_signing_in_under_a_prefix_on_a_dark_phone(page, add):
     id_ = add(blobs=SKY, colors=["blue"], alt="A very long description " * 9, shows={"cat": 3})
     page.set_viewport_size({"width": 360, "height": 700})
     page.emulate_media(color_scheme="dark")
-    page.goto("/help")
+    page.goto("/art/help")
     audit(page)
     page.get_by_label("Password").fill("sesame")
     press(page, "Sign in")
     expect(page).to_have_title("Help · Saltic")
     audit(page)
-    for url in ("/", "/search?q=cat", "/search?q=dog", f"/pictures/{id_}?at=0", "/concepts"):
-        page.goto(url)
+    for url in ("/", "/search?q=cat", "/search?q=dog", "/concepts", f"/pictures/{id_}?at=0"):
+        page.goto(f"/art{url}")
         audit(page)
+    press(page, "Reject cat")
+    page.locator("#toast").get_by_role("button", name="Undo").click()
+    expect(page.locator("#toast")).to_have_text("Undone")
 
 
 def test_a_crawled_drawing_runs_no_script(page, add):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Self
 
 CHUNK_BYTES = 1 << 18
-_IN_MEMORY_BYTES = 1 << 24
+_IN_MEMORY_BYTES = 1 << 21
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,7 @@ def resume(number: int, body: Resumption) -> CrawlSummary:
     )
     site.upkeep.crawl(
         lambda progress, stop, on_start: resuming(progress, stop, on_start=on_start),
-        body.annotators,
+        body.annotators or site.upkeep.annotators_of.get(number),
     )
     return crawl(number)
 

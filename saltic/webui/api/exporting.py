@@ -38,11 +38,9 @@ def export(query: Wanted) -> Response:
         query.q,
         query.format,
         sort=query.sort,
-        weak=query.weak,
-        copies=query.copies,
         limit=query.limit,
         per=query.per,
-        image=query.image,
+        **query.choices,
     )
     packaging = PACKAGINGS[query.format]
     words = re.findall("[a-z0-9]+", query.q.lower())

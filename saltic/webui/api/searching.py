@@ -56,10 +56,8 @@ def search(query: Page) -> Results:
         limit=query.limit,
         offset=query.offset,
         sort=query.sort,
-        weak=query.weak,
-        copies=query.copies,
-        image=query.image,
         facet_limit=query.facets,
+        **query.choices,
     )
     if site.access.public and results.notices:  # the cause, after the colon, may name a path
         return replace(results, notices=[each.partition(":")[0] for each in results.notices])

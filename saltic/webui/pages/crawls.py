@@ -1,13 +1,14 @@
 """Crawls: the form, the list, and each one live."""
 
+import msgspec
 from flask import Blueprint, render_template
 
-from saltic.errors import QueryError
+from saltic.crawler import history
 from saltic.search.fields import quoted
-from saltic.search.results import Hit
 from saltic.webui import arguments
 from saltic.webui.api import crawling
 from saltic.webui.arguments import Asked, Paging
+from saltic.webui.site import site
 
 LATEST = 18
 MAX_SITES_SEARCHED = 20
@@ -26,21 +27,19 @@ def index() -> str:
 def show(number: int) -> str:
     paging, work = arguments.from_query(Paging), crawling.workload()
     crawl = crawling.crawl(number)
-    hosts = [each.site for each in crawl.sites if each.pictures][:MAX_SITES_SEARCHED]
-    asked = Asked(" OR ".join(quoted("site", host) for host in hosts), sort="newest")
+    of_a_list = bool(history.entry(site.store, number).list_name)
+    hosts = [] if of_a_list else [each.site for each in crawl.sites if each.pictures]
+    asked = Asked(
+        " OR ".join(quoted("site", host) for host in hosts[:MAX_SITES_SEARCHED]), "newest"
+    )
+    again = crawling.NewCrawl(crawl.seeds, site.upkeep.annotators_of.get(number), crawl.options)
     return render_template(
         "crawl.html",
         crawl=crawl,
+        again=None if of_a_list or crawl.private else msgspec.to_builtins(again),
         paging=paging,
         failed=crawling.failures(number, paging),
         work=work,
         of_sites=asked,
-        latest=_latest(asked) if hosts else [],
+        latest=asked.select().page(asked.sort, 0, LATEST) if hosts else [],
     )
-
-
-def _latest(asked: Asked) -> list[Hit]:
-    try:
-        return asked.select().page(asked.sort, 0, LATEST)
-    except QueryError:  # a list of URLs is crawled under its file's name, which is no host
-        return []

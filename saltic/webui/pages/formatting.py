@@ -9,11 +9,12 @@ from urllib.parse import unquote
 
 from saltic import imaging
 from saltic.records import Image, Label, Pixels
-from saltic.search.fields import quoted
+from saltic.search.fields import FIELDS, quoted
 from saltic.search.results import Hit
 
 _WEB_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TILE_RATIOS = (4, 30)  # in tenths: those that grid.css has a rule for
+_SMALLEST_FILLING_PX = 120
 _UNITS_S = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _LABELS_IN_HEADING = 3
 _USUAL_KIND = "photo"
@@ -49,7 +50,8 @@ def ago(moment: datetime) -> str:
 
 def sentence(message: str) -> str:
     """One of the library's one-line messages, as a sentence."""
-    return message[:1].upper() + message[1:] + "." * (not message.endswith((".", "?")))
+    begun = message if message.partition(":")[0] in FIELDS else message[:1].upper() + message[1:]
+    return begun + "." * (not message.endswith((".", "?")))
 
 
 def short_url(url: str) -> str:
@@ -61,6 +63,13 @@ def ratio(image: Image) -> int:
     return min(max(round(10 * image.width / image.height), lowest), highest)
 
 
+def is_spoilt_by_filling(image: Image) -> bool:
+    """Filling a tile would blur an icon, and cut the ends off a banner or a logo."""
+    lowest, highest = _TILE_RATIOS
+    fits = lowest <= round(10 * image.width / image.height) <= highest
+    return not fits or image.height < _SMALLEST_FILLING_PX or image.format == "svg"
+
+
 def heading(hit: Hit) -> str:
     """What people called the picture or, if that is only a file's name, what it shows."""
     contexts, metadata = [each.context for each in hit.sightings], hit.image.metadata
@@ -68,7 +77,8 @@ def heading(hit: Hit) -> str:
     names = [name for name in by_name(hit.labels) if name != _USUAL_KIND][:_LABELS_IN_HEADING]
     texts += [metadata.title, metadata.caption, ", ".join(names).capitalize()]
     telling = (text for text in texts if text and text.strip() and not _FILE_NAME.fullmatch(text))
-    return next(telling, "Untitled picture")
+    urls = (each.url for each in hit.sightings if not each.url.startswith("data:"))
+    return next(telling, short_url(next(urls, "")).rpartition("/")[2]) or "Untitled picture"
 
 
 def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
@@ -85,7 +95,7 @@ def data_url(pixels: Pixels, format: Literal["jpeg", "png"] = "jpeg") -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{each.__name__: each for each in (counted, size, day, duration, ago, sentence, short_url)},
-    **{each.__name__: each for each in (ratio, heading, by_name, data_url)},
+    **{each.__name__: each for each in (ratio, is_spoilt_by_filling, heading, by_name, data_url)},
     "number": "{:,}".format,
     "total": lambda counts: sum(counts.values()),
     "percent": "{:.0%}".format,
