@@ -2,11 +2,13 @@
 
     python -m benchmarks.crawl_scale DATA_DIR [--full]
 
-Memory is the peak, over the run, of the private (not file-backed) memory of the command and all
-its processes. Sizes are a tenth of the full ones unless `--full` is given.
+Memory is the private (not file-backed) memory of the command and all its processes. On camera
+photos the peak is a moment when several workers decode large files. The small photos are 1,000 and
+10,000, or ten times as many with `--full`.
 """
 
 import argparse
+import statistics
 import subprocess
 import tempfile
 import time
@@ -29,24 +31,20 @@ def memory_mb(pid):
 
 
 def measure(photos, count, per_page, annotators):
-    """Seconds, the peak of all processes, and the peak of those that the command starts."""
+    """Seconds, and the peak and the median of memory."""
     with tempfile.TemporaryDirectory() as folder:
         site, out = Path(folder) / "site", Path(folder) / "out"
         build_gallery(site, photos, count, per_page)
         with served(site) as url:
             command = [*map(str, saltic_command(url, out, annotators))]
-            started, whole_mb, children_mb = time.perf_counter(), 0, 0
+            started, samples = time.perf_counter(), []
             with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
                 while process.poll() is None:
-                    sizes = list(memory_mb(process.pid))
-                    whole_mb, children_mb = (
-                        max(whole_mb, sum(sizes)),
-                        max(children_mb, sum(sizes[1:])),
-                    )
+                    samples.append(sum(memory_mb(process.pid)))
                     time.sleep(0.1)
             seconds = time.perf_counter() - started
         assert len(list(out.glob("originals/*/*"))) == count
-    return seconds, whole_mb, children_mb
+    return seconds, max(samples), statistics.median(samples)
 
 
 def main():
@@ -55,17 +53,17 @@ def main():
     parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
     scale = 10 if arguments.full else 1
-    print("| Crawl | Pictures | Seconds | Peak MB | Of which crawler and workers |")
+    print("| Crawl | Pictures | Seconds | Peak MB | Median MB |")
     print("| --- | --- | --- | --- | --- |")
     for name, count, per_page, annotators in (
         ("small photos", 1000 * scale, PER_PAGE, "none"),
         ("all on one page", 1000, 10_000, "none"),
-        ("camera photos, annotated", 4 * scale, PER_PAGE, "blobs"),
+        ("camera photos, annotated", 30, PER_PAGE, "blobs,embedding"),
     ):
         for size in (count, 10 * count):
             photos = camera_photos(arguments.data) if "camera" in name else small_photos(size)
-            seconds, whole_mb, children_mb = measure(photos, size, per_page, annotators)
-            row = f"{name} | {size:,} | {seconds:.1f} | {whole_mb:.0f} | {children_mb:.0f}"
+            seconds, peak_mb, median_mb = measure(photos, size, per_page, annotators)
+            row = f"{name} | {size:,} | {seconds:.1f} | {peak_mb:.0f} | {median_mb:.0f}"
             print(f"| {row} |", flush=True)
 
 
