@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from saltic.crawler.sources.summary import ImportSummary
     from saltic.crawler.summary import CrawlSummary
     from saltic.jobs.annotating import AnnotationSummary
+    from saltic.jobs.backing_up import BackupSummary
+    from saltic.jobs.checking import Report
     from saltic.jobs.examining import PoolMaker
     from saltic.jobs.export import ExportSummary, Format
     from saltic.jobs.teaching import Lesson
@@ -199,6 +201,18 @@ class Collection:
     def reindex(self, progress: Progress = silent) -> None:
         """Rebuild the index from the catalog, while searches go on."""
         self.index.rebuild(progress)
+
+    def check(self, progress: Progress = silent) -> Report:
+        """Verify the originals against their hashes, and repair all that is derived."""
+        from saltic.jobs import checking
+
+        return checking.check(self.store, self.index, progress)
+
+    def back_up(self, path: StrPath, progress: Progress = silent) -> BackupSummary:
+        """Copy the collection to a new folder, or bring an earlier backup up to date."""
+        from saltic.jobs import backing_up
+
+        return backing_up.back_up(self.store, Path(path), progress)
 
     def close(self) -> None:
         self.store.close()

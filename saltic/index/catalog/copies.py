@@ -134,7 +134,7 @@ def record(
     reached = alive & distances.keys()
     upsert(tx, reaches, [{"image_row": row, "distances": distances[row]} for row in reached])
     upsert(tx, progress, [{"id": 1, "last_row": max(keys_by_row)}])
-    _regroup(tx, linked)
+    regroup(tx, linked)
 
 
 def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
@@ -149,11 +149,44 @@ def delete_images(tx: Transaction, rows: Collection[int]) -> None:
     images.delete(tx, rows)
     for batch in batches(rows):
         tx.execute(keys.delete().where(keys.c.image_row.in_(batch)))
-    _regroup(tx, left)
+    regroup(tx, left)
 
 
-def _regroup(tx: Transaction, rows: Iterable[int]) -> None:
+def wrongly_linked(tx: Transaction) -> list[int]:
+    """The images with a link that leads to no better one, and so might lead in a circle."""
+    better = images.table.alias()
+    ours, theirs = (
+        sa.tuple_(sa.cast(each.width, sa.BigInteger) * each.height, each.bytes, each.id)
+        for each in (_image, better.c)
+    )
+    query = sa.select(links.c.image_row).distinct().where(ours >= theirs)
+    query = query.where(_image.row == links.c.image_row, better.c.row == links.c.better_row)
+    return list(tx.scalars(query))
+
+
+def unlink(tx: Transaction, rows: Collection[int]) -> None:
+    tx.execute(links.delete().where(links.c.image_row.in_(rows)))
+
+
+def misgrouped(tx: Transaction) -> list[int]:
+    """The images whose group is not the one that the links give, once those are sound."""
+    if wrongly_linked(tx):
+        return []
+    linked = _image.row.in_(sa.select(links.c.image_row))
+    grouped = sa.select(_image.row).where(linked | (_image.copy_group != _image.row))
+    return sorted(_moves(tx, tx.scalars(grouped).all()))
+
+
+def regroup(tx: Transaction, rows: Iterable[int]) -> None:
     """Work out afresh the groups of these images, and of any that their links now lead to."""
+    if moved := _moves(tx, rows):
+        update = images.table.update().where(_image.row == sa.bindparam("moved"))
+        tx.execute(update, [{"moved": row, "copy_group": group} for row, group in moved.items()])
+        changes.log(tx, changes.Part.PICTURE, moved)
+
+
+def _moves(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
+    """The right group of each image that `regroup` finds in a wrong one."""
     groups: dict[int, int] = {}
     parents: dict[int, int] = {}
     while reached := groups_of(tx, rows):
@@ -162,11 +195,7 @@ def _regroup(tx: Transaction, rows: Iterable[int]) -> None:
         rows = set(parents.values()) - groups.keys()
     roots = _roots(groups, parents)
     firsts = {roots[row]: row for row in sorted(groups, reverse=True)}
-    moved = {row: firsts[roots[row]] for row in groups if firsts[roots[row]] != groups[row]}
-    if moved:
-        update = images.table.update().where(_image.row == sa.bindparam("moved"))
-        tx.execute(update, [{"moved": row, "copy_group": group} for row, group in moved.items()])
-        changes.log(tx, changes.Part.PICTURE, moved)
+    return {row: firsts[roots[row]] for row in groups if firsts[roots[row]] != groups[row]}
 
 
 def _closest(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:

@@ -1,9 +1,11 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import os
 import sqlite3
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from saltic.errors import CollectionError
 from saltic.index.catalog.schema import Transaction
 
 BUSY_TIMEOUT_S = 120
+_MIGRATION_TIMEOUT_S = 86_400  # for a process that waits while another migrates
 
 
 class Database(ABC):
@@ -26,6 +29,8 @@ class Database(ABC):
     A block that raises `OutageError` has changed nothing. A block cannot run itself again, so
     long jobs keep theirs in functions that are called `patiently`.
     """
+
+    read_only = False
 
     def __init__(self, url: sa.URL, **options: Any) -> None:
         self.engine = sa.create_engine(
@@ -42,6 +47,18 @@ class Database(ABC):
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]:
         """A transaction that commits when the block ends, or rolls back if it raises."""
+
+    def altering(self) -> AbstractContextManager[Transaction]:
+        """Like `writing`, for a migration: it may take long, and drop or replace tables."""
+        return self.writing()
+
+    def back_up(self, tx: Transaction, name: str) -> str:
+        """Keep the rows as they were when `altering` began `tx`, and say where."""
+        quote = tx.dialect.identifier_preparer.quote
+        tx.execute(sa.schema.CreateSchema(name))
+        for table in map(quote, sa.inspect(tx).get_table_names()):
+            tx.exec_driver_sql(f"CREATE TABLE {quote(name)}.{table} AS SELECT * FROM {table}")
+        return f"the schema {name}"
 
     def close(self) -> None:
         self.engine.dispose()
@@ -64,28 +81,94 @@ class Sqlite(Database):
     """A catalog in one file."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(sa.URL.create("sqlite", database=str(path)))
-        sa.event.listen(self.engine, "connect", _configure_sqlite)
+        self._path = path
+        url = sa.URL.create("sqlite", database=str(path))
+        writable = all(os.access(each, os.W_OK) for each in (path, path.parent))
+        self.read_only = path.exists() and not writable
+        if self.read_only:
+            super().__init__(url, creator=self._connect_read_only, poolclass=sa.NullPool)
+        else:
+            super().__init__(url)
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
 
     def writing(self) -> AbstractContextManager[Transaction]:
+        self.require_writable()
         return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def altering(self) -> Iterator[Transaction]:
+        self.require_writable()
+        # SQLite alters a table by replacing it, and dropping the old one would cascade.
+        loose = "PRAGMA foreign_keys = OFF", f"PRAGMA busy_timeout = {_MIGRATION_TIMEOUT_S * 1000}"
+        try:
+            with self._transaction(*loose, "BEGIN IMMEDIATE") as tx:
+                before = len(tx.exec_driver_sql("PRAGMA foreign_key_check").all())
+                yield tx
+                if len(tx.exec_driver_sql("PRAGMA foreign_key_check").all()) > before:
+                    raise CollectionError("some rows would refer to others that are gone")
+        finally:
+            self.engine.dispose()  # so that no connection keeps those settings
+
+    def back_up(self, tx: Transaction, name: str) -> str:
+        path = self._path.parent / "backups" / f"{name}.sqlite"
+        partial = path.with_name(f".{name}.partial")
+        try:
+            path.parent.mkdir(exist_ok=True)
+            partial.unlink(missing_ok=True)
+            # SQLite cannot copy from a connection that is writing, but `tx` holds off all others.
+            with (
+                closing(sqlite3.connect(self._path)) as source,
+                closing(sqlite3.connect(partial)) as copy,
+            ):
+                copy.execute("PRAGMA journal_mode = OFF")
+                source.backup(copy)
+            partial.replace(path)
+        except (sqlite3.Error, OSError) as error:
+            with suppress(OSError):
+                partial.unlink()
+            raise CollectionError(f"cannot write {path}: {error}") from error
+        return str(path)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise CollectionError(f"cannot write in {self._path.parent}: it is read-only")
+
+    @contextmanager
+    def _transaction(self, *beginning: str) -> Iterator[Transaction]:
         with self._explaining(), self.engine.begin() as tx:
-            tx.exec_driver_sql(begin)
+            for statement in beginning:
+                tx.exec_driver_sql(statement)
             yield tx
+
+    def _connect_read_only(self) -> sqlite3.Connection:
+        """A reader needs SQLite's log, and cannot start one here. But no log means no writer.
+
+        Another user may begin to write at any time, so this is decided for each transaction.
+        """
+        mode = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
+        uri = f"{self._path.as_uri()}?{mode}"
+        return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `Sqlite` says when and how a transaction begins
-    for pragma in (
-        f"busy_timeout = {BUSY_TIMEOUT_S * 1000}",
-        "journal_mode = WAL",
-        "synchronous = NORMAL",
-        "foreign_keys = ON",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
+    connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
+    _switch_to_wal(connection)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for this one lock, which two that start a collection both want."""
+    deadline = time.monotonic() + BUSY_TIMEOUT_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

@@ -50,22 +50,18 @@ def add(tx: Transaction, fingerprints: Mapping[Image, bytes]) -> dict[str, int]:
     first = (tx.scalar(used.where(changes.table.c.part == int(Part.PICTURE))) or 0) + 1
     rows = {image.id: row for row, image in enumerate(fresh, first)}
     values = [
-        {
-            "row": rows[image.id],
-            "id": image.id,
-            "format": image.format,
-            "width": image.width,
-            "height": image.height,
-            "bytes": image.bytes,
-            "metadata": None if image.metadata == _NO_METADATA else image.metadata,
-            "copy_group": rows[image.id],
-            "fingerprint": fingerprints[image],
-        }
+        {"row": rows[image.id], "copy_group": rows[image.id]} | _values(image, fingerprints[image])
         for image in fresh
     ]
     insert(tx, table, values)
     changes.log(tx, Part.PICTURE, rows.values())
     return rows
+
+
+def restate(tx: Transaction, row: int, image: Image, fingerprint: bytes) -> None:
+    """Replace all that was derived from an image's file."""
+    tx.execute(table.update().where(table.c.row == row).values(_values(image, fingerprint)))
+    changes.log(tx, Part.PICTURE, [row])
 
 
 def delete(tx: Transaction, rows: Iterable[int]) -> None:
@@ -110,3 +106,15 @@ def load_with_groups(tx: Transaction, rows: Iterable[int]) -> list[tuple[int, Im
 
 def count(tx: Transaction) -> int:
     return tx.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+
+
+def _values(image: Image, fingerprint: bytes) -> dict[str, Any]:
+    return {
+        "id": image.id,
+        "format": image.format,
+        "width": image.width,
+        "height": image.height,
+        "bytes": image.bytes,
+        "metadata": None if image.metadata == _NO_METADATA else image.metadata,
+        "fingerprint": fingerprint,
+    }

@@ -72,6 +72,16 @@ def verify(source: Database, target: Database, progress: Progress) -> None:
             progress(Step("Verifying the catalog", done, len(compared), "tables"))
 
 
+def fill(source: Transaction, target: Transaction, progress: Progress) -> None:
+    """Copy any catalog to an empty one in SQLite, in one transaction."""
+    done, total = 0, sum(_count(source, table) for table in tables())
+    for table in tables():
+        for batch in batches(rows(source, _in_order(table)), BATCH_ROWS):
+            insert(target, table, [row._asdict() for row in batch])
+            done += len(batch)
+            progress(Step("Copying the catalog", done, total, "rows"))
+
+
 def tables() -> Sequence[sa.Table]:
     """Each after those that it refers to. The copy keeps an identity of its own, so that no index
     follows the change logs of both."""

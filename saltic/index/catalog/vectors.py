@@ -13,7 +13,7 @@ from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, 
 from saltic.records import Vectors
 
 # Half precision halves the catalog, and errs far less than the quantised model does.
-_STORED = np.dtype("<f2")
+STORED = np.dtype("<f2")
 
 table = sa.Table(
     "vectors",
@@ -27,7 +27,7 @@ table = sa.Table(
 def save(tx: Transaction, model: str, vectors: Mapping[int, Vectors]) -> None:
     rows = sorted(images.existing(tx, vectors))
     values = [
-        {"image_row": row, "model": model, "vector": vectors[row].astype(_STORED).tobytes()}
+        {"image_row": row, "model": model, "vector": vectors[row].astype(STORED).tobytes()}
         for row in rows
     ]
     upsert(tx, table, values)
@@ -45,5 +45,5 @@ def load(tx: Transaction, model: str, rows: Iterable[int]) -> tuple[list[int], V
     query = sa.select(*table.c["image_row", "vector"]).where(table.c.model == model)
     found = dict(select_in(tx, query, table.c.image_row, rows))
     ordered = sorted(found)
-    flat = np.frombuffer(b"".join(found[row] for row in ordered), _STORED).astype(np.float32)
+    flat = np.frombuffer(b"".join(found[row] for row in ordered), STORED).astype(np.float32)
     return ordered, flat.reshape(len(ordered), -1 if ordered else 0)

@@ -1,5 +1,6 @@
 """Bringing a catalog to the schema of this release."""
 
+import logging
 import uuid
 
 import sqlalchemy as sa
@@ -9,6 +10,8 @@ from saltic.errors import CollectionError
 from saltic.index.catalog.database import Database
 from saltic.index.catalog.schema import Transaction, all_tables, metadata
 
+log = logging.getLogger(__name__)
+
 identity = sa.Table("identity", metadata, sa.Column("uuid", sa.String(32), primary_key=True))
 _alembic_version = sa.Table(
     "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
@@ -16,15 +19,19 @@ _alembic_version = sa.Table(
 
 
 def prepare(database: Database) -> str:
-    """Create the catalog if it is empty, and return the identity that its indexes carry."""
+    """Create the catalog or migrate it, if need be. Returns the identity that its indexes carry."""
     with database.reading() as tx:
         revision = _revision(tx)
     if revision is None:
         with database.writing() as tx:
             revision = _revision(tx) or _create(tx)
-    if revision != migrations.HEAD:
-        raise CollectionError("this collection was written by a newer Saltic; upgrade to open it")
+    if revision < migrations.HEAD:
+        _migrate(database)
     with database.reading() as tx:
+        if _revision(tx) != migrations.HEAD:
+            raise CollectionError(
+                "this collection was written by a newer Saltic; upgrade to open it"
+            )
         return str(tx.scalar(sa.select(identity.c.uuid)))
 
 
@@ -41,3 +48,19 @@ def _create(tx: Transaction) -> str:
     tx.execute(_alembic_version.insert().values(version_num=migrations.HEAD))
     tx.execute(identity.insert().values(uuid=uuid.uuid4().hex))
     return migrations.HEAD
+
+
+def _migrate(database: Database) -> None:
+    try:
+        with database.altering() as tx:
+            revision = _revision(tx)
+            assert revision
+            if revision >= migrations.HEAD:  # another process was quicker
+                return
+            kept = database.back_up(tx, f"catalog_{revision}")
+            migrations.upgrade(tx, all_tables())
+    except CollectionError as error:
+        raise CollectionError(
+            f"this collection is from an older Saltic, and could not be migrated: {error}"
+        ) from error
+    log.warning("The collection was migrated for this release. Its old catalog is kept as %s", kept)

@@ -1,15 +1,17 @@
 """Keeping a collection's index up with its catalog, from any number of processes."""
 
+import hashlib
 import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from saltic.index.catalog import changes
+from saltic.index.derived import auditing, updating
 from saltic.index.derived import manifest as manifests
-from saltic.index.derived import updating
 from saltic.index.derived.manifest import DamagedIndex, Manifest
 from saltic.index.derived.snapshot import Snapshot
 from saltic.index.store import Store
@@ -21,7 +23,7 @@ class SearchIndex:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._root = store.folder / "index"
+        self._root = _root(store)
         self._snapshot: Snapshot | None = None
         self._loading = threading.Lock()
 
@@ -56,6 +58,24 @@ class SearchIndex:
             with self._locked("writing"):
                 self._publish(self._advance(manifest, progress))
                 self._delete_other_generations(manifest)
+
+    def audit(self, progress: Progress = silent) -> list[str]:
+        """Rebuild the index, and say in what the one that was in use differed from the new."""
+        with self._locked("rebuilding"):
+            fresh = self._build(progress)
+            with self._locked("writing"):
+                held: Snapshot | str
+                with self._store.catalog.reading() as tx:
+                    updating.advance(tx, self._root, fresh, progress)
+                    try:
+                        held = auditing.caught_up(tx, self._root, self._published())
+                    except DamagedIndex as error:
+                        held = str(error)
+                sound = self._load(self._publish(fresh))
+                self._delete_other_generations(fresh)
+        if isinstance(held, str):
+            return [held] if fresh.position else []  # an empty collection needs no index
+        return list(auditing.differences(held, sound))
 
     def _catch_up(self, progress: Progress) -> Manifest:
         manifest = self._published()
@@ -105,3 +125,13 @@ class SearchIndex:
     def _locked(self, purpose: str, *, wait: bool = True) -> Iterator[None]:
         with FileLock(self._root / f"{purpose}.lock", blocking=wait):
             yield
+
+
+def _root(store: Store) -> Path:
+    """In the collection or, if that is read-only, in the cache: even readers need to take locks."""
+    if not store.catalog.read_only:
+        return store.folder / "index"
+    name = hashlib.sha256(bytes(store.folder.resolve())).hexdigest()[:32]
+    root = Path(store.settings.cache_dir).expanduser() / "indexes" / name
+    root.mkdir(0o700, parents=True, exist_ok=True)  # it holds the text of private pages too
+    return root

@@ -64,6 +64,9 @@ class Snapshot:
         """Every label that some picture has."""
         return sorted(self.names.listed[code] for code in self.labels.names())
 
+    def shards(self, part: Part) -> list[Shard]:
+        return [self._shards[file] for file in updating.shard_files(self.manifest, part)]
+
     def _postings(self, part: Part, table: Table) -> Postings:
         files = updating.shard_files(self.manifest, part)
         runs = [

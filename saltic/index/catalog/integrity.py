@@ -1,0 +1,134 @@
+"""Finding where the catalog disagrees with itself, and mending what is derived."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from saltic.index.catalog import (
+    annotations,
+    answers,
+    captures,
+    changes,
+    copies,
+    corrections,
+    images,
+    imports,
+    sightings,
+    vectors,
+)
+from saltic.index.catalog.changes import Part
+from saltic.index.catalog.schema import Transaction, all_tables, batches
+
+_LOGGED = {
+    Part.PICTURE: (images.table.c.row,),
+    Part.LABELS: (annotations.table.c.image_row, corrections.corrected.c.image_row),
+    Part.VECTOR: (vectors.table.c.image_row,),
+}
+_NOT_DERIVED = (sightings.table, corrections.corrected)
+
+
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    """Something wrong with some rows. `mend` is None if only a backup has what they lack."""
+
+    description: str
+    find: Callable[[Transaction], Sequence[int]]
+    mend: Callable[[Transaction, list[int]], None] | None
+
+
+def corruption(tx: Transaction) -> list[str]:
+    """What SQLite finds wrong with its file. A server looks after its own."""
+    if tx.dialect.name != "sqlite":
+        return []
+    found = tx.exec_driver_sql("PRAGMA integrity_check(5)").scalars()
+    return [" ".join(line.split()) for line in found if line != "ok"]
+
+
+def flaws(embedding_annotator: str) -> Iterator[Flaw]:
+    """All that may be wrong, in an order in which mending one can only cause a later one."""
+    for table in all_tables().sorted_tables:
+        for key in sorted(table.foreign_keys, key=lambda key: key.parent.name):
+            if key.references(images.table):
+                mend = None if table in _NOT_DERIVED else partial(_delete, key.parent)
+                description = f"missing, yet named in {table.name}"
+                yield Flaw(description, partial(_dangling, key.parent), mend)
+    for part in Part:
+        description = f"not in the change log of {part.name.lower()}"
+        yield Flaw(description, partial(_unlogged, part), partial(_log, part))
+    yield Flaw("with a damaged embedding", _unfit_vectors, _drop_vectors)
+    yield Flaw(
+        "labelled from an embedding that is missing",
+        partial(_unembedded, embedding_annotator),
+        partial(_make_pending, embedding_annotator),
+    )
+    yield Flaw("linked to a copy that is no better", copies.wrongly_linked, copies.unlink)
+    yield Flaw("in the wrong group of copies", copies.misgrouped, copies.regroup)
+
+
+def _unfit_vectors(tx: Transaction) -> list[int]:
+    """The images whose vector is not finite, or not as long as most of its model's are."""
+    table = vectors.table
+    length = sa.func.length(table.c.vector)
+    counted = sa.select(table.c.model, length).group_by(table.c.model, length)
+    usual = dict(tx.execute(counted.order_by(sa.func.count(), length)).all())
+    return [
+        row
+        for row, model, data in tx.execute(table.select().execution_options(yield_per=1000))
+        if len(data) != usual[model]
+        or len(data) % vectors.STORED.itemsize
+        or not np.isfinite(np.frombuffer(data, vectors.STORED)).all()
+    ]
+
+
+def fetch_again(tx: Transaction, row: int, id_: str) -> None:
+    """Have the next crawl or import read an image's file, though it has not changed."""
+    archives = sa.select(captures.table.c.file_key).where(captures.table.c.image_id == id_)
+    files = imports.table.c
+    tx.execute(imports.table.delete().where((files.image_id == id_) | files.url_key.in_(archives)))
+    _delete(answers.table.c.image_row, tx, [row])
+
+
+def _dangling(column: sa.Column[Any], tx: Transaction) -> Sequence[int]:
+    lost = ~sa.exists().where(images.table.c.row == column)
+    return tx.scalars(sa.select(column).distinct().where(column.is_not(None), lost)).all()
+
+
+def _delete(column: sa.Column[Any], tx: Transaction, rows: list[int]) -> None:
+    for batch in batches(rows):
+        tx.execute(column.table.delete().where(column.in_(batch)))
+
+
+def _unlogged(part: Part, tx: Transaction) -> list[int]:
+    log = changes.table.c
+    queries = (
+        sa.select(column).where(~sa.exists().where(log.part == int(part), log.image_row == column))
+        for column in _LOGGED[part]
+    )
+    return sorted({row for query in queries for row in tx.scalars(query)})
+
+
+def _log(part: Part, tx: Transaction, rows: list[int]) -> None:
+    changes.log(tx, part, rows)
+
+
+def _drop_vectors(tx: Transaction, rows: list[int]) -> None:
+    _delete(vectors.table.c.image_row, tx, rows)
+    changes.log(tx, Part.VECTOR, rows)
+
+
+def _unembedded(annotator: str, tx: Transaction) -> Sequence[int]:
+    result = annotations.table.c
+    lacking = ~sa.exists().where(vectors.table.c.image_row == result.image_row)
+    query = sa.select(result.image_row).where(result.annotator == annotator, result.error.is_(None))
+    return tx.scalars(query.where(lacking)).all()
+
+
+def _make_pending(annotator: str, tx: Transaction, rows: list[int]) -> None:
+    for table in (annotations.table, annotations.labels):
+        own = table.c.annotator == annotator
+        tx.execute(table.delete().where(own, table.c.image_row.in_(rows)))
+    changes.log(tx, Part.LABELS, rows)

@@ -1,0 +1,56 @@
+"""The collection that each release wrote opens whole, in whichever folder it now lies."""
+
+import json
+
+import pytest
+
+from saltic import Collection
+from saltic.index.catalog import images, vectors
+from saltic.jobs import removal
+from tests.migrations import later, sample
+
+
+def as_far_as(expected, found):
+    """`found` without the keys that were added since `expected` was written."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: as_far_as(expected[key], found[key]) for key in expected.keys() & found.keys()}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return list(map(as_far_as, expected, found))
+    return found
+
+
+@pytest.mark.parametrize("migrated", [False, True], ids=["today", "later"])
+@pytest.mark.parametrize("release", sorted(sample.RELEASES.glob("*.zip")), ids=lambda p: p.stem)
+def test_a_release_opens_whole(release, migrated, tmp_path, monkeypatch):
+    expected = json.loads(release.with_suffix(".json").read_text())
+    if migrated:
+        later.pretend(monkeypatch.setattr)
+    with Collection(sample.unpacked(tmp_path, release), create=False) as collection:
+        assert as_far_as(expected, sample.facts(collection)) == expected
+        assert collection.check().ok
+
+        assert [hit.copy_count for hit in collection.search('"chelsea"')] == [1]
+        assert collection.search("label:favourite").total == 1
+        assert collection.search("label:cat").total == 0
+        assert (collection.words(), len(removal.blocked(collection.store))) == (["saucer"], 1)
+
+
+def test_the_latest_sample_holds_a_working_taught_annotator(tmp_path):
+    with Collection(sample.unpacked(tmp_path)) as collection:
+        (places,) = collection.roster.chosen("places")
+        with collection.store.catalog.reading() as tx:
+            rows = images.rows_of(tx, collection.ids("label:favourite")).values()
+            (model,) = vectors.models(tx, rows)
+            stored = vectors.load(tx, model, rows)[1]
+        if model == collection.roster.embedder.model:  # else it asks to be trained again
+            assert places.annotate_vectors(stored)[0].labels[0].name == "outdoors"
+        assert places.classes == ("indoors", "outdoors")
+
+
+def test_a_collection_can_be_moved_without_a_new_index(tmp_path):
+    with Collection(sample.unpacked(tmp_path / "here")) as collection:
+        before, index = sample.facts(collection), collection.index.snapshot().manifest
+    moved = (tmp_path / "here").rename(tmp_path / "thére? 100% #1")
+    with Collection(moved, create=False) as collection:
+        assert sample.facts(collection) == before
+        assert collection.index.snapshot().manifest == index
