@@ -53,8 +53,8 @@ def matching(scope: Scope, words: str, likeness: Likeness | None, *, weak: bool)
     _add_words_as_labels(scope, words, looks, unembedded, weak=weak)
 
     shown = looks >= 0
-    evidence = looks - ~shown
-    rows = np.flatnonzero(said)
+    evidence = np.subtract(looks, ~shown, dtype=np.float32)
+    rows = np.flatnonzero(said > 0)
     seen, weight = looks[rows], said[rows]
     only_said = (weight - 2 + 1 / (1 - np.minimum(seen, 0))) / 2
     evidence[rows] = np.where(seen >= 0, seen + TEXT_BONUS * weight, only_said)
@@ -159,16 +159,14 @@ def _text_weights(scope: Scope, words: str) -> tuple[Array, Array | None]:
     anywhere = wording.every_word(keywords)
     if "://" in words and not scope.public:
         anywhere = text.any_of([anywhere, wording.address(words, [Field.URL, Field.PAGE])])
-    places = [(_AROUND, anywhere), (_OWN, wording.every_word(keywords, wording.OWN_TEXT))]
+    tiers = [(_AROUND, anywhere), (_OWN, wording.every_word(keywords, wording.OWN_TEXT))]
     if len(keywords) > 1:
-        places.append((_OWN_PHRASE, wording.phrase(words, wording.OWN_TEXT)))
-    mentions: Array | None = None
-    for weight, query in places:
-        found = scope.with_text(query)
-        if not found.images.any():
+        tiers.append((_OWN_PHRASE, wording.phrase(words, wording.OWN_TEXT)))
+    mentions = np.zeros(len(scope.sightings), np.uint8)
+    for strength, (weight, query) in enumerate(tiers, 1):
+        places = scope.places_with_text(query)
+        if not len(places):
             break
-        np.copyto(weights, weight, where=found.images)
-        assert found.sightings is not None
-        here = found.sightings.view(np.uint8)
-        mentions = here if mentions is None else mentions + here
+        weights[scope.snapshot.pictures.owner.take(places)] = weight
+        mentions[places] = strength
     return weights, mentions

@@ -28,8 +28,8 @@ def count(
         "site": (counter.sites(sightings), name.__getitem__),
         "color": (counter.postings(snapshot.colors), name.__getitem__),
         "format": (counter.column(pictures.image("format")), name.__getitem__),
-        "shape": (counter.column(pictures.shape), SHAPES.__getitem__),
-        "year": (counter.column(pictures.year), str),
+        "shape": (counter.column(pictures.shape + 1), ("", *SHAPES).__getitem__),
+        "year": (counter.column(pictures.year), lambda year: str(year or "")),
     }
     return {field: _commonest(field, *pair, limit) for field, pair in counted.items()}
 
@@ -53,26 +53,33 @@ class _Counter:
     def postings(self, postings: Postings) -> Array:
         counts = np.zeros(self._codes, int)
         postings.count(self._shown.alone, counts)
-        if len(self._shown.together) and (entries := list(postings.within(self._together))):
-            rows, codes = map(np.concatenate, zip(*entries, strict=True))
-            counts += np.bincount(self._once_per_group(rows, codes), minlength=self._codes)
+        if len(self._shown.together):
+            rows, codes = self._scope.snapshot.of_copies(postings)
+            chosen = np.flatnonzero(self._together.take(rows))
+            groups = self._pictures.image("group").take(rows.take(chosen))
+            counts += np.bincount(_once_each(groups, codes.take(chosen)), minlength=self._codes)
         return counts
 
     def sites(self, sightings: Mask | None) -> Array:
         owner, site = self._pictures.owner, self._pictures.sighting("site")
         sightings = self._scope.sightings if sightings is None else sightings
         places = np.flatnonzero(self._shown.alone.take(owner) & sightings)
-        rows, codes = owner.take(places), site.take(places)
-        # An image's sightings are sorted by site, so those on one site are neighbours.
-        codes[1:] *= (rows[1:] != rows[:-1]) | (codes[1:] != codes[:-1])
-        places = np.flatnonzero(self._together.take(owner) & sightings)
+        alone = _once_each(owner.take(places), site.take(places))
+        places = self._pictures.sightings_of_copies
+        places = places.compress(self._together.take(owner.take(places)) & sightings.take(places))
         return np.bincount(
-            np.concatenate([codes, self._once_per_group(owner[places], site[places])])
+            np.concatenate([alone, self._once_per_group(owner[places], site[places])])
         )
 
     def _once_per_group(self, rows: Array, codes: Array) -> Array:
         pairs = np.sort(self._pictures.image("group").take(rows).astype(np.int64) << 32 | codes)
-        return pairs.compress(np.diff(pairs, prepend=-1)).astype(np.int32)
+        return _once_each(pairs >> 32, pairs.astype(np.int32))
+
+
+def _once_each(owners: Array, codes: Array) -> Array:
+    """Given pairs in order, the codes with repeats turned to zero, which names nothing."""
+    codes[1:] *= (owners[1:] != owners[:-1]) | (codes[1:] != codes[:-1])
+    return codes
 
 
 def _commonest(

@@ -139,8 +139,8 @@ def _color(scope: Scope, color: str, doubt: bool) -> Match:
 
 def _address(scope: Scope, field: Field, value: str) -> Mask:
     pictures = scope.snapshot.pictures
-    rows = scope.snapshot.text.sightings(wording.address(value, [field]))
-    sightings = pictures.sightings_numbered(rows)
+    sightings = np.zeros_like(scope.sightings)
+    sightings[scope.places_with_text(wording.address(value, [field]))] = True
     # The public could otherwise spell out a local path by trying one word after another.
     return sightings & ~pictures.sighting("local") if scope.public else sightings
 

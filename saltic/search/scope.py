@@ -89,8 +89,15 @@ class Scope:
         return Match(self.snapshot.pictures.images_with(sightings), sightings)
 
     def with_text(self, query: TextQuery) -> Match:
-        rows = self.snapshot.text.sightings(query)
-        return self.on_sightings(self.snapshot.pictures.sightings_numbered(rows))
+        places = self.places_with_text(query)
+        sightings = np.zeros_like(self.sightings)
+        sightings[places] = True
+        return Match(self.snapshot.mask(self.snapshot.pictures.owner.take(places)), sightings)
+
+    def places_with_text(self, query: TextQuery) -> Array:
+        """The positions of the visible sightings that match."""
+        places = self.snapshot.pictures.places(self.snapshot.text.sightings(query))
+        return places.compress(self.sightings.take(places)) if self.public else places
 
     def labels_named(self, text: str) -> list[str]:
         """The labels in use that `text` means, by any spelling, ending or synonym."""

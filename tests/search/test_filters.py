@@ -139,6 +139,11 @@ def test_sighting_filters_hold_on_one_sighting(shelf):
     assert hit.sightings[0].context.page_url == "https://b.org/"
 
 
+def test_a_star_stands_for_every_ending(shelf):
+    ids = {shelf.add(url=f"https://a.org/img_{number}.jpg") for number in range(100, 160)}
+    assert set(shelf.found("url:img_1*")) == ids
+
+
 def test_alt_missing_is_about_img_elements(shelf):
     shelf.add(element="css")
     shelf.add(alt="")

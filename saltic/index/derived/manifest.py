@@ -7,7 +7,7 @@ import msgspec
 
 from saltic.index.files import write_whole
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when the files or the analysis of text change: older indexes then rebuild."""
 
 

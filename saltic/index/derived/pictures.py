@@ -87,6 +87,16 @@ class Pictures:
         """The group of each of `copies`."""
         return self.image("group")[self.copies]
 
+    @cached_property
+    def has_copies(self) -> Mask:
+        flags = np.zeros(self.size, bool)
+        flags[self.copies] = True
+        return flags
+
+    @cached_property
+    def sightings_of_copies(self) -> Array:
+        return np.flatnonzero(self.has_copies.take(self.owner))
+
     def copies_of(self, row: int) -> Array:
         """The image and its copies, best first."""
         members = self.copies[_span(self.copy_groups, self.image("group")[row])]
@@ -100,12 +110,10 @@ class Pictures:
         images[self.owner.compress(sightings)] = True
         return images
 
-    def sightings_numbered(self, rows: Array) -> Mask:
-        """The sightings with these rows in the catalog. Those not yet indexed are passed over."""
-        places = self._sighting_places
-        flags = np.zeros(len(self.owner) + 1, bool)
-        flags[places.take(rows, mode="clip")] = True
-        return flags[:-1]
+    def places(self, rows: Array) -> Array:
+        """Where these rows of the catalog are among the sightings, if they are indexed yet."""
+        places = self._sighting_places.take(rows, mode="clip")
+        return places.compress(places < len(self.owner))
 
     def starting_with(self, id_prefix: str) -> Array:
         """The images whose id starts with these hexadecimal digits."""

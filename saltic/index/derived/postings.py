@@ -1,6 +1,6 @@
 """Tables that say which images have each name: labels, colours and the like."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -54,14 +54,17 @@ class Postings:
     def names(self) -> set[int]:
         return {name for shard in self._shards for name in shard.names.tolist()}
 
-    def within(self, images: Mask) -> Iterator[tuple[Array, Array]]:
-        """The rows and names of the entries of `images`, each pair once, a shard at a time."""
+    def within(self, images: Mask) -> tuple[Array, Array]:
+        """The rows and names of the entries of `images`, each pair once."""
+        rows, names = [self._empty["image"]], [self._empty["name"]]
         for shard in self._shards:
             chosen = np.flatnonzero(images.take(shard.images))
-            yield shard.images.take(chosen), shard.columns["name"].take(chosen)
+            rows.append(shard.images.take(chosen))
+            names.append(shard.columns["name"].take(chosen))
+        return np.concatenate(rows), np.concatenate(names)
 
     def count(self, images: Mask, counts: Array) -> None:
         """Add to `counts`, for each name, the number of `images` that have it."""
         for shard in self._shards:
-            hits = images.take(shard.images)
+            hits = images.take(shard.images, mode="clip")  # which skips a check of each row
             counts[shard.names] += np.add.reduceat(hits, shard.starts, dtype=np.uint16)

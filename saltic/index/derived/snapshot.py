@@ -41,6 +41,7 @@ class Snapshot:
             for key, runs in (previous._runs if previous else {}).items()
             if key[0] in self._shards
         }
+        self._of_copies: dict[Postings, tuple[Array, Array]] = {}
         self.labels = self._postings(Part.LABELS, tables.LABELS)
         self.colors = self._postings(Part.LABELS, tables.COLORS)
         self.rejected = self._postings(Part.LABELS, tables.REJECTED)
@@ -58,6 +59,14 @@ class Snapshot:
         flags = np.zeros(self.pictures.size, bool)
         flags[rows] = True
         return flags
+
+    def of_copies(self, postings: Postings) -> tuple[Array, Array]:
+        """The rows and names of the entries of the images that have copies, by group and name."""
+        if postings not in self._of_copies:
+            rows, names = postings.within(self.pictures.has_copies)
+            order = np.argsort(self.pictures.image("group")[rows].astype(np.int64) << 32 | names)
+            self._of_copies[postings] = rows[order], names[order]
+        return self._of_copies[postings]
 
     @cached_property
     def label_names(self) -> list[str]:

@@ -1,9 +1,11 @@
 """The text index: a Tantivy document for each sighting."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +15,7 @@ import numpy as np
 import tantivy
 from tantivy import Occur, Query
 
-from saltic.errors import CollectionError
+from saltic.errors import CollectionError, QueryError
 from saltic.index.derived import analysis, tables
 from saltic.index.derived.analysis import fold
 from saltic.index.derived.manifest import DamagedIndex
@@ -26,7 +28,6 @@ REPEATED_ON_PAGES = 5
 A gallery's photo commonly has four: its own page, its album, a tag and the front page."""
 
 _WRITER_HEAP_BYTES = 64_000_000
-_BITS = 52  # as many as can be summed exactly in a float
 
 
 class Field(StrEnum):
@@ -49,8 +50,7 @@ def _schema() -> tantivy.Schema:
     builder.add_text_field("spelling", tokenizer_name="plain", index_option="basic")
     builder.add_unsigned_field("image", indexed=True)
     builder.add_boolean_field("public", indexed=True)
-    builder.add_unsigned_field("block", fast=True)
-    builder.add_float_field("bit", fast=True)
+    builder.add_unsigned_field("row", fast=True)
     return builder.build()
 
 
@@ -124,7 +124,6 @@ def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
         if repeated and tables.site_of(sighting) in repeated:
             around = []
         urls = _addresses(sighting.url, context.embedded_url)
-        block, bit = divmod(row, _BITS)
         yield {
             Field.OWN: own,
             Field.FILE_NAME: [_file_name(url) for url in urls],
@@ -134,8 +133,7 @@ def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
             "spelling": own + around,
             "image": image_row,
             "public": tables.is_public(sighting),
-            "block": block,
-            "bit": float(1 << bit),
+            "row": row,
         }
 
 
@@ -164,11 +162,13 @@ def in_a_row(fields: Sequence[Field], terms: Sequence[str], *, prefix: bool = Fa
     words: list[Any] = list(terms)
     if not words:
         return Query.empty_query()
+    if prefix:  # as a pattern, since Tantivy's own prefix query silently stops at fifty words
+        words = [*map(re.escape, words[:-1]), f"{re.escape(words[-1])}.*"]
     if len(words) > 1:
-        make = Query.phrase_prefix_query if prefix else Query.phrase_query
+        make = Query.regex_phrase_query if prefix else Query.phrase_query
         return any_of([make(_SCHEMA, field, words) for field in fields])
-    if prefix:  # a term is only letters and digits, so it needs no escaping
-        return any_of([Query.regex_query(_SCHEMA, field, f"{words[0]}.*") for field in fields])
+    if prefix:
+        return any_of([Query.regex_query(_SCHEMA, field, words[0]) for field in fields])
     return any_of([Query.term_query(_SCHEMA, field, words[0], "basic") for field in fields])
 
 
@@ -187,24 +187,26 @@ class TextReader:
         self._searcher = _open(folder).searcher()
 
     def sightings(self, query: Query) -> Array:
-        """The rows of all the sightings that match.
-
-        A list of hits would cost a Python object each. So Tantivy sums each block of rows into
-        a bitmap instead, which takes about as long for half a million hits as for fifty thousand.
-        """
-        blocks = {"field": "block", "interval": 1, "min_doc_count": 1}
-        bitmaps = {"histogram": blocks, "aggs": {"bits": {"sum": {"field": "bit"}}}}
-        buckets = self._searcher.aggregate(query, {"blocks": bitmaps})["blocks"]["buckets"]
-        starts = np.array([bucket["key"] for bucket in buckets]).astype(np.intp) * _BITS
-        sums = np.array([bucket["bits"]["value"] for bucket in buckets]).astype("<u8")
-        found = np.flatnonzero(np.unpackbits(sums.view(np.uint8), bitorder="little").view(bool))
-        return np.asarray(starts[found >> 6] + (found & 63))
+        """The rows of all the sightings that match, which ordering by row gives without scoring."""
+        limit = self._searcher.num_docs + 1
+        try:
+            hits = self._searcher.search(query, limit, False, "row", order=tantivy.Order.Asc).hits
+        except ValueError as error:
+            if "max expansions" in str(error):
+                raise QueryError("too many words start like that; type more before the *") from None
+            raise
+        return np.fromiter(map(itemgetter(0), hits), np.intp, len(hits))
 
     def words(self, prefix: str, limit: int, *, public: bool) -> list[tuple[str, int]]:
         """The commonest words that start with `prefix`, each with its number of sightings."""
         # Even when all may be seen a filter is needed, or removed pictures' words would count.
         shown = Query.term_query(_SCHEMA, "public", True) if public else Query.all_query()
         return self._searcher.terms_with_prefix("spelling", prefix, shown, limit)
+
+    def terms(self, field: str) -> dict[str, int]:
+        """Every term of a field, with its number of sightings."""
+        found = self._searcher.terms_with_prefix(field, "", Query.all_query())
+        return {term: count for term, count in found if count}
 
     def frequency(self, word: str) -> int:
         """Roughly how many sightings have this word."""
