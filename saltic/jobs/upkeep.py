@@ -32,6 +32,7 @@ def following(
 
     A failure in the background sets `stop`, for the block to see, and is raised when that ends.
     """
+    store.catalog.require_writable()
     harvested, finished = threading.Event(), threading.Event()
 
     @patiently

@@ -49,7 +49,7 @@ def test_killed(job, seed, tmp_path):
 
 @seeds
 def test_a_full_disk(job, seed, tmp_path):
-    room_kb = random.Random(f"{job.name} {seed}").randint(job.room_kb // 2, job.room_kb)
+    room_kb = random.Random(f"{job.name} {seed}").randint(1, job.room_kb)
     result = disturbed(job, tmp_path, room_kb, lambda kb: running.nearly_full(tmp_path, kb))
     error = error_of(result).lower()
     assert any(cause in error for cause in ("disk", "no space", "too large")), error
@@ -60,7 +60,10 @@ def test_a_read_only_folder(job, tmp_path):
     folder = job.fresh(tmp_path / "collection")
     with running.read_only(folder) as options:
         result = job.run(folder, **options, SALTIC_CACHE_DIR=tmp_path / "cache")
-    assert error_of(result).endswith(f"cannot write in {folder}: it is read-only")
+    if job.name == "reindex":  # its index is in the cache
+        assert succeeded(result).startswith("Images indexed")
+    else:
+        assert error_of(result).endswith(f"cannot write in {folder}: it is read-only")
 
 
 def test_twice_at_once(job, tmp_path):

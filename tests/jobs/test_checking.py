@@ -139,7 +139,6 @@ def flip(path):
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [
-        ("manifest.json", "missing"),
         ("*/*.f32", "vectors differed"),
         ("*/text/*.idx", "checksum"),
         ("*/text/*.term", "checksum"),
@@ -151,6 +150,16 @@ def test_one_wrong_bit_in_the_index(collection, ids, pattern, cause):
     ((part, found),) = repairs(collection)
     assert part == "index" and cause in found
     assert collection.ids('"plate1"') == [ids[1]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [(b"jpeg", b"jpeq", "its images differed from the catalog"), (b"{", b"", "it was missing")],
+)
+def test_a_damaged_manifest(collection, ids, old, new, cause):
+    path = collection.store.folder / "index" / "manifest.json"
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert repairs(collection) == [("index", cause)]
 
 
 def test_an_index_that_disagrees_with_the_catalog(collection, ids):

@@ -48,6 +48,9 @@ class Database(ABC):
     def writing(self) -> AbstractContextManager[Transaction]:
         """A transaction that commits when the block ends, or rolls back if it raises."""
 
+    def require_writable(self) -> None:  # noqa: B027
+        """Lets a long job fail before it has done work that it cannot store."""
+
     def altering(self) -> AbstractContextManager[Transaction]:
         """Like `writing`, for a migration: it may take long, and drop or replace tables."""
         return self.writing()
@@ -83,10 +86,11 @@ class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         self._path = path
         url = sa.URL.create("sqlite", database=str(path))
-        writable = all(os.access(each, os.W_OK) for each in (path, path.parent))
-        self.read_only = path.exists() and not writable
+        self.read_only = path.exists() and not all(
+            os.access(each, os.W_OK) for each in (path, path.parent)
+        )
         if self.read_only:
-            super().__init__(url, creator=self._connect_read_only, poolclass=sa.NullPool)
+            super().__init__(url, creator=self._connect_read_only, pool_recycle=0)
         else:
             super().__init__(url)
             sa.event.listen(self.engine, "connect", _configure_sqlite)

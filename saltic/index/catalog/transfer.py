@@ -111,7 +111,9 @@ def _digest(tx: Transaction, table: sa.Table, first: int | None = None) -> int:
 
 def _continue_numbering(source: Transaction, target: Transaction) -> None:
     """Start each sequence above every number that the source ever gave out."""
-    used = dict(source.exec_driver_sql("SELECT name, seq FROM sqlite_sequence").all())
+    used: dict[str, int] = dict(
+        source.exec_driver_sql("SELECT name, seq FROM sqlite_sequence").all()
+    )
     for table in tables():
         if (column := table.autoincrement_column) is not None:
             highest = source.scalar(sa.select(sa.func.max(column))) or 0

@@ -110,6 +110,7 @@ class _Draft:
 
     @classmethod
     def open(cls, store: Store, name: str, method: Method | None) -> Self:
+        store.catalog.require_writable()
         with store.catalog.reading() as tx:
             if not (taught := roster.find(tx, name)):
                 return cls(annotator_name(name), method or Method())
