@@ -1,11 +1,7 @@
 """Reading WARC, ARC and WACZ files, as one stream of the records that may matter."""
 
-import gzip
 import io
-import mmap
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -21,6 +17,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 
 from saltic import imaging
 from saltic.crawler.extraction.urls import is_data, resolve
+from saltic.crawler.sources import containers
 from saltic.errors import SalticError
 
 MAX_PAYLOAD_BYTES = 256 * 2**20
@@ -28,18 +25,18 @@ MAX_PAYLOAD_BYTES = 256 * 2**20
 
 HEAD_BYTES = 64 * 2**10
 
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+MAX_BREAKS = 1000
+"""In one WARC. Each may cost a read to the file's end."""
+
 _SIGNATURES = (b"WARC/", b"filedesc://")
 _SUFFIXES = (".warc", ".warc.gz", ".arc.gz", ".wacz")
-_MEMBER = re.compile(r"\.w?arc(?:\.gz)?$", re.IGNORECASE)
-_STORED_MEMBER = re.compile(rb"PK\x03\x04.{4}\0\0.{16}(..)(..)archive/[\w.-]+arc", re.DOTALL)
 _NO_PICTURE_TYPE = re.compile(r"video/|audio/|font/|script|pdf|zip")
 _HTTP = ArcWarcRecordLoader(verify_http=False)
-_DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, *containers.DAMAGE)
 
 
 class BrokenArchiveError(SalticError):
-    """Raised once every whole record before the break has been given."""
+    """Raised once every whole record has been given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,87 +58,86 @@ class Record:
 
 
 def is_archive(path: Path, head: bytes) -> bool:
-    if head.startswith(_GZIP):
-        try:
-            head = zlib.decompressobj(wbits=31).decompress(head, 64)
-        except zlib.error:
-            head = b""
-    return head.startswith(_SIGNATURES) or path.name.lower().endswith(_SUFFIXES)
+    has_signature = containers.unpacked_start(head).startswith(_SIGNATURES)
+    return has_signature or path.name.lower().endswith(_SUFFIXES)
 
 
 def read_archive(path: Path, skip: int = 0) -> Iterator[Record]:
-    """The records after the first `skip`."""
-    number, url = 0, ""
+    """The whole records after the first `skip`. Damage costs only the records that it touches."""
     with path.open("rb") as file:
+        yield from _Reading(file, skip).records()
+
+
+class _Reading:
+    def __init__(self, file: io.BufferedReader, skip: int) -> None:
+        self._file = file
+        self._skip = skip
+        self._number = 0
+        self._url = ""
+        self._breaks: dict[int, str] = {}  # by the number of the last whole record
+
+    def records(self) -> Iterator[Record]:
         try:
-            for member in _members(file):
-                stream = _Unpacked(member)
-                for raw in ArchiveIterator(stream, arc2warc=True, no_record_parse=True):
-                    record = _record(raw, number + 1, file.tell()) if number >= skip else None
-                    _finish(raw)
-                    number, url = number + 1, raw.rec_headers.get("WARC-Target-URI") or url
-                    if record:
-                        yield record
+            for member in containers.members(self._file):
+                yield from self._of(member)
+        except _DAMAGE as error:
+            self._note_break(is_cut=isinstance(error, EOFError))
+        if self._breaks:
+            first, *others = self._breaks.values()
+            more = f"; {len(others):,} more, the last {others[-1]}" if others else ""
+            raise BrokenArchiveError(first + more)
+
+    def _of(self, member: IO[bytes]) -> Iterator[Record]:
+        for _ in range(MAX_BREAKS):
+            position = member.tell()
+            stream = containers.Unpacked(member)
+            raws = ArchiveIterator(stream, arc2warc=True, no_record_parse=True)
+            raws.INC_RECORD = ""  # a warning that it would print
+            try:
+                for raw in raws:
+                    position = stream.position_of(raws.offset)
+                    yield from self._take(raw, raws)
                 stream.check_end()
-        except (EOFError, gzip.BadGzipFile, *_DAMAGE) as error:
-            is_cut = isinstance(error, EOFError) or not file.read(1)
-            where = f"after record {number:,} ({url})" if url else "before its first capture"
-            state = "cut off" if is_cut else "damaged"
-            raise BrokenArchiveError(f"{state} {where}, by byte {file.tell():,}") from None
+                return
+            except _DAMAGE:
+                is_cut = not self._file.peek(1)
+                # From the last record's start, since a wrong length may have run into the next.
+                broke_at = self._file.tell()
+                found = containers.seek_record(member, position, stream.is_packed)
+                self._note_break(is_cut=is_cut and not found, byte=broke_at)
+                if not found:
+                    return
+
+    def _take(self, raw: Any, raws: Any) -> Iterator[Record]:
+        wanted = self._number >= self._skip
+        record = _record(raw, self._number + 1, self._file.tell()) if wanted else None
+        _finish(raw, raws)
+        self._number += 1
+        self._url = raw.rec_headers.get("WARC-Target-URI") or self._url
+        if record:
+            yield record
+
+    def _note_break(self, *, is_cut: bool, byte: int = 0) -> None:
+        where = f"after record {self._number:,} ({self._url})"
+        self._breaks.setdefault(
+            self._number,
+            f"{'cut off' if is_cut else 'damaged'} "
+            f"{where if self._url else 'before its first capture'}, "
+            f"by byte {byte or self._file.tell():,}",
+        )
 
 
-def _members(file: io.BufferedReader) -> Iterator[IO[bytes]]:
-    if not file.peek(len(_ZIP)).startswith(_ZIP):
-        yield file
-    elif zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as package:
-            for name in sorted(filter(_MEMBER.search, package.namelist())):
-                try:
-                    member = package.open(name)
-                except (RuntimeError, NotImplementedError) as error:
-                    raise BrokenArchiveError(str(error)) from None
-                with member:
-                    yield member
-    else:
-        # A cut-off WACZ has lost its directory, but its first WARC is stored in it unchanged.
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view:
-            found = _STORED_MEMBER.search(view)
-            sizes = [int.from_bytes(size, "little") for size in found.groups()] if found else []
-        if found:
-            file.seek(found.end(2) + sum(sizes))
-            yield file
-        raise EOFError
-
-
-class _Unpacked:
-    """A WARC's plain bytes. warcio takes a cut for the end, and refuses a file gzipped whole."""
-
-    def __init__(self, member: Any) -> None:
-        is_packed = member.peek(len(_GZIP)).startswith(_GZIP)
-        self._stream = gzip.GzipFile(fileobj=member) if is_packed else member
-        self._last = b""
-        self._break: Exception | None = None
-
-    def read(self, size: int) -> bytes:
-        try:
-            data: bytes = b"" if self._break else self._stream.read1(size)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            self._break, data = error, b""
-        self._last = data or self._last
-        return data
-
-    def check_end(self) -> None:
-        if self._break or not self._last.endswith(b"\n"):
-            raise self._break or EOFError
-
-
-def _finish(raw: Any) -> None:
-    """Read what is left of a record, and raise `EOFError` if it is not all there."""
+def _finish(raw: Any, raws: Any) -> None:
+    """Read what is left of a record. Raise unless it is all there, and ends where it says."""
     if raw.length is None:
         raise EOFError
-    while raw.raw_stream.read(HEAD_BYTES):
-        pass
+    complaints = raws.err_count
+    raws.read_to_end()
     if raw.raw_stream.limit:
+        raise EOFError
+    # Some writers count a few bytes short, which is harmless if the next record follows.
+    following = raws.next_line
+    if raws.err_count > complaints and following and not containers.RECORD_START.match(following):
         raise EOFError
 
 

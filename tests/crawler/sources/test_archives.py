@@ -2,6 +2,7 @@ import base64
 import gzip
 import hashlib
 import itertools
+import random
 import zipfile
 from dataclasses import replace
 
@@ -193,6 +194,37 @@ def test_a_cut_anywhere_gives_the_whole_records_and_is_reported(save, container)
         with pytest.raises(BrokenArchiveError, match=r"cut off after record \d \(http://site"):
             bodies.extend(each.body for each in read_archive(save(data[:end])))
         assert bodies in ([b"one"], [b"one", b"two, and then some more words"])
+
+
+def flipped(data):
+    middle = len(data) // 2
+    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+
+@pytest.mark.parametrize("size", [300, 100_000])
+@pytest.mark.parametrize(
+    ("pack", "damage"),
+    [
+        (gzip.compress, flipped),
+        (gzip.compress, lambda data: data[: len(data) // 2]),
+        (gzip.compress, lambda data: b"?" * 20 + data[20:]),
+        (bytes, lambda data: data[:-100]),
+        (bytes, lambda data: b"?" * 20 + data[20:]),
+        (bytes, lambda data: data.replace(b"Length: ", b"Length: 999")),
+    ],
+)
+@pytest.mark.parametrize("in_wacz", [False, True])
+def test_damage_costs_only_the_record_that_it_touches(save, capsys, size, pack, damage, in_wacz):
+    bodies = [random.Random(n).randbytes(size) for n in range(7)]
+    records = [pack(record(f"/{n}", body)) for n, body in enumerate(bodies)]
+    data = b"".join(damage(each) if n in (1, 4) else each for n, each in enumerate(records))
+    path = wacz(save(b""), data) if in_wacz else save(data)
+    for skip in (0, 3):
+        found = []
+        with pytest.raises(BrokenArchiveError, match=r"damaged after record 1 .*; 1 more"):
+            found.extend(each.body for each in read_archive(path, skip))
+        assert found == [bodies[n] for n in (0, 2, 3, 5, 6)][skip:]
+    assert not capsys.readouterr().err
 
 
 def test_a_cut_off_archive_is_a_failure_until_it_is_whole(store, save, png):
