@@ -1,7 +1,7 @@
 """Images and sightings as whole columns, each put together when it is first asked for."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -23,8 +23,21 @@ class Pictures:
         self._shards = shards
         self._rows = self._joined(IMAGES, "image")
         self.size = int(self._rows[-1]) + 1 if len(self._rows) else 1
-        self.image = cache(self._spread)
-        self.sighting = cache(lambda name: self._joined(SIGHTINGS, name))
+        # Not `functools.cache`, whose cycle would keep outdated columns until a full collection.
+        self._of_images: dict[str, Array] = {}
+        self._of_sightings: dict[str, Array] = {}
+
+    def image(self, name: str) -> Array:
+        if name not in self._of_images:
+            column = np.zeros(self.size, IMAGES.types[name])
+            column[self._rows] = self._joined(IMAGES, name)
+            self._of_images[name] = column
+        return self._of_images[name]
+
+    def sighting(self, name: str) -> Array:
+        if name not in self._of_sightings:
+            self._of_sightings[name] = self._joined(SIGHTINGS, name)
+        return self._of_sightings[name]
 
     @cached_property
     def exists(self) -> Mask:
@@ -137,11 +150,6 @@ class Pictures:
     def _joined(self, table: Table, name: str) -> Array:
         pieces = (shard[table.name][name] for shard in self._shards)
         return np.concatenate([table.of([])[name], *pieces])
-
-    def _spread(self, name: str) -> Array:
-        column = np.zeros(self.size, IMAGES.types[name])
-        column[self._rows] = self._joined(IMAGES, name)
-        return column
 
 
 def _days(seconds: Array) -> Array:

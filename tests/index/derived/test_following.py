@@ -1,5 +1,7 @@
+import gc
 import shutil
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,6 +51,19 @@ def test_replaying_after_a_crash_before_publishing_is_harmless(shelf, monkeypatc
         shelf.collection.index.catch_up()
     assert shelf.found('"cat" dog') == ids[::-1]
     assert len(list(index_folder(shelf).glob("*/*.npz"))) == 3
+
+
+def test_an_outdated_snapshot_is_freed_at_once(shelf):
+    shelf.add(alt="cat", shows={"cat": 1})
+    gc.disable()
+    try:
+        shelf.found("cat site:example.org")
+        pictures = weakref.ref(shelf.collection.index.snapshot().pictures)
+        shelf.add()
+        shelf.found("")
+        assert pictures() is None
+    finally:
+        gc.enable()
 
 
 def cut_short(path):
