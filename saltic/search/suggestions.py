@@ -16,7 +16,8 @@ from saltic.search.scope import Scope
 
 _FIXED_VALUES = {"color": COLORS, "shape": SHAPES, "alt": ALT_STATES[1:], "is": ("gone",)}
 _BEING_TYPED = re.compile(r'(?P<field>[\w-]+):(?:"(?P<quoted>[^"]*)|(?P<bare>[^\s()"]*))$')
-_SHORTEST_MISSPELLING = 4
+_MISSPELLING_LENGTHS = range(4, 31)  # the work grows with the square of a word's length
+_MOST_RESPELT = 20  # more words than that were pasted, not typed
 
 
 def complete(
@@ -43,26 +44,37 @@ def complete(
 
 def respelt(scope: Scope, typed: str) -> str | None:
     """The query with each unknown word changed for a known one that is near, if there is any."""
-    changed = typed
+    words: list[str] = []
     for leaf in syntax.leaves(syntax.parse(typed)):
         match leaf:
-            case Description(words) | Filter("text" | "label", words):
-                for word in re.findall(rf"[^\W\d_]{{{_SHORTEST_MISSPELLING},}}", words):
-                    if better := _nearest(scope, word):
-                        changed = re.sub(rf"\b{word}\b(?!:)", lambda _, to=better: to, changed)  # type: ignore[misc]
+            case Description(text) | Filter("text" | "label", text):
+                words += re.findall(r"[^\W\d_]+", text)
+    changed = typed
+    for word in list(dict.fromkeys(words))[:_MOST_RESPELT]:
+        if better := _nearest(scope, word):
+            changed = re.sub(rf"\b{word}\b(?!:)", lambda _, to=better: to, changed)  # type: ignore[misc]
     return changed if changed != typed else None
 
 
 def _nearest(scope: Scope, typed: str) -> str | None:
-    text, word = scope.snapshot.text, "".join(analysis.words(typed))
-    if word in synonyms.STOP_WORDS or text.frequency(word) or scope.labels_named(word):
+    """Only from what the audience can see, or a near miss would spell out a hidden word."""
+    snapshot, word = scope.snapshot, "".join(analysis.words(typed))
+
+    def in_text(other: str) -> bool:
+        return snapshot.text.has_word(other, public=scope.public)
+
+    def is_label(name: str) -> bool:
+        return bool(scope.images.take(snapshot.labels.rows(snapshot.names.code(name))).any())
+
+    if len(word) not in _MISSPELLING_LENGTHS or word in synonyms.STOP_WORDS:
         return None
-    labels = scope.snapshot.label_names
-    candidates = [other for other in _one_slip_from(word) if text.frequency(other)]
-    candidates += [other for other, _ in text.words(word[:3], 200, public=scope.public)]
-    candidates += [name for name in labels if abs(len(name) - len(word)) <= 2]
-    near = difflib.get_close_matches(word, set(candidates), n=1, cutoff=0.75)
-    return near[0] if near else None
+    if in_text(word) or any(map(is_label, scope.labels_named(word))):
+        return None
+    candidates = set(filter(in_text, _one_slip_from(word)))
+    candidates.update(other for other, _ in snapshot.text.words(word[:3], 200, public=scope.public))
+    labels = {name for name in snapshot.label_names if abs(len(name) - len(word)) <= 2}
+    near = difflib.get_close_matches(word, candidates | labels, n=10, cutoff=0.75)
+    return next((other for other in near if other in candidates or is_label(other)), None)
 
 
 def _one_slip_from(word: str) -> set[str]:

@@ -18,6 +18,13 @@ def test_copies_collapse_into_the_best_that_matches(shelf):
     assert [copy.id for copy in shelf.collection.details(small).copies] == [large]
 
 
+def test_a_result_lists_its_own_file_before_those_of_its_copies(shelf):
+    small = shelf.add(url="https://a.org/small.jpg", alt="Lighthouse", size=(200, 150))
+    shelf.join(small, shelf.add(url="https://a.org/large.jpg"))
+    (hit,) = shelf.collection.search()
+    assert [each.url[14:] for each in hit.sightings] == ["large.jpg", "small.jpg"]
+
+
 def test_sorting(shelf):
     old = shelf.add(size=(900, 900), bytes=1, taken=date(1950, 1, 1))
     new = shelf.add(size=(100, 100), bytes=2, taken=date(2025, 1, 1))
@@ -78,3 +85,14 @@ def test_the_public_sees_nothing_private_gone_or_local(shelf):
     assert not public.shows(hidden[0])
     with pytest.raises(NotFoundError):
         public.details(hidden[0])
+
+
+def test_respelling_gives_away_no_hidden_word_or_label(shelf):
+    shelf.add(alt="harbour")
+    hidden = shelf.add(alt="merger with Zorblax", private=True)
+    collection = shelf.collection
+    collection.correct(hidden, "whistleblower")
+    public = Searcher(collection.store, collection.index, collection.roster, public=True)
+    typed = "harbuor -zorblex -wistleblower"
+    assert collection.search(typed).did_you_mean == "harbour -zorblax -whistleblower"
+    assert public.search(typed).did_you_mean == "harbour -zorblex -wistleblower"

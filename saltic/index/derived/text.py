@@ -199,15 +199,20 @@ class TextReader:
 
     def words(self, prefix: str, limit: int, *, public: bool) -> list[tuple[str, int]]:
         """The commonest words that start with `prefix`, each with its number of sightings."""
-        # Even when all may be seen a filter is needed, or removed pictures' words would count.
-        shown = Query.term_query(_SCHEMA, "public", True) if public else Query.all_query()
-        return self._searcher.terms_with_prefix("spelling", prefix, shown, limit)
+        return self._searcher.terms_with_prefix("spelling", prefix, _shown(public), limit)
 
     def terms(self, field: str) -> dict[str, int]:
         """Every term of a field, with its number of sightings."""
         found = self._searcher.terms_with_prefix(field, "", Query.all_query())
         return {term: count for term, count in found if count}
 
-    def frequency(self, word: str) -> int:
-        """Roughly how many sightings have this word."""
-        return self._searcher.doc_freq("spelling", word)
+    def has_word(self, word: str, *, public: bool) -> bool:
+        if not self._searcher.doc_freq("spelling", word):  # quick, but it counts hidden text too
+            return False
+        spelt = Query.term_query(_SCHEMA, "spelling", word, "basic")
+        return bool(self._searcher.search(all_of([spelt, _shown(public)]), 1, False).hits)
+
+
+def _shown(public: bool) -> Query:
+    """Even when all may be seen a filter is needed, or removed pictures' words would count."""
+    return Query.term_query(_SCHEMA, "public", True) if public else Query.all_query()
