@@ -62,8 +62,7 @@ def matching(scope: Scope, words: str, likeness: Likeness | None, *, weak: bool)
         evidence[rows] += CODE_BONUS
     images = looks > _UNLIKE if weak else shown
     images[rows] = True
-    for name in scope.label_meant(words) or [words.lower()]:
-        images[snapshot.rejected.rows(snapshot.names.code(name))] = False
+    images[scope.rejecting(words)] = False
 
     def explain(row: int) -> list[str]:
         reasons = [f"it is labelled {name}" for name, rows in labelled.items() if row in rows]

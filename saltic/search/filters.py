@@ -19,6 +19,11 @@ from saltic.search.query import Filter
 from saltic.search.scope import BLOB_ANNOTATORS, Match, Scope, log_odds
 
 _OTHER_SPELLINGS = {"grey": "gray", "jpg": "jpeg", "tif": "tiff", "heif": "heic"}
+_SITE = re.compile(
+    r"(?:https?://)?(?:www\.)?"
+    r"\[?(?P<host>[\da-f]*:[\da-f]*:[\da-f:.]*|[^/\]]+?)\]?"  # IPv6 first, for its colons
+    r"(?::(?P<port>\d{1,5}))?(?P<path>/.*)?"
+)
 
 
 class _BadChoice(ValueError):
@@ -62,7 +67,9 @@ def _matching(scope: Scope, field: str, value: str, doubt: bool) -> Match:
             return scope.with_text(wording.phrase(value))
         case "url" | "page":
             return scope.on_sightings(_address(scope, Field(field), value))
-        case "site" | "alt" | "license" | "is" | "embedded-bytes":
+        case "site":
+            return scope.on_sightings(_site(scope, value.lower()))
+        case "alt" | "license" | "is" | "embedded-bytes":
             return scope.on_sightings(_sightings(scope, field, value.lower()))
     return Match(_images(scope, field, value.lower()))
 
@@ -96,10 +103,6 @@ def _images(scope: Scope, field: str, value: str) -> Mask:
 def _sightings(scope: Scope, field: str, value: str) -> Mask:
     column = scope.snapshot.pictures.sighting
     match field:
-        case "site":
-            host, port = _host_and_port(value)
-            on_host = _named(scope, column("site"), lambda name: _is_on(name, host))
-            return on_host & (column("port") == port) if port else on_host
         case "alt":
             return np.equal(column("alt"), ALT_STATES.index(_choice(value, ALT_STATES[1:])))
         case "license":
@@ -122,8 +125,7 @@ def _label(scope: Scope, value: str, doubt: bool) -> Match:
         np.maximum.at(evidence, rows, log_odds(snapshot.labels.column(code, "confidence")))
     if doubt:
         unexamined = scope.unexamined(scope.able_to_give(value))
-        for name in scope.label_meant(value) or [value]:
-            unexamined[snapshot.rejected.rows(snapshot.names.code(name))] = False
+        unexamined[scope.rejecting(value)] = False
         images |= unexamined
     return Match(images, evidence=evidence)
 
@@ -150,11 +152,17 @@ def _named(scope: Scope, codes: Array, test: Callable[[str], bool]) -> Mask:
     return np.array([test(name) for name in scope.snapshot.names.listed]).take(codes)
 
 
-def _host_and_port(value: str) -> tuple[str, int]:
-    found = re.fullmatch(r"(?:https?://)?(?:www\.)?\[?([^/\]]+?)\]?(?::(\d{1,5}))?(?:/.*)?", value)
-    if not found:
+def _site(scope: Scope, value: str) -> Mask:
+    """A port or a path narrows it: removing `site:a.org/blog` must not take all of a.org."""
+    if not (found := _SITE.fullmatch(value)):
         raise ValueError(value)
-    return found[1].encode("idna").decode(), int(found[2] or 0)
+    column, host = scope.snapshot.pictures.sighting, found["host"].encode("idna").decode()
+    sightings = _named(scope, column("site"), lambda name: _is_on(name, host))
+    if found["port"]:
+        sightings &= column("port") == int(found["port"])
+    if (found["path"] or "").strip("/*"):
+        sightings &= _address(scope, Field.PAGE, found["path"])
+    return sightings
 
 
 def _is_on(name: str, host: str) -> bool:

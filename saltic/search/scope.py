@@ -101,12 +101,7 @@ class Scope:
 
     def labels_named(self, text: str) -> list[str]:
         """The labels in use that `text` means, by any spelling, ending or synonym."""
-        stems = _stems(text)
-        wanted = [stems]
-        if len(stems) == 1:
-            wanted += [(stem,) for stem in synonyms.alike(stems[0])]
-            wanted += map(_stems, sorted(synonyms.concepts(stems[0])))
-        found = (name for each in wanted for name in self._labels_by_stems.get(each, ()))
+        found = (name for each in _meanings(text) for name in self._labels_by_stems.get(each, ()))
         return list(dict.fromkeys(found))
 
     def label_meant(self, text: str) -> list[str]:
@@ -119,10 +114,17 @@ class Scope:
 
     def able_to_give(self, text: str) -> list[Annotator]:
         """The annotators that examine pictures for the label that `text` means."""
-        wanted = {_stems(name) for name in self.label_meant(text) or [text]}
+        wanted = set(map(_stems, self.label_meant(text))) or set(_meanings(text))
         return [
             each for each in self.annotators if not wanted.isdisjoint(map(_stems, each.classes))
         ]
+
+    def rejecting(self, text: str) -> Array:
+        """The images on which a person ruled out the label that `text` means, in use or not."""
+        rejected, names = self.snapshot.rejected, self.snapshot.names
+        alike = (code for code in rejected.names() if _stems(names.listed[code]) == _stems(text))
+        codes = [*map(names.code, self.label_meant(text))] or alike
+        return np.concatenate([np.zeros(0, int), *map(rejected.rows, codes)])
 
     @cached_property
     def _labels_by_stems(self) -> dict[tuple[str, ...], list[str]]:
@@ -134,6 +136,15 @@ class Scope:
     def _results(self, annotator: Annotator, column: str = "image") -> Array:
         edition = self.snapshot.names.code(tables.edition(annotator.name, annotator.version))
         return self.snapshot.examined.column(edition, column)
+
+
+def _meanings(text: str) -> list[tuple[str, ...]]:
+    """The stems of `text`, then those of its synonyms and of the concepts that take it in."""
+    stems = _stems(text)
+    if len(stems) > 1:
+        return [stems]
+    alike = [(stem,) for stem in synonyms.alike(stems[0])]
+    return [stems, *alike, *map(_stems, sorted(synonyms.concepts(stems[0])))]
 
 
 @lru_cache(16_384)

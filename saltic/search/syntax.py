@@ -27,7 +27,8 @@ _TERM_START = rf"(?:{_START}|(?<={_START}-))"
 _NAME = rf"(?P<name>(?i:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
 _QUOTED = r'"(?P<quoted>(?:\\.|[^"\\])*)"'
 _BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
-_SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\]"  # "> 1 MB", "[1 TO 9]"
+# As in "> 1 MB" and "[1 TO 9]", but not the first half of "[::1]:8080".
+_SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\](?![:/])"
 
 
 class _Term(syntax.SyntaxNode):  # type: ignore[misc]
@@ -49,7 +50,7 @@ class _Terms(plugins.Plugin):  # type: ignore[misc]
         patterns = {
             rf"{_NAME}(?=\()": _Prefix,
             rf"{_NAME}(?:{_QUOTED}|(?P<bare>{_SPACED}|{_BARE}))": _Term,
-            _QUOTED: _Term,
+            rf'(?!"\s*"){_QUOTED}': _Term,
             rf"(?P<text>\w+://{_BARE})": syntax.WordNode,
         }
         return [

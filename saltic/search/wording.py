@@ -16,8 +16,8 @@ ALL_TEXT = (*OWN_TEXT, Field.AROUND)
 
 def keywords(description: str) -> list[str]:
     """The words that a text must have. One with a hyphen, such as a code, stays one."""
-    words = [word for word in re.split(r"[\s,;\u3001\uff0c]+", description) if analysis.words(word)]
-    words = [re.sub(r"'s$", "", word) for word in words]
+    typed = re.split(r"[\s,;\u3001\uff0c]+", description)
+    words = list(filter(analysis.words, (re.sub(r"'[sS]$", "", word) for word in typed)))
     telling = [word for word in words if not synonyms.STOP_WORDS.issuperset(analysis.words(word))]
     return list(dict.fromkeys(telling or words))
 

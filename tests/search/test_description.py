@@ -112,3 +112,15 @@ def test_reasons(shelf):
         "it is labelled cat",
         "its own text has “cat”",
     ]
+
+
+def test_a_possessive_ending_is_no_word(shelf):
+    id_ = shelf.add(alt="The keeper and her boat")
+    assert shelf.found("KEEPER'S boat") == [id_]
+    assert shelf.found("'s") == []
+
+
+def test_rejecting_the_last_of_a_label_holds_for_its_plural(shelf):
+    id_ = shelf.add(alt="Cats", shows={"cat": 3})
+    shelf.collection.correct(id_, "cat", accepted=False)
+    assert shelf.found("cat") == shelf.found("cats") == []

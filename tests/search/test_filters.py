@@ -50,6 +50,7 @@ CASES = {
     "-label:sky": "field",
     "NOT NOT label:sky": "coast",
     "-label:unheard-of": "coast field lost",
+    "-label:automobile": "",
     'layout:"sky above water"': "coast",
     'layout:"sky below water"': "",
     'layout:"sky left of water"': "",
@@ -71,7 +72,9 @@ CASES = {
     "タワー": "field",
     "京東": "",
     "site:example.org": "coast",
-    "site:https://WWW.example.org/x": "coast",
+    "site:https://WWW.example.org/": "coast",
+    "site:example.org/blog/": "coast",
+    "site:example.org/shop": "",
     "site:*.example.org": "coast field",
     "site:blog.example.org:8080": "field",
     "site:blog.example.org:80": "",
@@ -153,3 +156,9 @@ def test_alt_missing_is_about_img_elements(shelf):
 def test_a_picture_that_moved_within_a_site_is_not_gone(shelf):
     shelf.add(seen("https://a.org/1", gone=True), seen("https://a.org/2"))
     assert shelf.found("is:gone") == []
+
+
+def test_the_site_facet_of_an_ipv6_host_finds_it(shelf):
+    id_ = shelf.add(seen("http://[::1]:8080/"))
+    (site,) = shelf.collection.search().facets["site"]
+    assert shelf.found(site.query) == shelf.found("site:[::1]:8080") == [id_]

@@ -51,6 +51,7 @@ def test_meaning(text, meaning):
         "https://example.org/wiki/Cat_(animal)?site:x=1",
         'a 5" floppy and a 3" disk',
         '"unclosed quote',
+        'an empty "" pair',
         "Note: the end",
         "color: blue",
         "note:this",
