@@ -34,19 +34,21 @@ PAGES = ("/", "/concepts", "/api/status", "/crawls")
 
 
 def queries(data: Path, collection: Collection) -> dict[str, list[str]]:
-    """From the commonest words, labels and sites down to rare ones."""
+    """From the very commonest words, labels and sites down; "rarer" words rank 100 to 1,000."""
     texts = synthetic.captions(data)
     tokens = [re.findall("[a-z]+", text.lower()) for text in texts]
     singles = Counter(word for words in tokens for word in words if word not in STOP_WORDS)
     pairs = Counter(f"{a} {b}" for words in tokens for a, b in pairwise(words))
     ranks = [int(1.25**step) + step - 1 for step in range(PER_KIND)]
     words, phrases = ([each.most_common()[rank][0] for rank in ranks] for each in (singles, pairs))
+    rarer = [word for word, _ in singles.most_common()[100:1000:45]]
     facets = collection.searcher.search(facet_limit=200).facets
     labels, sites = ([facets[name][rank].query for rank in ranks] for name in ("label", "site"))
     things = ("sky", "water", "lawn", "tree", "snow")
     newest = collection.search(sort="newest", limit=PER_KIND)
     return {
         "keyword": [f"text:{word}" for word in words],
+        "rarer keyword": [f"text:{word}" for word in rarer],
         "phrase": [f'"{phrase}"' for phrase in phrases],
         "label": labels,
         "site": sites,
@@ -56,6 +58,7 @@ def queries(data: Path, collection: Collection) -> dict[str, list[str]]:
         ],
         "layout": [f'layout:"{a} above {b}"' for a in things for b in things if a != b],
         "one-word description": words,
+        "rarer one-word description": rarer,
         "sentence": texts[::250],
         "description and filters": [
             f"{text} {site} -label:people" for text, site in zip(texts[7::250], sites, strict=True)
