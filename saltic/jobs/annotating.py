@@ -63,7 +63,7 @@ def annotate(
             complete = not harvested or harvested.is_set()
             if any(stage.take_turn(complete) for stage in stages):
                 continue
-            if complete and not run.is_preparing():
+            if complete and not run.was_kept_waiting():
                 break
             stop.wait(_IDLE_S)
     return run.summary
@@ -104,8 +104,10 @@ class _Run:
         self.summary.unavailable[annotator] = str(error)
         log.warning("The work of %s is left pending for `saltic annotate`: %s", annotator, error)
 
-    def is_preparing(self) -> bool:
-        return self._waiting
+    def was_kept_waiting(self) -> bool:
+        """Whether a stage has found the model not yet ready since this was last asked."""
+        waited, self._waiting = self._waiting, False
+        return waited
 
     def _prepare(self, prepared: Future[None]) -> None:
         try:

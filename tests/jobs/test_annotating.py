@@ -1,8 +1,10 @@
 import json
+import threading
 
 import pytest
 
 from saltic import Collection
+from saltic.annotator.embedding import Siglip
 from saltic.errors import InputError
 from saltic.index.catalog import annotations
 from tests import photos
@@ -75,3 +77,14 @@ def test_an_added_word_needs_no_new_embedding(collection, files):
     assert collection.words(add="Space  Launch") == ["space launch"]
     assert collection.ids('label:"space launch"') == collection.ids("url:rocket")
     assert collection.search(image=files[2]).hits[0].id == collection.ids("url:rocket")[0]
+
+
+def test_it_ends_if_the_work_goes_while_the_model_is_fetched(collection, files, monkeypatch):
+    collection.import_(files, annotators="none")
+    monkeypatch.setattr(Siglip, "prepare", lambda *_: collection.remove(collection.ids()))
+    stop = threading.Event()
+    watchdog = threading.Timer(10, stop.set)
+    watchdog.start()
+    collection.annotate("embedding", stop=stop)
+    watchdog.cancel()
+    assert not stop.is_set()
