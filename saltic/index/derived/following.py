@@ -26,6 +26,7 @@ class SearchIndex:
         self._root = _root(store)
         self._snapshot: Snapshot | None = None
         self._loading = threading.Lock()
+        self._disown_if_ahead()
 
     def snapshot(self, progress: Progress = silent) -> Snapshot:
         """All that the catalog holds or, while another is indexing, all that is published."""
@@ -76,6 +77,13 @@ class SearchIndex:
         if isinstance(held, str):
             return [held] if fresh.position else []  # an empty collection needs no index
         return list(auditing.differences(held, sound))
+
+    def _disown_if_ahead(self) -> None:
+        """A restored catalog uses positions again, which only shows until it has been added to."""
+        if manifest := self._published():
+            with self._store.catalog.reading() as tx:
+                if manifest.position > changes.head(tx):
+                    manifests.withdraw(self._root)
 
     def _catch_up(self, progress: Progress) -> Manifest:
         manifest = self._published()

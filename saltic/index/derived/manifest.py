@@ -10,6 +10,8 @@ from saltic.index.files import write_whole
 FORMAT = 2
 """Raise this when the files or the analysis of text change: older indexes then rebuild."""
 
+_FILE = "manifest.json"
+
 
 class DamagedIndex(Exception):
     """A file of the index is missing or unreadable. Rebuilding mends it."""
@@ -36,14 +38,18 @@ class Manifest:
 def read(folder: Path, identity: str) -> Manifest | None:
     """The published manifest, unless there is none that suits this release and this catalog."""
     try:
-        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+        manifest = msgspec.json.decode((folder / _FILE).read_bytes(), type=Manifest)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     return manifest if (manifest.format, manifest.identity) == (FORMAT, identity) else None
 
 
 def publish(folder: Path, manifest: Manifest) -> None:
-    write_whole(folder / "manifest.json", msgspec.json.encode(manifest))
+    write_whole(folder / _FILE, msgspec.json.encode(manifest))
+
+
+def withdraw(folder: Path) -> None:
+    (folder / _FILE).unlink(missing_ok=True)
 
 
 class Names:

@@ -116,6 +116,17 @@ def test_an_index_ahead_of_a_restored_catalog_is_rebuilt(shelf):
     assert shelf.collection.ids() == [kept]
 
 
+def test_so_it_is_when_the_restored_catalog_is_added_to_before_any_search(shelf):
+    kept, lost = shelf.add(), shelf.add()
+    shelf.collection.index.catch_up()
+    with shelf.catalog.writing() as tx:
+        tx.execute(images.table.delete().where(images.table.c.id == lost))
+        tx.exec_driver_sql("DELETE FROM changes WHERE image_row = 2")
+    with Collection(shelf.collection.store.folder) as reopened:
+        added = shelf.add(), shelf.add()
+        assert set(reopened.ids()) == {kept, *added}
+
+
 def test_searches_go_on_through_changes_and_rebuilds(shelf):
     shelf.add(alt="cat", shows={"dog": 1})
     done = threading.Event()
