@@ -62,8 +62,8 @@ class Upkeep:
             with self._collection.following(annotators, progress, stop) as annotated:
                 while self._background.running(CRAWLING) and not stop.wait(_IDLE_S):
                     pass
-            if cause := annotated.result().unavailable:
-                raise ModelUnavailableError(cause)
+            if causes := annotated.result().unavailable:
+                raise ModelUnavailableError("; ".join(causes.values()))
 
         self._collection.roster.chosen(annotators)
         self._background.start(ANNOTATING, work, replacing=True)

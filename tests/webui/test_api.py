@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from saltic.errors import CollectionError
+from saltic.annotator.embedding import Siglip
+from saltic.errors import CollectionError, ModelUnavailableError
 from saltic.webui import upkeep
 from saltic.webui.background import Activity, Background
 from saltic.webui.site import MAX_EXPORTS, site_of
@@ -122,3 +123,16 @@ def test_a_job_that_replaces_another_waits_for_it_and_errors_are_kept():
         time.sleep(0.01)
     assert order == ["first", "second"]
     assert background.activities() == [Activity("Work", error="the disk is full")]
+
+
+def test_a_missing_model_is_reported_in_its_own_words(client, shelf, monkeypatch):
+    def refuse(*_):
+        raise ModelUnavailableError("cannot download the model")
+
+    monkeypatch.setattr(Siglip, "prepare", refuse)
+    shelf.add(blobs=SKY)
+    site = site_of(client.application)
+    site.upkeep.annotate("embedding")
+    while site.background.running(upkeep.ANNOTATING):
+        time.sleep(0.01)
+    assert [each.error for each in site.background.activities()] == ["cannot download the model"]
