@@ -188,12 +188,14 @@ class Collection:
 
         return evaluate(self.store, self.roster.embedder, name, Path(examples), progress)
 
-    def remove(self, ids: str | Iterable[str]) -> None:
-        """Delete pictures with their copies, and keep any crawl or import from restoring them."""
+    def remove(self, ids: str | Iterable[str]) -> int:
+        """Delete and block pictures with their copies. Returns how many files that was."""
         from saltic.jobs import removal
 
-        removal.remove(self.store, _listed(ids))
+        whole = [id_ if len(id_) == 64 else self.details(id_).hit.id for id_ in _listed(ids)]
+        removed = removal.remove(self.store, map(str.lower, whole))
         self.index.catch_up()
+        return removed
 
     def status(self) -> status_job.Status:
         return status_job.status(self.searcher)

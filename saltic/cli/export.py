@@ -8,7 +8,7 @@ import click
 
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import note
+from saltic.cli.common.terminal import note, note_pending
 from saltic.jobs.export import PACKAGINGS, Format, Per
 from saltic.search.results import SORTS
 
@@ -69,5 +69,4 @@ def command(query: str, folder: Path, format_: Format | None, output: Path, **ch
         else:
             export.write(output, progress)
     note(f"Pictures exported: {export.summary.pictures:,}.")
-    if pending := export.summary.pending:
-        note(f"Awaiting annotation, and so perhaps left out: {pending:,}.")
+    note_pending(export.summary.pending)

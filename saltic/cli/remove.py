@@ -8,8 +8,9 @@ import click
 
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import note, say, say_table
+from saltic.cli.common.terminal import note, note_pending, say, say_table
 from saltic.errors import InputError, QueryError
+from saltic.phrasing import counted
 
 if TYPE_CHECKING:
     from saltic.collection import Collection
@@ -82,8 +83,7 @@ def _remove(
     _list(shown)
     if len(shown) < len(planned):
         note(f"... and {len(planned) - len(shown):,} more; --dry-run lists them all.")
-    for notice in matches.notices:
-        note(notice)
+    note_pending(matches.pending)
     if not planned:
         note("Nothing matches.")
     elif dry_run:
@@ -113,5 +113,5 @@ def _list(blocks: Sequence["Block"]) -> None:
 
 def _counted(blocks: Sequence["Block"]) -> str:
     pictures = len({block.picture for block in blocks})
-    text = f"{pictures:,} picture{'' if pictures == 1 else 's'}"
+    text = counted(pictures, "picture")
     return text if pictures == len(blocks) else f"{text} in {len(blocks):,} files"

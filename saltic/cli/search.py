@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from saltic.cli.common import options
-from saltic.cli.common.terminal import note, say_json, say_table
+from saltic.cli.common.terminal import note, note_pending, say_json, say_table
+from saltic.phrasing import counted
 from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, SORTS
 
 if TYPE_CHECKING:
@@ -62,11 +63,10 @@ def _row(hit: "Hit") -> tuple[object, ...]:
 
 
 def _report(results: "Results") -> None:
-    count = f"{'About ' if results.estimated else ''}{results.total:,}"
-    note(f"{count} confident match{'' if results.total == 1 else 'es'}.")
+    matches = counted(results.total, "confident match", "confident matches")
+    note(f"About {matches}." if results.estimated else f"{matches}.")
     if results.did_you_mean:
         note(f"Did you mean: {results.did_you_mean}")
-    if results.pending:
-        note(f"Awaiting annotation: {results.pending:,}. `saltic annotate` will label them.")
+    note_pending(results.pending)
     for notice in results.notices:
         note(notice)

@@ -33,7 +33,7 @@ def command(folder: Path, delete: str | None, as_json: bool) -> None:
     if as_json:
         return say_json(summaries)
     if not summaries:
-        return note("The collection has no taught annotators; saltic train makes one.")
+        return note("The collection has no taught annotators; `saltic train` makes one.")
     rows = [
         (
             each.name,
@@ -47,7 +47,7 @@ def command(folder: Path, delete: str | None, as_json: bool) -> None:
     say_table(rows, header=("name", "features", "examples", "labels", "classes"))
     for each in summaries:
         if each.stale:
-            note(f"{each.name} was taught on another model; run: saltic train {each.name}")
+            note(f"{each.name} was taught on another model; run `saltic train {each.name}`")
     return None
 
 

@@ -12,6 +12,7 @@ from saltic.crawler.policies import sites
 from saltic.errors import InputError
 from saltic.index.catalog import crawls, failures, frontier
 from saltic.index.catalog.schema import Transaction
+from saltic.phrasing import counted
 
 State: TypeAlias = Literal["running", "finished", "stopped", "paused", "failed", "killed"]
 """All but the first two can be resumed. A crawl pauses by itself when the disk is nearly full."""
@@ -43,14 +44,14 @@ class SiteSummary:
 
     def lines(self) -> Iterator[str]:
         """The summary in words."""
-        pages, pictures = _counted(self.pages, "page"), _counted(self.pictures, "picture")
+        pages, pictures = counted(self.pages, "page"), counted(self.pictures, "picture")
         news = f"{self.new:,} new, {self.changed:,} changed, {self.gone:,} gone"
         yield f"{self.site}: {pages}, {pictures} ({news})"
         for label, by_reason in (("skipped", self.skipped), ("failed", self.failed)):
             if by_reason:
                 yield f"  {label}: {_listed(by_reason)}"
         for limit, links in self.limits.items():
-            yield f"  cut short by {limit}: {_counted(links, 'link')} not followed"
+            yield f"  cut short by {limit}: {counted(links, 'link')} not followed"
         if self.note:
             yield f"  {self.note}"
 
@@ -137,7 +138,7 @@ def _note(
     if not (site.pictures or counts["sightings"]):
         notes.append(f"Nothing stored: {_why_nothing(site, seeds)}.")
     if (shells := counts["script shells"]) and not rendered:
-        notes.append(f"Without scripts {_counted(shells, 'page')} showed nothing; try --render.")
+        notes.append(f"Without scripts {counted(shells, 'page')} showed nothing; try --render.")
     return " ".join(notes)
 
 
@@ -147,7 +148,7 @@ def _why_nothing(site: SiteSummary, seeds: Sequence[frontier.Result]) -> str:
     causes = {r: n for r, n in (site.skipped | site.failed).items() if r not in _OF_LINKS}
     if causes:
         return _listed(causes)
-    return f"no picture on the {_counted(site.pages, 'page')} read"
+    return f"no picture on the {counted(site.pages, 'page')} read"
 
 
 def _by_reason(counts: Counter[str], prefix: str) -> dict[str, int]:
@@ -157,7 +158,3 @@ def _by_reason(counts: Counter[str], prefix: str) -> dict[str, int]:
 
 def _listed(by_reason: dict[str, int]) -> str:
     return ", ".join(f"{reason} ({count:,})" for reason, count in by_reason.items())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

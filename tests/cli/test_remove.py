@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from saltic.cli import main
 from saltic.collection import Collection
+from saltic.errors import NotFoundError
 from saltic.jobs import removal
 from saltic.jobs.intake import admit
 from saltic.jobs.keeping import Keeper
@@ -126,3 +127,14 @@ def test_the_library_call(collection):
     assert removal.remove(collection.store, [*collection.ids("url:preview"), "0" * 64]) == 2
     collection.index.catch_up()
     assert held(collection) == {"meadow.jpg"}
+
+
+def test_the_library_takes_an_id_as_search_prints_it(collection):
+    with pytest.raises(NotFoundError):
+        collection.remove("000000000000")
+    assert collection.remove(collection.ids("url:meadow")[0][:12]) == 1
+    assert "meadow.jpg" not in held(collection)
+
+
+def test_it_says_that_pictures_await_annotation(collection):
+    assert "Awaiting annotation: 3" in remove(collection, "-harbour", "--dry-run").stderr

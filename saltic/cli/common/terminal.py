@@ -23,6 +23,12 @@ def note(line: object = "") -> None:
     click.echo(printable(line), err=True)
 
 
+def note_pending(count: int) -> None:
+    """Warn that a query was put to pictures that are not all labelled yet."""
+    if count:
+        note(f"Awaiting annotation: {count:,}. Matches may change after `saltic annotate`.")
+
+
 def say_json(value: object) -> None:
     """Print dataclasses and plain values as one line of JSON."""
     import json

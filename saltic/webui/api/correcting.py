@@ -9,7 +9,7 @@ from flask import Blueprint
 from saltic.annotator.embedding import Concepts
 from saltic.index.catalog import correction_history, words
 from saltic.index.catalog.correction_history import Correction
-from saltic.jobs import correcting, removal
+from saltic.jobs import correcting
 from saltic.webui.arguments import Ids, Paging
 from saltic.webui.operations import Done, operation
 from saltic.webui.site import site
@@ -94,6 +94,4 @@ def change_words(body: WordChanges) -> Words:
 @operation(blueprint, "POST", "/removals")
 def remove(body: Unwanted) -> Removed:
     """Delete pictures and their copies for good, and keep crawls from bringing them back."""
-    removed = removal.remove(site.store, body.ids)
-    site.collection.index.catch_up()
-    return Removed(removed)
+    return Removed(site.collection.remove(body.ids))

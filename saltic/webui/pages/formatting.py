@@ -8,6 +8,7 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 from saltic import imaging
+from saltic.phrasing import counted
 from saltic.records import Image, Label, Pixels
 from saltic.search.fields import FIELDS, quoted
 from saltic.search.results import Hit
@@ -19,10 +20,6 @@ _UNITS_S = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _LABELS_IN_HEADING = 3
 _USUAL_KIND = "photo"
 _FILE_NAME = re.compile(r"\S+\.(?:jpe?g|png|gif|webp|avif|svg|tiff?)", re.IGNORECASE)
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def size(count_bytes: int) -> str:
