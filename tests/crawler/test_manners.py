@@ -140,6 +140,25 @@ def test_credentials_go_to_the_seed_alone_and_are_never_stored(serve, store, in_
     assert not any(b"sesame" in file.read_bytes() for file in store.folder.glob("catalog*"))
 
 
+@pytest.mark.parametrize(
+    ("tag", "found"), [("noindex, follow", {"/a.jpg", "/b.jpg"}), ("noimageindex", set())]
+)
+def test_noindex_on_a_sitemap_or_sheet_is_about_that_file(serve, crawl, store, tag, found):
+    entry = "<urlset><url><loc>/</loc><image><loc>/a.jpg</loc></image></url></urlset>"
+    site = serve(
+        {
+            "/": "<link rel=stylesheet href=/s.css>",
+            "/sitemap.xml": Answer(entry, headers={"X-Robots-Tag": tag}),
+            "/s.css": Answer("p { background: url(b.jpg) }", headers={"X-Robots-Tag": tag}),
+            "/a.jpg": photo("a"),
+            "/b.jpg": photo("b"),
+        }
+    )
+    crawl(site)
+
+    assert seen(store).keys() == found
+
+
 def test_a_cookie_is_carried_round_a_redirect(serve, crawl):
     def gate(asked):
         if asked.headers["Cookie"] == "seen=1":

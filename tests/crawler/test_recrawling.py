@@ -94,6 +94,41 @@ def test_errors_and_limits_mark_nothing_gone(site, crawl, store):
     assert places(store) == before
 
 
+@pytest.mark.parametrize(
+    "instead",
+    [
+        "",
+        Answer("<h1>Checking your browser</h1>", 202),
+        "<div id=app></div><script src=/app.js></script>",
+        "<meta name=robots content=noindex>" + imgs("/b.jpg", "/c.jpg"),
+    ],
+)
+def test_a_page_that_hides_its_pictures_marks_none_gone(site, crawl, store, instead):
+    crawl(site)
+    site.routes["/2"] = instead
+    assert news(crawl(site)) == news(crawl(site)) == (0, 0, 0)
+
+    site.routes["/2"] = imgs("/b.jpg")
+    assert news(crawl(site)) == (0, 0, 1)
+    assert places(store, gone=True) == [("/c.jpg", "/2")]
+
+
+def sitemap(*pictures):
+    entries = "".join(f"<image><loc>{each}</loc></image>" for each in pictures)
+    body = f"<urlset><url><loc>/3</loc>{entries}</url></urlset>"
+    return Answer(body, headers={"Content-Type": "text/xml"})
+
+
+def test_a_sitemap_picture_is_not_gone_because_its_page_was_left_unread(site, crawl, store):
+    site.routes["/sitemap.xml"] = sitemap("/f.jpg")
+    crawl(site)
+    assert news(crawl(site, max_pages=1)) == news(crawl(site, exclude="/3")) == (0, 0, 0)
+
+    site.routes["/sitemap.xml"] = sitemap()
+    assert news(crawl(site)) == (0, 0, 1)
+    assert places(store, gone=True) == [("/f.jpg", "/3")]
+
+
 def test_what_only_a_login_sees_is_not_gone_without_it(site, crawl, store):
     site.routes["/2"] = lambda asked: imgs("/b.jpg") if asked.headers["Cookie"] else "<p>Log in"
     crawl(site, cookie="user=ann")

@@ -9,7 +9,7 @@ from saltic.crawler.harvest import reading, routing
 from saltic.crawler.harvest.pictures import outcome, take_picture
 from saltic.crawler.harvest.reading import Body
 from saltic.crawler.harvest.routing import PAGE_KINDS
-from saltic.crawler.harvest.settling import pack_named
+from saltic.crawler.harvest.settling import Named, named_keys, pack_named, unpack_named
 from saltic.crawler.harvest.tools import Tools
 from saltic.crawler.harvest.visits import Ask, Reply, Visit
 from saltic.crawler.policies import robots, sites, traps
@@ -94,22 +94,26 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
     obeyed = found.meta_robots | reply.directives
     if not tools.scope.obeys_robots(task.url):
         obeyed = frozenset()
+    elif task.kind in ("sitemap", "stylesheet"):
+        obeyed -= {"noindex"}  # which keeps the file itself out of search results, as Yoast does
     ban, nofollow = robots.picture_ban(obeyed), robots.forbids_following(obeyed)
-    # What is missing from a page that could not be read whole is not known to be gone.
-    visit = Visit(task, _DONE, None if reply.lacking else previous)
+    visit = Visit(task, _DONE, previous)
     visit.tallies.update(_tallies(task, found, ban))
     # The pictures of a banned page's style sheets and manifests are that page's pictures.
     links = tuple(link for link in found.links if not ban or link.kind in ("page", "sitemap"))
     visit.links += tools.router.follow(task, links, nofollow=nofollow)
 
+    # What a document withholds, or could not show, is not known to be gone.
+    unseen = unpack_named(previous) if ban or found.script_shell or not reply.is_whole else set()
     pictures: Sequence[Picture] = () if ban else found.pictures
     if any(picture.context.element == "sitemap" for picture in pictures):
         visit.links.append((replace(task, kind="entries", rank=routing.LATE_RANK), PENDING))
         pictures = ()
     elif any(picture.context.page_url != task.url for picture in pictures):
-        pictures = await _on_their_pages(tools, task, pictures)
+        pictures, left_out = await _on_their_pages(tools, task, pictures)
+        unseen |= left_out & unpack_named(previous)
     answer = replace(answer, title=found.title, ban=ban)
-    return _naming(tools, visit, answer, pictures, nofollow=nofollow)
+    return _naming(tools, visit, answer, pictures, unseen, nofollow=nofollow)
 
 
 def _tallies(task: Task, found: Document, ban: str) -> dict[str, int]:
@@ -123,10 +127,19 @@ def _tallies(task: Task, found: Document, ban: str) -> dict[str, int]:
 
 
 def _naming(
-    tools: Tools, visit: Visit, answer: Answer, pictures: Sequence[Picture], *, nofollow: bool
+    tools: Tools,
+    visit: Visit,
+    answer: Answer,
+    pictures: Sequence[Picture],
+    unseen: Named,
+    *,
+    nofollow: bool,
 ) -> Visit:
-    """Complete a visit with a mention of each picture, and the answer to remember."""
-    task = visit.task
+    """Complete a visit with a mention of each picture, and the answer to remember.
+
+    `unseen` is what the document named before, and is taken to name still.
+    """
+    task, named = visit.task, named_keys(pictures) | unseen
     for picture in pictures:
         links_to_it = picture.context.element == "link" or (
             picture.urls[0] != picture.context.embedded_url and len(picture.urls) > 1
@@ -139,10 +152,10 @@ def _naming(
         )
     visit.answer = replace(
         answer,
-        home_key=tools.ledger.plan.home_key(task.home) if pictures else None,
+        home_key=tools.ledger.plan.home_key(task.home) if named else None,
         kind="page" if task.kind == "seed" else task.kind,
         referrer=task.referrer,
-        named=pack_named(pictures),
+        named=pack_named(named),
     )
     return visit
 
@@ -150,19 +163,25 @@ def _naming(
 async def _entries(tools: Tools, task: Task, previous: Answer | None) -> Visit:
     """Take a sitemap's pictures from what was found when it was read for its links."""
     sitemap = await tools.ledger.answer(task.url, "sitemap")
+    if sitemap and sitemap.ban:
+        return Visit(task, _DONE)
     listed = reading.unpack(sitemap.findings).pictures if sitemap else ()
-    pictures = await _on_their_pages(tools, task, listed)
-    return _naming(tools, Visit(task, _DONE, previous), Answer(task.url), pictures, nofollow=True)
+    pictures, left_out = await _on_their_pages(tools, task, listed)
+    visit, unseen = Visit(task, _DONE, previous), left_out & unpack_named(previous)
+    return _naming(tools, visit, Answer(task.url), pictures, unseen, nofollow=True)
 
 
-async def _on_their_pages(tools: Tools, task: Task, pictures: Sequence[Picture]) -> list[Picture]:
-    """Place pictures that a page does not name itself, leaving out those that it does."""
+async def _on_their_pages(
+    tools: Tools, task: Task, pictures: Sequence[Picture]
+) -> tuple[list[Picture], Named]:
+    """Place the pictures that a page leaves unsaid. The keys of the others are returned too."""
     placed = []
     for picture in pictures:
         stated = picture.context.page_url
         page_url = routing.page_url(stated, task.home) if stated else task.referrer or task.url
         placed.append(Picture(picture.urls, replace(picture.context, page_url=page_url)))
-    return await tools.ledger.unsaid(placed, task)
+    unsaid = await tools.ledger.unsaid(placed, task)
+    return unsaid, named_keys(placed) - named_keys(unsaid)
 
 
 async def _linked_picture(tools: Tools, task: Task, reply: Reply) -> Visit:

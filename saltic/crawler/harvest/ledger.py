@@ -137,9 +137,9 @@ class Ledger:
 
 
 def _unsaid(pictures: Sequence[Picture], page: Answer) -> list[Picture]:
-    said = unpack_named(page.named)
+    said = unpack_named(page)
     return [
         Picture(p.urls, replace(p.context, page_title=p.context.page_title or page.title))
         for p in pictures
-        if not page.ban and said.isdisjoint(named_keys(p))
+        if not page.ban and said.isdisjoint(named_keys([p]))
     ]

@@ -110,8 +110,8 @@ def _mark_gone(tx: Transaction, plan: Plan, visit: Visit) -> None:
     if visit.tallies["changed"]:
         sightings.mark_url_gone(tx, task.url, but_image_row=visit.result.number)
     elif previous and previous.named and (missing or visit.answer):
-        still = unpack_named(visit.answer.named) if visit.answer else set()
-        lost |= sightings.mark_places_gone(tx, unpack_named(previous.named) - still, plan.started)
+        dropped = unpack_named(previous) - unpack_named(visit.answer)
+        lost |= sightings.mark_places_gone(tx, dropped, plan.started)
         if missing:
             lost |= sightings.mark_page_gone(tx, task.url)
     crawls.note_losses(tx, plan.crawl_id, task.site, lost)

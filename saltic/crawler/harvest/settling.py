@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import TypeAlias
 
 import msgspec
 
@@ -13,26 +14,32 @@ from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.harvest.reading import shortened
 from saltic.crawler.policies import robots, sites
 from saltic.index.catalog import failures, frontier, images, mentions, sightings
+from saltic.index.catalog.answers import Answer
 from saltic.index.catalog.frontier import PENDING, Kind, Result, Task
 from saltic.index.catalog.mentions import Mention
 from saltic.index.catalog.schema import Transaction
 from saltic.records import Failure, Sighting
 
-_decode_named = msgspec.msgpack.Decoder(set[tuple[int, int]]).decode
+Named: TypeAlias = set[tuple[int, int]]
+"""The keys of the page and of the URL for each sighting that a document's pictures could become."""
+
+_decode_named = msgspec.msgpack.Decoder(Named).decode
 
 
-def named_keys(picture: Picture) -> list[tuple[int, int]]:
-    """The keys of the page and of the URL for each sighting that a picture could become."""
-    page_key = sightings.key(picture.context.page_url)
-    return [(page_key, sightings.key(shortened(url))) for url in picture.urls]
+def named_keys(pictures: Iterable[Picture]) -> Named:
+    named: Named = set()
+    for picture in pictures:
+        page_key = sightings.key(picture.context.page_url)
+        named.update((page_key, sightings.key(shortened(url))) for url in picture.urls)
+    return named
 
 
-def pack_named(pictures: Iterable[Picture]) -> bytes:
-    return msgspec.msgpack.encode([pair for picture in pictures for pair in named_keys(picture)])
+def pack_named(keys: Named) -> bytes:
+    return msgspec.msgpack.encode(keys)
 
 
-def unpack_named(named: bytes) -> set[tuple[int, int]]:
-    return _decode_named(named) if named else set()
+def unpack_named(answer: Answer | None) -> Named:
+    return _decode_named(answer.named) if answer and answer.named else set()
 
 
 @dataclass(slots=True)

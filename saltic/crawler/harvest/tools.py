@@ -30,6 +30,8 @@ class Tools:
         return f"{version('saltic')} {options.min_size} {options.max_size} {options.ignore_robots}"
 
     def answer(self, reply: Reply) -> Answer:
+        if not reply.is_whole:
+            return Answer(reply.url)  # a 304 would later vouch for it
         etag, modified = (reply.headers.get(name, "") for name in ("etag", "last-modified"))
         if modified == reply.headers.get("date"):
             modified = ""  # it could change again within that second, and the date would not

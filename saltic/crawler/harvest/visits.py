@@ -49,6 +49,12 @@ class Reply:
     """Why the browser had to do without one of the site's own files."""
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is the file itself: bot checks answer 202, and crashed scripts nothing."""
+        has_content = self.status in (200, 203) and bool(self.body)
+        return (has_content or self.status == 304) and not self.lacking
+
+    @property
     def is_html(self) -> bool:
         return "html" in self.headers.get("content-type", "").lower()
 
