@@ -1,5 +1,6 @@
 """What sites say to robots: robots.txt (RFC 9309), meta tags and X-Robots-Tag."""
 
+import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +11,7 @@ AGENT = "saltic"
 MAX_BYTES = 512 * 1024  # RFC 9309 asks that at least 500 KiB be read
 MAX_AGE_S = 24 * 3600  # and that a copy be used for no longer than this
 
+_PRODUCT_TOKEN = re.compile(r"((?:^|[\r\n])[ \t]*user-agent[ \t]*:)[ \t]*([a-z_-]+)[^\r\n]*", re.I)
 _NO_PICTURES = ("noimageindex", "noimageai", "noai", "noindex", "none")
 # These have a colon of their own, which must not be taken for the one after a robot's name.
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -23,7 +25,10 @@ class Rules:
 
     @classmethod
     def parse(cls, body: bytes) -> Self:
-        return cls(Protego.parse(body[:MAX_BYTES].decode("utf-8-sig", errors="replace")))
+        if len(body) >= MAX_BYTES:  # half a rule would cover more than the whole one
+            body = body[:MAX_BYTES].rpartition(b"\n")[0]
+        text = body.decode("utf-8-sig", errors="replace")
+        return cls(Protego.parse(_PRODUCT_TOKEN.sub(_us_or_another, text)))
 
     def allows(self, url: str) -> bool:
         return self.parsed is None or self.parsed.can_fetch(url, AGENT)
@@ -35,6 +40,11 @@ class Rules:
     @property
     def sitemaps(self) -> list[str]:
         return list(self.parsed.sitemaps) if self.parsed else []
+
+
+def _us_or_another(line: re.Match[str]) -> str:
+    """Protego would take a group for "salt" to be ours, and one for "Saltic/1.0" not to be."""
+    return line[1] + (AGENT if line[2].lower() == AGENT else "another")
 
 
 def header_directives(values: Iterable[str]) -> frozenset[str]:

@@ -18,6 +18,27 @@ def test_the_longest_rule_wins_and_wildcards_work(path, allowed):
 
 
 @pytest.mark.parametrize(
+    ("agent", "allowed"),
+    [
+        ("SALTIC", False),
+        ("Saltic/0.1 (picture crawler)", False),
+        ("salt", True),
+        ("saltic-b", True),
+    ],
+)
+def test_a_group_is_ours_by_its_whole_product_token(agent, allowed):
+    rules = robots.Rules.parse(f"User-agent: {agent}\rDisallow: /\rUser-agent: *\r".encode())
+
+    assert rules.allows("https://example.org/a") == allowed
+
+
+def test_a_rule_that_the_size_limit_cuts_is_not_widened():
+    start = b"User-agent: *\n#".ljust(robots.MAX_BYTES - len(b"\nDisallow: /"), b"#")
+
+    assert robots.Rules.parse(start + b"\nDisallow: /private\n").allows("https://example.org/a")
+
+
+@pytest.mark.parametrize(
     ("headers", "ban"),
     [
         (["NOINDEX"], "noindex"),
