@@ -6,6 +6,8 @@ import hashlib
 import json
 import time
 
+import pytest
+
 from saltic.crawler import running
 from saltic.crawler.extraction import Picture
 from saltic.records import Context
@@ -63,6 +65,35 @@ def test_the_best_size_is_fetched_and_the_next_if_it_fails(serve, crawl, store):
     assert not {"/small.jpg", "/b1.jpg", "/b9.jpg"} & set(site.paths())
     assert summary.skipped["best size unavailable"] == 1
     assert not failed(store)
+
+
+@pytest.mark.parametrize(
+    ("original_px", "shown_px", "format", "taken"),
+    [
+        (900, 200, "JPEG", "/a-small.jpg"),
+        (900, 200, "PNG", "/a-small.jpg"),
+        (450, 200, "JPEG", "/a.jpg"),
+        (900, 100, "JPEG", "/a.jpg"),
+    ],
+)
+def test_an_original_over_the_limit_gives_way_to_a_good_copy(
+    serve, crawl, store, original_px, shown_px, format, taken
+):
+    site = serve(
+        {
+            "/": f"<a href=/a.jpg><img src=/a-small.jpg width={shown_px}></a>",
+            "/a.jpg": photo("a", (original_px, 300), format) + bytes(300_000),
+            "/a-small.jpg": photo("a", (shown_px, 60)),
+        }
+    )
+    for _ in range(2):
+        summary = crawl(site, max_size=500)
+        assert (summary.pictures, summary.gone, summary.skipped, summary.failed) == (1, 0, {}, {})
+        assert seen(store).keys() == {taken}
+
+    site.routes["/a-small.jpg"] = None
+    crawl(site, max_size=500)
+    assert seen(store).keys() == {"/a.jpg"}
 
 
 def test_bytes_decide_what_a_file_is(serve, crawl, store):

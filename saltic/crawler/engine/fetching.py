@@ -83,7 +83,12 @@ class Fetcher:
     ) -> _Known:
         rules: Rules | PictureError = Rules()
         try:
-            ask = Ask(f"{origin}/robots.txt", named_host=named_host, robots_txt=True)
+            ask = Ask(
+                f"{origin}/robots.txt",
+                named_host=named_host,
+                robots_txt=True,
+                enough_bytes=robots.MAX_BYTES,
+            )
             rules = Rules.parse((await self.fetch(ask)).body)
         except Skipped:
             pass  # it redirects out of bounds, or the request that waits will be refused as well

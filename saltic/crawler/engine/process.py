@@ -9,15 +9,14 @@ import pickle
 import resource
 import sys
 import threading
-import traceback
 
 import uvloop
 
 from saltic.crawler.engine import spider
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.harvest.reading import Reader
-from saltic.errors import SalticError
 from saltic.index.store import Store
+from saltic.jobs import children
 from saltic.jobs.keeping import Keeper
 from saltic.jobs.workers import Workers
 
@@ -27,20 +26,13 @@ _ALLOCATIONS_PER_COLLECTION = 20_000  # Python's 700 suits programs with fewer o
 
 
 def main() -> None:
-    report = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land in the report
+    report = children.pipe_to_parent()
     try:
         plan = pickle.load(sys.stdin.buffer)
     except EOFError:
         os._exit(0)  # started early, for a crawl that did not come about
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    error: Exception | None = None
-    try:
-        _crawl(plan)
-    except SalticError as caught:
-        error = caught
-    except Exception:
-        error = RuntimeError(f"in the crawl's process:\n{traceback.format_exc()}")
+    _, error = children.attempt(_crawl, plan, where="the crawl's process")
     pickle.dump(error, report)
     report.flush()
     os._exit(0)

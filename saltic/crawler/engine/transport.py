@@ -19,7 +19,7 @@ from scrapy.http import Request, Response
 
 from saltic.crawler import reasons
 from saltic.crawler.harvest.visits import Ask
-from saltic.crawler.policies import addresses, robots
+from saltic.crawler.policies import addresses
 from saltic.crawler.reasons import Failed, Skipped
 from saltic.imaging import limits, sniff
 
@@ -99,11 +99,9 @@ class Transport:
     async def _body(
         self, answer: aiohttp.ClientResponse, ask: Ask, deadline: asyncio.Timeout
     ) -> bytes:
-        enough, max_bytes = None, self._max_bytes
+        enough, max_bytes = ask.enough_bytes, self._max_bytes
         if answer.status >= 300:
             enough = _MAX_ERROR_BYTES
-        elif ask.robots_txt:
-            enough = robots.MAX_BYTES
         elif ask.document and not answer.content_type.startswith("image/"):
             max_bytes = min(max_bytes, MAX_DOCUMENT_BYTES)
         too_large = Failed(limits.TOO_LARGE, f"over {max_bytes / 1e6:,.0f} MB")

@@ -15,6 +15,8 @@ class Picture:
     urls: tuple[str, ...]
     """Best first; the rest are fallbacks. Each is an http, https or data URL."""
     context: Context
+    access_copy: str = ""
+    """One of `urls`, to go first if the best, whose size is unknown, proves over the limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,6 @@ class Document:
     pictures: tuple[Picture, ...] = ()
     links: tuple[Link, ...] = ()
     title: str = ""
-    canonical: str = ""
     meta_robots: frozenset[str] = frozenset()
     """The directives of meta tags addressed to every robot or to Saltic, in lower case."""
     script_shell: bool = False

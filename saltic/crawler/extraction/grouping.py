@@ -128,7 +128,8 @@ def _is_tracking_pixel(offer: Offer) -> bool:
         return False
     if any(name.endswith(("-src", "srcset", "original")) for name in image.attributes):
         return False
-    if _HIDDEN.search(image.get("style")) and not names_picture(offer.candidates[0].url):
+    is_described = image.get("alt") or names_picture(offer.candidates[0].url)
+    if _HIDDEN.search(image.get("style")) and not is_described:  # else it is a slide in waiting
         return True
     tiny = set(_STYLED_TINY.findall(image.get("style")))
     for side in ("width", "height"):

@@ -12,7 +12,7 @@ from saltic.crawler.extraction.markup import Element, Markup, parse, plain, tidy
 from saltic.crawler.extraction.offers import Offer
 from saltic.crawler.extraction.references import References
 from saltic.crawler.extraction.rights import credited, reserves_rights, spdx
-from saltic.crawler.extraction.sizes import best_first
+from saltic.crawler.extraction.sizes import access_copy, best_first
 from saltic.crawler.extraction.surroundings import Surrounding, Surroundings
 from saltic.crawler.extraction.urls import is_data
 from saltic.records import Context
@@ -37,13 +37,13 @@ def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = Tr
     groups = group(references.offers.found)
     contexts = _Describer(markup, references, groups.pictures, url).contexts()
     pictures = [
-        Picture(best_first(candidates_of(offers), max_size_px), context)
+        _picture(offers, context, max_size_px)
         for offers, context in zip(groups.pictures, contexts, strict=True)
     ]
     for frame in references.inline_frames if with_frames else ():
         framed = read_page(frame, references.base, max_size_px, with_frames=False).pictures
         pictures += [
-            Picture(each.urls, replace(each.context, page_url=url, page_title=references.title))
+            replace(each, context=replace(each.context, page_url=url, page_title=references.title))
             for each in framed
         ]
     is_empty = len(markup.text) < SHELL_TEXT_CHARS and not any(
@@ -55,12 +55,17 @@ def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = Tr
         tuple(pictures),
         tuple(references.links.values()),
         references.title,
-        references.canonical,
         frozenset(references.robots),
         script_shell=references.has_scripts and is_empty and not (leads_on and markup.text),
         placeholders=groups.placeholders + references.offers.stand_ins,
         tracking_pixels=groups.tracking_pixels,
     )
+
+
+def _picture(offers: list[Offer], context: Context, max_size_px: int) -> Picture:
+    candidates = candidates_of(offers)
+    urls = best_first(candidates, max_size_px)
+    return Picture(urls, context, access_copy(candidates, urls[0], max_size_px))
 
 
 class _Describer:

@@ -42,7 +42,7 @@ class References:
         self.base = base if base and not is_data(base) else url
         self.offers = Offers(self.base, max_size_px)
         self.links: dict[str, Link] = {}
-        self.title = self.canonical = self.author = ""
+        self.title = self.author = ""
         self.robots: set[str] = set()
         self.licenses: list[tuple[Element, str]] = []
         """Each element that states a licence, with its SPDX identifier."""
@@ -131,8 +131,6 @@ class References:
             self.offers.add_icon(link, url)
         elif "license" in rel or link.get("itemprop") == "license":
             self._license(link, url)
-        elif "canonical" in rel:
-            self.canonical = url
         elif "sitemap" in rel:
             self._follow(url, "sitemap")
         elif "iiif.io" in link.get("type") or any("iiif" in each for each in rel):

@@ -12,6 +12,7 @@ DEFAULT_MAX_SIZE_PX = 2560
 MAX_CANDIDATES = 24
 """Next.js, the most lavish, offers 16 sizes."""
 
+_ACCESS_SHARE = 1 / 3  # of the limit: about 850 px, where a thumbnail ends and a picture begins
 _MASTER_SUFFIXES = ("tif", "tiff", "jp2")
 
 
@@ -44,7 +45,7 @@ def best_first(candidates: Sequence[Candidate], max_size_px: int) -> tuple[str, 
     largest = max(sizes.values(), default=0)
     full = {each.url for each in candidates if each.full}
     originals = {each.url for each in candidates if each.full and not each.size_px}
-    has_access_copy = len(full) > 1 or largest >= max_size_px / 3
+    has_access_copy = len(full) > 1 or largest >= max_size_px * _ACCESS_SHARE
 
     def rank(each: Candidate) -> tuple[_Tier, float, float]:
         size_px = sizes.get(each.url, 0)
@@ -63,6 +64,13 @@ def best_first(candidates: Sequence[Candidate], max_size_px: int) -> tuple[str, 
     if candidates[0].url not in ranked:
         ranked[-1] = candidates[0].url
     return tuple(ranked)
+
+
+def access_copy(candidates: Sequence[Candidate], best: str, max_size_px: int) -> str:
+    """A good size to take instead of `best`, if that is of unknown size and proves too large."""
+    sizes = _sizes_px(candidates)
+    good = [url for url, px in sizes.items() if max_size_px * _ACCESS_SHARE <= px <= max_size_px]
+    return "" if best in sizes else max(good, key=sizes.__getitem__, default="")
 
 
 def _sizes_px(candidates: Sequence[Candidate]) -> dict[str, float]:

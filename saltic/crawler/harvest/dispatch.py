@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from saltic.crawler.harvest.documents import visit_document
-from saltic.crawler.harvest.pictures import measure, visit_picture
+from saltic.crawler.harvest.pictures import measure, measure_side, visit_picture
 from saltic.crawler.harvest.tools import Tools
 from saltic.crawler.harvest.visits import Visit
 from saltic.index.catalog.answers import Answer
@@ -126,4 +126,6 @@ class Dispatcher:
             return [await visit_picture(self._tools, task, previous)]
         if task.kind == "size":
             return [await measure(self._tools, task)]
+        if task.kind == "side":
+            return [await measure_side(self._tools, task)]
         return await visit_document(self._tools, task, previous)

@@ -147,7 +147,14 @@ def _naming(
         linked = links_to_it and not nofollow
         visit.mentions.append(
             Mention(
-                picture.urls, picture.context, task.site, task.home, task.depth, task.trail, linked
+                picture.urls,
+                picture.context,
+                task.site,
+                task.home,
+                task.depth,
+                task.trail,
+                linked,
+                picture.access_copy,
             )
         )
     visit.answer = replace(

@@ -1,6 +1,7 @@
 """Visiting a picture's URL."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from saltic.crawler import reasons
@@ -17,6 +18,7 @@ from saltic.index.catalog.frontier import Result, Task
 
 # No WebP or AVIF by name: servers that negotiate would send a conversion, not the original.
 _ACCEPT = "image/*,*/*;q=0.8"
+_START_BYTES = 128_000  # room for the EXIF, XMP and colour profile that come before a JPEG's size
 
 
 async def visit_picture(tools: Tools, task: Task, previous: Answer | None) -> Visit:
@@ -62,13 +64,30 @@ async def take_picture(tools: Tools, task: Task, previous: Answer | None, reply:
 
 async def measure(tools: Tools, task: Task) -> Visit:
     """Ask how large the file is that a page embeds, where a better one is fetched instead."""
+    return Visit(task, Result("done", number=await _length(tools, task)))
+
+
+async def measure_side(tools: Tools, task: Task) -> Visit:
+    """Read an original's longer side from its first bytes, unless it is too light to matter."""
+
+    async def start(url: str) -> Mapping[str, str]:
+        return {"Range": f"bytes=0-{_START_BYTES - 1}", "Accept-Encoding": "identity"}
+
+    length, side_px = await _length(tools, task), None
+    if length is None or length > 2 * _START_BYTES:
+        ask = Ask(task.url, _ACCEPT, task.referrer, hop_headers=start, enough_bytes=_START_BYTES)
+        with suppress(PictureError):
+            side_px = await tools.pool.side_px((await tools.web.fetch(ask)).body[:_START_BYTES])
+    return Visit(task, Result("done", number=side_px))
+
+
+async def _length(tools: Tools, task: Task) -> int | None:
     try:
         reply = await tools.web.fetch(Ask(task.url, _ACCEPT, task.referrer, "HEAD"))
     except PictureError:
-        return Visit(task, Result("done"))
+        return None
     length = reply.headers.get("content-length", "")
-    size = int(length) if length.isdecimal() and len(length) < 16 else None
-    return Visit(task, Result("done", number=size))
+    return int(length) if length.isdecimal() and len(length) < 16 else None
 
 
 def outcome(error: PictureError) -> Result:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from saltic.crawler.harvest.reading import Body, Item, Outcome
+from saltic.crawler.harvest.reading import Body, Item, Outcome, Start
 from saltic.errors import CollectionError, PictureError
 from saltic.jobs.keeping import Kept
 from saltic.jobs.workers import Workers
@@ -61,7 +61,12 @@ class Pool:
         assert isinstance(findings, bytes)
         return findings
 
-    async def _run(self, item: Item, size: int) -> Kept | bytes:
+    async def side_px(self, start: bytes) -> int:
+        side_px = await self._run(Start(start), len(start))
+        assert isinstance(side_px, int)
+        return side_px
+
+    async def _run(self, item: Item, size: int) -> Kept | bytes | int:
         waiting = _Waiting(item, size, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
         self._backlog_bytes += size

@@ -12,6 +12,7 @@ from saltic.crawler import reasons
 from saltic.crawler.extraction import Document, Picture, extract, urls
 from saltic.errors import InputError, PictureError
 from saltic.imaging import limits, sniff
+from saltic.imaging.opening import opened
 from saltic.jobs.keeping import Keeper, Kept
 from saltic.records import Context
 
@@ -29,11 +30,18 @@ class Body:
     loaded: tuple[str, ...]
 
 
-Item: TypeAlias = bytes | Body
+@dataclass(frozen=True, slots=True)
+class Start:
+    """The first bytes of a picture, to tell its size from."""
+
+    data: bytes
+
+
+Item: TypeAlias = bytes | Body | Start
 """Plain bytes are meant to be a picture."""
 
-Outcome: TypeAlias = Kept | bytes | PictureError
-"""A picture that was kept, a document's packed findings, or why there is neither."""
+Outcome: TypeAlias = Kept | bytes | int | PictureError
+"""A picture that was kept, a document's packed findings, a longer side, or why there is none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +56,9 @@ class Reader:
 
     def _outcome(self, item: Item) -> Outcome:
         try:
+            if isinstance(item, Start):
+                with opened(item.data) as (_, source):
+                    return max(source.size)
             return self.keep(item) if isinstance(item, bytes) else self._findings(item)
         except PictureError as error:
             return error

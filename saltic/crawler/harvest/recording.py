@@ -35,7 +35,7 @@ def record(tx: Transaction, plan: Plan, files: Files, visits: Sequence[Visit]) -
     _remember(tx, plan, visits)
     frontier.put(tx, plan.crawl_id, ((visit.task, visit.result) for visit in visits))
     settlement.lanes |= offer(tx, plan.crawl_id, links)
-    fetched = (visit.task.key for visit in visits if visit.task.kind in ("picture", "size"))
+    fetched = (visit.task.key for visit in visits if visit.task.kind in frontier.PICTURE_KINDS)
     settlement.settle([*mentions.take(tx, plan.crawl_id, fetched), *named])
     crawls.count_up(tx, plan.crawl_id, +settlement.tallies)
     return settlement.lanes
@@ -124,5 +124,5 @@ def _remember(tx: Transaction, plan: Plan, visits: Sequence[Visit]) -> None:
     answers.put(tx, {key(visit): visit.answer for visit in visits if visit.answer})
     missing = (v for v in visits if v.previous and v.result.reason in reasons.MISSING)
     answers.delete(tx, map(key, missing))
-    had = (v for v in visits if v.result.state == "done" and v.task.kind != "size")
+    had = (v for v in visits if v.result.state == "done" and v.task.kind not in ("size", "side"))
     failures.clear(tx, (visit.task.url for visit in had))

@@ -80,6 +80,10 @@ class Settlement:
     def _advance(self, mention: Mention, result: Result) -> Mention | None:
         """The mention's next step, now that what it waited for is known."""
         url, kind = _wanted(mention)
+        if kind == "side":
+            too_large = (result.number or 0) > self.plan.options.max_size
+            urls = (mention.access_copy, *mention.urls) if too_large else mention.urls
+            return replace(mention, urls=tuple(dict.fromkeys(urls)), access_copy="")
         if kind == "size":
             context = replace(mention.context, embedded_bytes=result.number)
             return replace(mention, context=context, measured=True)
@@ -122,6 +126,8 @@ class Settlement:
 
 def _wanted(mention: Mention) -> tuple[str, Kind]:
     """What a mention needs next."""
+    if mention.access_copy and mention.urls[0].startswith("http"):
+        return mention.urls[0], "side"
     embedded = mention.context.embedded_url
     if not mention.measured and embedded.startswith("http") and embedded != mention.urls[0]:
         return embedded, "size"

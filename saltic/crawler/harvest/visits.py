@@ -30,6 +30,8 @@ class Ask:
     document: bool = False
     """A page or the like is hoped for, so a film or an archive is not worth its bytes."""
     robots_txt: bool = False
+    enough_bytes: int = 0
+    """If set, the download ends once it has this many."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,15 +12,18 @@ from saltic.index.catalog import crawls, sightings
 from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, upsert
 
 Kind: TypeAlias = Literal[
-    "seed", "page", "stylesheet", "sitemap", "manifest", "entries", "picture", "size"
+    "seed", "page", "stylesheet", "sitemap", "manifest", "entries", "picture", "size", "side"
 ]
-"""What a URL is wanted for. "entries" are a sitemap's pictures, and "size" a file's length."""
+"""What a URL is wanted for. "entries" are a sitemap's pictures, "size" a file's length, and "side"
+the longer side of a picture."""
 
 State: TypeAlias = Literal["pending", "parked", "done", "skipped", "failed"]
 """A parked URL was not tried, and is pending again if a better link to it turns up."""
 
 PICTURE_RANK = 0
-_OWN_KEYS = ("picture", "size", "entries")
+PICTURE_KINDS = ("picture", "size", "side")
+"""What mentions wait for."""
+_OWN_KEYS = (*PICTURE_KINDS, "entries")
 
 table = sa.Table(
     "frontier",
@@ -73,7 +76,7 @@ class Result:
     reason: str = ""
     detail: str = ""
     number: int | None = None
-    """A picture's row among the images, or a size in bytes."""
+    """A picture's row among the images, a size in bytes, or a side in pixels."""
 
 
 PENDING = Result("pending")

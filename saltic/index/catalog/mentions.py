@@ -38,6 +38,8 @@ class Mention:
     depth: int = 0
     trail: tuple[int, ...] = ()
     linked: bool = False
+    access_copy: str = ""
+    """Set until it is known whether the first URL's picture is over the size limit."""
     tried: int = 0
     measured: bool = False
     """Whether the size of the file that the page embeds has been asked for."""

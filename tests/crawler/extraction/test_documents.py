@@ -26,7 +26,6 @@ def test_links(page):
         <meta http-equiv=Refresh content="0; URL='/moved'"><a href=/a#one></a><a href=/a#two></a>
         <a href=/ad rel='NOFOLLOW noopener'></a><a href=mailto:a@b.test></a><a href=/b.pdf></a>
         <iframe src=about:blank data-src=/frame></iframe>""")
-    assert found.canonical == f"{SITE}/c"
     assert found.links == (
         Link(f"{SITE}/s.css", "stylesheet", embedded=True),
         Link(f"{SITE}/t.css", "stylesheet", embedded=True),

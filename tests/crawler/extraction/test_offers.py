@@ -144,9 +144,9 @@ def test_placeholders_and_tracking_pixels_are_counted(page):
         <img src='{GIF}' data-src=a.jpg><img src=/img/spacer.gif><img src=loading.gif>
         <img src="data:image/svg+xml,%3Csvg viewBox='0 0 220 280'%3E%3C/svg%3E">
         <img src=//ads.test/p?id=1 width=1 height=1><img src=/t style='width:1px; height:0'>
-        <img src=/watch/1 style='display:none'>
+        <img src=/watch/1 style='display:none'><img src=/slide/2 alt=Pier style='display:none'>
         <img src=loading-dock.jpg><img src=transparent.png>""")
-    assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (3, 4, 3)
+    assert (len(found.pictures), found.placeholders, found.tracking_pixels) == (4, 4, 3)
 
 
 def test_wordpress(files):
