@@ -1,8 +1,8 @@
 """Starting a crawl's process. It waits for a plan, and ends when its stdin closes."""
 
-import os
 import subprocess
-import sys
+
+from saltic.jobs import children
 
 # Importing makes much that lasts and little garbage, so collecting waits until the crawl starts.
 _PROGRAM = "import gc; gc.disable(); from saltic.crawler.engine.process import main; main()"
@@ -28,10 +28,4 @@ def engine() -> subprocess.Popen[bytes]:
 
 
 def _launch() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _PROGRAM],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | _THREADS | _KEEP_MEMORY | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        process_group=0,  # Ctrl-C is the parent's to act on
-    )
+    return children.launch(_PROGRAM, _THREADS | _KEEP_MEMORY)

@@ -8,10 +8,8 @@ pipe closes.
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +17,7 @@ from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar
 
 from saltic.errors import PictureError, SalticError
+from saltic.jobs import children
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -103,13 +102,7 @@ class _Died(Exception):
 
 class _Process:
     def __init__(self, job: bytes) -> None:
-        self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as workers; workers.serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            process_group=0,  # Ctrl-C is the parent's to act on
-        )
+        self._popen = children.launch(f"from {__name__} import serve; serve()", _ONE_THREAD)
         self._unsent = job
 
     def call(self, item: object) -> Any:
@@ -136,25 +129,15 @@ class _Process:
         return self._popen.wait()
 
 
-def _answer(job: Callable[[Any], object], item: object) -> tuple[object, Exception | None]:
-    try:
-        return job(item), None
-    except SalticError as error:
-        return None, error
-    except Exception:
-        return None, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")
-
-
 def serve() -> None:
     """The life of a worker process: read the job, then answer items until the pipe closes."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the answers
+    answers = children.pipe_to_parent()
     try:
         job = pickle.load(sys.stdin.buffer)
         while True:
             item = pickle.load(sys.stdin.buffer)
             signal.alarm(TASK_TIMEOUT_S)
-            answer = _answer(job, item)
+            answer = children.attempt(job, item, where="a worker process")
             signal.alarm(0)
             pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()

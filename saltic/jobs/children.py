@@ -1,0 +1,40 @@
+"""Child Pythons that talk to their parent in pickles, over stdin and stdout."""
+
+import os
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from typing import BinaryIO
+
+from saltic.errors import SalticError
+
+
+def launch(program: str, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """Run source code that imports what this process would, with more in its environment."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, **variables, "PYTHONPATH": os.pathsep.join(sys.path)},
+        process_group=0,  # Ctrl-C is the parent's to act on
+    )
+
+
+def pipe_to_parent() -> BinaryIO:
+    """Take stdout over, so that whatever a library prints goes to stderr instead."""
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return pipe
+
+
+def attempt(
+    work: Callable[..., object], *arguments: object, where: str
+) -> tuple[object, Exception | None]:
+    """The result, or an error for the parent to raise. Pickling would lose a bug's traceback."""
+    try:
+        return work(*arguments), None
+    except SalticError as error:
+        return None, error
+    except Exception:
+        return None, RuntimeError(f"in {where}:\n{traceback.format_exc()}")
