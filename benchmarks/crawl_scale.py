@@ -18,6 +18,7 @@ from pathlib import Path
 from benchmarks.crawl import camera_photos, saltic_command
 from benchmarks.crawl_site import PER_PAGE, build_gallery, served
 from tests.loopback import photo
+from tests.processes import children
 
 
 def memory_mb(pid):
@@ -25,9 +26,8 @@ def memory_mb(pid):
     with suppress(OSError):
         status = Path(f"/proc/{pid}/status").read_text()
         yield int((status.partition("RssAnon:")[2] or "0").split()[0]) / 1000
-        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in listing.read_text().split():
-                yield from memory_mb(child)
+        for child in children(pid):
+            yield from memory_mb(child)
 
 
 def measure(photos, count, per_page, annotators):

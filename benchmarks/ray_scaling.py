@@ -20,6 +20,7 @@ from saltic import Collection
 from saltic.distributed import Cluster
 from saltic.jobs.workers import Workers
 from tests.cluster import servers
+from tests.processes import children
 
 PICTURES = 400
 STEADY = slice(96, 384)
@@ -38,7 +39,7 @@ def cpu_s(pid):
     """The CPU time of a process and of all that it has started, living or not."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     own_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own_s + sum(map(cpu_s, servers.children(pid)))
+    return own_s + sum(map(cpu_s, children(pid)))
 
 
 class Timed:

@@ -15,6 +15,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from tests.processes import wait_until
+
 LOOPBACK = "127.0.0.1"
 PASSWORD = "pg/pa55@w0rd"
 KEY, SECRET = "DUMMYKEYID", "s3/dummy+5ecret"
@@ -26,7 +28,6 @@ RAY_ENVIRONMENT = {
     "RAY_AUTH_TOKEN": secrets.token_hex(),  # or Ray would leave one in the home folder
 }
 ROOT = Path(__file__).parents[2]
-_STARTUP_S = 120
 
 
 def program(name):
@@ -43,23 +44,6 @@ def free_ports(count):
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
         return [each.getsockname()[1] for each in sockets]
-
-
-def children(pid):
-    found = []
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):  # the thread has just ended
-            found += map(int, path.read_text().split())
-    return found
-
-
-def wait_until(condition, timeout_s=_STARTUP_S):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {timeout_s} s for {condition}")
-        time.sleep(0.05)
-    return result
 
 
 class _Server:

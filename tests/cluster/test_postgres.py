@@ -12,7 +12,8 @@ from saltic.index import outages
 from saltic.index.catalog import changes, images, receipts, sightings
 from saltic.index.outages import OutageError, patiently
 from saltic.records import Image
-from tests.cluster.servers import PASSWORD, free_ports, wait_until
+from tests.cluster.servers import PASSWORD, free_ports
+from tests.processes import wait_until
 from tests.shelf import seen
 
 pytestmark = pytest.mark.cluster

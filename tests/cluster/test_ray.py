@@ -22,8 +22,8 @@ from saltic.index.catalog import annotations, crawls, failures, images, sighting
 from saltic.jobs.examining import Examiner, Task
 from saltic.records import Annotation, Label
 from tests.cluster import servers
-from tests.cluster.servers import wait_until
 from tests.loopback import Site, photo
+from tests.processes import descendants, wait_until
 
 pytestmark = pytest.mark.cluster
 
@@ -72,18 +72,18 @@ def command(*words):
     )
 
 
-def descendants(pid):
+def command_lines(pid):
     """The command line of each process that `pid` has started, however indirectly."""
     found = {}
-    for child in servers.children(pid):
+    for child in descendants(pid):
         with suppress(OSError):
-            found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
+            found[child] = Path(f"/proc/{child}/cmdline").read_bytes()
     return found
 
 
 def kill_a_worker(nodes, task):
     def busy():
-        lines = descendants(nodes.process.pid).items()
+        lines = command_lines(nodes.process.pid).items()
         return [pid for pid, line in lines if line.startswith(f"ray::{task}".encode())]
 
     os.kill(wait_until(busy)[0], signal.SIGKILL)
@@ -236,7 +236,7 @@ def test_a_crawl_outlasts_a_worker_and_both_servers(nodes, remote, postgres, sea
     lines = []
 
     def look_and_kill():
-        lines.extend(descendants(os.getpid()).values())
+        lines.extend(command_lines(os.getpid()).values())
         kill_a_worker(nodes, "crawl_site")
 
     mishaps = {15: look_and_kill, 35: postgres.restart, 55: seaweed.restart}
@@ -276,7 +276,7 @@ def test_a_crawl_continues_after_ctrl_c_after_a_kill_and_after_losing_a_machine(
         return process.communicate()[1]
 
     def crawling():
-        return any(b"crawler.engine" in line for line in descendants(nodes.process.pid).values())
+        return any(b"crawler.engine" in line for line in command_lines(nodes.process.pid).values())
 
     with Site() as host, gallery("a", host, 24) as site:
         words = ["crawl", site.url, "--ray", nodes.address, "--annotators", "none"]
@@ -318,7 +318,7 @@ def test_a_head_that_is_down_gets_one_line(collection, saltic):
 
 
 def test_the_servers_listen_on_loopback_alone(nodes, postgres, seaweed):
-    pids = descendants(os.getpid())
+    pids = command_lines(os.getpid())
     ours = set()
     for path in (path for pid in pids for path in Path(f"/proc/{pid}/fd").glob("*")):
         with suppress(OSError):

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from saltic.distributed.timetable import SharedTimetable
-from tests.cluster.servers import wait_until
+from tests.processes import wait_until
 
 pytestmark = pytest.mark.cluster
 

@@ -16,6 +16,7 @@ from saltic.crawler import history, running
 from saltic.index.store import Store
 from tests.crawler.harvested import everything, failed, imgs, links
 from tests.loopback import Answer, photo
+from tests.processes import descendants, wait_until
 
 KILLS = int(os.environ.get("CRAWL_KILLS", 3))
 SCRIPT = """
@@ -48,21 +49,6 @@ def contents(store):
     return sightings, files, failed(store), history.crawls(store)[0].sites
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def descendants(pid):
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(FileNotFoundError):
-            for child in listing.read_text().split():
-                yield child
-                yield from descendants(child)
-
-
 def is_running(pid):
     with suppress(FileNotFoundError, ProcessLookupError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
@@ -77,9 +63,9 @@ def test_kills_at_random_moments_end_in_the_same_collection(serve, crawl, store,
         for _ in range(KILLS):
             moment = len(site.asked) + chance.randint(3, requests // KILLS)
             with subprocess.Popen(command) as process:
-                wait_until(lambda: len(site.asked) >= moment)  # noqa: B023
+                wait_until(lambda: len(site.asked) >= moment, every_s=0.005)  # noqa: B023
                 time.sleep(chance.random() / 100)
-                children = list(descendants(process.pid))
+                children = descendants(process.pid)
                 process.kill()
             wait_until(lambda: not any(map(is_running, children)))  # noqa: B023
             assert [each.state for each in history.crawls(killed)] == ["killed"]
