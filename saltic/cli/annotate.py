@@ -9,16 +9,12 @@ from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say, say_table
 
-ray = click.option(
-    "--ray", metavar="ADDRESS", help="Work on a Ray cluster: its head's HOST:PORT, or auto."
-)
-
 
 @click.command("annotate")
 @options.collection
 @options.annotators
 @click.option("--retry", is_flag=True, help="Try again the pictures that an annotator failed on.")
-@ray
+@options.ray
 def command(folder: Path, annotators: str | None, retry: bool, ray: str | None) -> None:
     """Label the pictures that are still waiting for an annotator.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from saltic.cli import annotate, serve
+from saltic.cli import serve
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
@@ -57,7 +57,7 @@ cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Lik
 @cookie
 @click.option("--serve", "serving", is_flag=True, help="Serve the collection, during and after.")
 @serve.port
-@annotate.ray
+@options.ray
 @options.as_json
 def command(
     urls: tuple[str, ...],

@@ -18,7 +18,6 @@ class Admission:
     """The row of each image that is now stored, by id."""
     new: frozenset[str]
     blocked: frozenset[str]
-    new_sightings: int
 
 
 def admit(
@@ -35,4 +34,5 @@ def admit(
     new = images.add(tx, {kept.image: kept.fingerprint for kept, _ in batch})
     rows = new | images.rows_of(tx, {kept.image.id for kept, _ in batch} - new.keys())
     placed = [(rows[kept.image.id], sighting) for kept, seen in batch for sighting in seen]
-    return Admission(rows, frozenset(new), frozenset(blocked), sightings.record(tx, placed))
+    sightings.record(tx, placed)
+    return Admission(rows, frozenset(new), frozenset(blocked))

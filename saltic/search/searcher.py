@@ -16,9 +16,9 @@ from saltic.search.scope import Match, Scope
 from saltic.search.selection import Selection
 
 DEFAULT_FACET_LIMIT = 20
+ALL_FACET_VALUES = 100_000
 
 _SELECTIONS_KEPT = 12  # enough for several people who are paging
-_ALL_VALUES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +111,7 @@ class Searcher:
         if len(typed) > syntax.MAX_CHARACTERS:
             return []
         scope = self.scope()
-        everything = self._selection(scope, _Key(And())).facets(_ALL_VALUES)
+        everything = self._selection(scope, _Key(And())).facets(ALL_FACET_VALUES)
         return suggestions.complete(scope, typed, everything, limit)
 
     def scope(self) -> Scope:

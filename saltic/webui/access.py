@@ -67,3 +67,6 @@ def _is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+LOCAL = Access()

@@ -7,14 +7,12 @@ from flask import Flask
 
 from saltic.collection import Collection
 from saltic.webui import api, files, guard, pages, problems, signing_in
-from saltic.webui.access import Access
+from saltic.webui.access import LOCAL, Access
 from saltic.webui.arguments import MAX_BODY_BYTES, Number
 from saltic.webui.site import Site
 
-_LOCAL = Access()
 
-
-def create_app(collection: Collection, access: Access = _LOCAL) -> Flask:
+def create_app(collection: Collection, access: Access = LOCAL) -> Flask:
     """A WSGI application for one process, since it keeps its jobs and uploads in memory."""
     app = Flask("saltic.webui", static_url_path=f"/static/{_edition()}")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, SEND_FILE_MAX_AGE_DEFAULT=files.YEAR_S)

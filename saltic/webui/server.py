@@ -15,20 +15,19 @@ from waitress.server import create_server
 
 from saltic.collection import Collection
 from saltic.errors import InputError
-from saltic.webui.access import Access
+from saltic.webui.access import LOCAL, Access
 from saltic.webui.app import create_app
 from saltic.webui.examples import MAX_UPLOAD_BYTES
 from saltic.webui.site import site_of
 
 _THREADS = 12  # a browser asks for six thumbnails at once, and each export holds one thread
 _CONNECTIONS = 500
-_LOCAL = Access()
 
 
 class Server:
     """Making one takes the port, so that a busy port is reported before any long work starts."""
 
-    def __init__(self, port: int, access: Access = _LOCAL) -> None:
+    def __init__(self, port: int, access: Access = LOCAL) -> None:
         self._access = access
         self._socket = _bind(access.host, port)
         host = f"[{access.host}]" if ":" in access.host else access.host

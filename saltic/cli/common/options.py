@@ -19,8 +19,8 @@ collection = click.option(
 annotators = click.option(
     "--annotators",
     metavar="LIST",
-    help="A comma list of blobs, blobs-1996, embedding and taught names, or none.  "
-    "[default: blobs, embedding and all that are taught]",
+    help="A comma list of names, such as blobs, blobs-1996, embedding and taught ones, or none.  "
+    "[default: all but blobs-1996]",
 )
 min_size = click.option(
     "--min-size",
@@ -29,6 +29,9 @@ min_size = click.option(
     default=50,
     show_default=True,
     help="Skip pictures with a side shorter than this.",
+)
+ray = click.option(
+    "--ray", metavar="ADDRESS", help="Work on a Ray cluster: its head's HOST:PORT, or auto."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 weak = click.option("--weak", is_flag=True, help="Go on below the cut-off, with weak matches.")

@@ -65,8 +65,8 @@ def key(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> int:
-    """Store sightings, each with its image's row, and return how many were new.
+def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> None:
+    """Store sightings, each with its image's row.
 
     One that is already known widens its dates, and the later of the two gives the text, in
     whichever order they arrive.
@@ -92,7 +92,6 @@ def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> int:
     upsert(tx, table, [rows.pop(identity) | {"row": row} for identity, row in known.items()])
     insert(tx, table, list(rows.values()))
     changes.log(tx, Part.PICTURE, (image_row for image_row, _ in seen))
-    return len(rows)
 
 
 def mark_url_gone(tx: Transaction, url: str, but_image_row: int | None = None) -> set[int]:

@@ -12,6 +12,7 @@ from saltic.errors import NotFoundError
 from saltic.search.covers import covers
 from saltic.search.fields import FIELDS
 from saltic.search.results import FacetValue, Results
+from saltic.search.searcher import ALL_FACET_VALUES
 from saltic.webui.api import correcting
 from saltic.webui.api.status import status
 from saltic.webui.arguments import Asked
@@ -24,7 +25,6 @@ SITES = 8
 OWN_CATEGORY = "your own"
 REGIONS_CATEGORY = "regions"
 
-_ALL_VALUES = 100_000
 _MAX_COVER_SHARE = 0.6  # a label that nearly everything has, like "photo", tells nothing
 
 blueprint = Blueprint("browsing", __name__)
@@ -93,7 +93,7 @@ def _is_crawling() -> bool:
 
 @per_snapshot
 def _everything() -> Results:
-    return site.searcher.search(sort="newest", limit=NEWEST, facet_limit=_ALL_VALUES)
+    return site.searcher.search(sort="newest", limit=NEWEST, facet_limit=ALL_FACET_VALUES)
 
 
 def _telling(labels: Sequence[FacetValue]) -> list[FacetValue]:
