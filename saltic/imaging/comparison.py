@@ -52,11 +52,15 @@ class Sample:
     paletted: bool
 
     @classmethod
-    def of(cls, data: bytes, size: Size) -> Self:
+    def of(cls, data: bytes, size: Size, shares: tuple[float, float] = (1, 1)) -> Self:
+        """`shares` of the width and the height are taken, from the middle."""
         with opened(data) as (_, source):
             paletted = source.picture.mode == "P"
-            picture, extent = source.sketch(_HEADROOM * max(size) / max(source.size))
-        picture = picture.resize(size, Image.Resampling.BILINEAR, (0, 0, *extent))
+            scale = _HEADROOM * max(size) / max(source.size) / min(shares)
+            picture, (width, height) = source.sketch(scale)
+        left, top = width * (1 - shares[0]) / 2, height * (1 - shares[1]) / 2
+        box = left, top, width - left, height - top
+        picture = picture.resize(size, Image.Resampling.BILINEAR, box)
         planes = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2YCrCb)
         means, spreads = cv2.meanStdDev(planes)
         gray = planes[..., 0].astype(np.float32)

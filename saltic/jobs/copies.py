@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from saltic.errors import PictureError
 from saltic.imaging.fingerprints import Fingerprints
 from saltic.imaging.source import Size
-from saltic.index.catalog import copies
+from saltic.index.catalog import copies, thumbnails
 from saltic.index.catalog.copies import Entry, Link
 from saltic.index.files import Files, Kind
 from saltic.index.store import Store
@@ -28,6 +28,9 @@ _MAX_OFFERS = 16
 # Of about 100 kB each for thumbnails, and up to 2 MB for originals.
 _CACHED_SAMPLES: dict[Kind, int] = {"thumbnails": 512, "originals": 16}
 
+_Shares = tuple[float, float]
+_WHOLE: _Shares = (1, 1)
+
 
 def join_copies(store: Store, progress: Progress = silent) -> int:
     """Compare each image that has not been compared with those before it. Returns how many.
@@ -40,8 +43,32 @@ def join_copies(store: Store, progress: Progress = silent) -> int:
     done = 0
     while done < total and (count := _join_batch(store, judge)):
         done += count
-        progress(Step("finding copies", done, max(done, total)))
+        progress(Step("Finding copies", done, max(done, total)))
     return done
+
+
+def join_thumbnails(store: Store, progress: Progress = silent) -> None:
+    """Join each image that a page shows in place of a larger one, if it is the middle of that one.
+
+    Galleries crop their thumbnails, which no key then proposes. This reads through all sightings,
+    so it follows a harvest instead of keeping up with it.
+    """
+    with store.catalog.reading() as tx:
+        read, last = thumbnails.unread(tx)
+        if last <= read:
+            return
+        pairs = sorted(thumbnails.pairs_after(tx, read))
+        rows = {row for pair in pairs for row in pair}
+        entries = {entry.row: entry for entry in copies.entries(tx, rows)}
+        groups = copies.groups_of(tx, rows)
+    judge, links = _Judge(store.files), []
+    for done, (shown, meant) in enumerate(pairs, 1):
+        lesser, better = entries[shown], entries[meant]
+        if groups[shown] != groups[meant] and _quality(lesser) < _quality(better):
+            links.append(judge.link(lesser, better, cropped=True))
+        progress(Step("Joining thumbnails", done, len(pairs)))
+    with store.catalog.writing() as tx:
+        thumbnails.record(tx, list(filter(None, links)), last)
 
 
 def _join_batch(store: Store, judge: "_Judge") -> int:
@@ -145,9 +172,9 @@ class _Judge:
             for kind, count in _CACHED_SAMPLES.items()
         }
 
-    def link(self, lesser: Entry, better: Entry) -> Link | None:
+    def link(self, lesser: Entry, better: Entry, *, cropped: bool = False) -> Link | None:
         try:
-            difference = self._difference(lesser, better)
+            difference = (self._crop_difference if cropped else self._difference)(lesser, better)
         except (FileNotFoundError, PictureError):
             return None  # It has just been removed, or it is damaged, which `check` reports.
         return Link(lesser.row, better.row, difference) if difference <= 1 else None
@@ -158,20 +185,27 @@ class _Judge:
         rough = self._compare("thumbnails", lesser, better)
         return rough if rough > 1 else self._compare("originals", lesser, better)
 
+    def _crop_difference(self, lesser: Entry, better: Entry) -> float:
+        narrowing = lesser.width * better.height / (lesser.height * better.width)
+        return self._compare(
+            "originals", lesser, better, (min(1, narrowing), min(1, 1 / narrowing))
+        )
+
     def _differ_only_in_tags(self, first: Entry, second: Entry) -> bool:
         read = functools.partial(self._files.read, "thumbnails")
         return first.fingerprint == second.fingerprint and read(first.id) == read(second.id)
 
-    def _compare(self, kind: Kind, lesser: Entry, better: Entry) -> float:
+    def _compare(self, kind: Kind, lesser: Entry, better: Entry, shares: _Shares = _WHOLE) -> float:
         # Imported late: OpenCV takes longer to load than a crawl without copies spends here.
         from saltic.imaging import comparison
 
         smaller, rough = (lesser.width, lesser.height), kind == "thumbnails"
         size = comparison.common_size(smaller, rough=rough)
-        first, second = (self._samplers[kind](entry.id, size) for entry in (lesser, better))
+        sample = self._samplers[kind]
+        first, second = sample(lesser.id, size, _WHOLE), sample(better.id, size, shares)
         return comparison.difference(first, second, smaller, rough=rough)
 
-    def _sample(self, kind: Kind, id_: str, size: Size) -> "Sample":
+    def _sample(self, kind: Kind, id_: str, size: Size, shares: _Shares) -> "Sample":
         from saltic.imaging.comparison import Sample
 
-        return Sample.of(self._files.read(kind, id_), size)
+        return Sample.of(self._files.read(kind, id_), size, shares)

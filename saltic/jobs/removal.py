@@ -8,7 +8,7 @@ from saltic.index.catalog import blocks, captures, copies, images, sightings
 from saltic.index.catalog.blocks import Block
 from saltic.index.catalog.schema import batches
 from saltic.index.store import Store
-from saltic.jobs.copies import join_copies
+from saltic.jobs.copies import join_copies, join_thumbnails
 from saltic.records import Progress, Step, silent
 
 _BATCH_SIZE = 2000
@@ -18,6 +18,7 @@ _MIN_ID_PREFIX = 6
 def plan(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> list[Block]:
     """What removing these images would take, with copies side by side. It removes nothing."""
     join_copies(store)  # A copy that has not been recognized yet would stay behind.
+    join_thumbnails(store)
     now, planned = datetime.now(UTC), []
     with store.catalog.reading() as tx:
         rows = list(images.rows_of(tx, ids).values())

@@ -36,8 +36,10 @@ def following(
     harvested, finished = threading.Event(), threading.Event()
 
     @patiently
-    def tidy(shown: Progress) -> None:
+    def tidy(shown: Progress, *, last: bool = False) -> None:
         copies.join_copies(store, shown)
+        if last:
+            copies.join_thumbnails(store, shown)
         index.catch_up(shown)
 
     def keep_tidy() -> None:
@@ -65,4 +67,4 @@ def following(
         finally:
             finished.set()
     tidied.result()
-    tidy(progress)
+    tidy(progress, last=True)

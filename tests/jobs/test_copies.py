@@ -3,17 +3,18 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from benchmarks.copies import score, take_in
 from benchmarks.copies_samples import card, coin, next_frames
 from saltic.imaging import comparison
-from saltic.index.catalog import changes, images
+from saltic.index.catalog import changes, images, sightings
 from saltic.index.catalog import copies as catalog
 from saltic.index.store import Store
 from saltic.jobs import copies
-from saltic.jobs.copies import join_copies
+from saltic.jobs.copies import join_copies, join_thumbnails
 from tests.imaging.pictures import saved, scene
+from tests.shelf import seen
 
 
 def variants(picture):
@@ -56,6 +57,25 @@ def test_a_copy_in_256_colors(store):
 def test_a_large_photo_and_its_thumbnail(store):
     photo = scene(1, (3001, 1999))
     assert joined(store, [saved(photo.resize((150, 100))), saved(photo)]) == [[0, 1]]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+@pytest.mark.parametrize("size", [(600, 400), (401, 601)])
+def test_a_cropped_thumbnail_joins_the_photo_that_a_page_shows_it_for(store, size, order):
+    photos = [scene(seed, size) for seed in range(3)]
+    covers = [ImageOps.fit(photo, (120, 120)) for photo in (photos[0], scene(9), photos[2])]
+    rows = take_in(store, map(saved, photos + covers))
+    join_copies(store)
+    large, small = (f"https://example.org/{folder}/{{}}.jpg".format for folder in ("l", "s"))
+    album = [(rows[n], seen(url=large(n), embedded_url=small(n))) for n in (0, 1)]
+    index = [(rows[3 + n], seen(url=small(n), embedded_url=small(n))) for n in range(3)]
+    for page in order:
+        with store.catalog.writing() as tx:
+            sightings.record(tx, (album, index)[page])
+        join_thumbnails(store)
+    # The second cover shows something else, and no page ties the third to its photo.
+    assert partition(store, rows) == [[0, 3], [1], [2], [4], [5]]
+    assert join_copies(store) == 0
 
 
 def look_alikes():

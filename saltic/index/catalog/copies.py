@@ -86,7 +86,7 @@ class Link(NamedTuple):
 
 
 def last_compared(tx: Transaction) -> int:
-    return tx.scalar(sa.select(progress.c.last_row)) or 0
+    return tx.scalar(sa.select(progress.c.last_row).where(progress.c.id == 1)) or 0
 
 
 def count_after(tx: Transaction, row: int) -> int:
