@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _EXPECTED = "files_url must be like s3://KEY:SECRET@BUCKET/PREFIX?endpoint=URL&region=NAME"
 _TIMEOUT = "45s"  # for each part of a file; two of these and `PATIENCE_S` fit in a worker's time
+_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
 _PAGE = 1000
 _CODE = re.compile(r"<Code>(\w+)</Code>")
 _REFUSAL = re.compile(r"status code: (?!408|429)([34]\d\d[\w ]*)|(redirect without LOCATION)")
@@ -137,9 +138,13 @@ class S3Files:
 
         at = self._location
         config: dict[str, Any] = dict(at.options)
-        endpoint = config.get("endpoint") or os.environ.get("AWS_ENDPOINT_URL", "")
+        named = (config.get("endpoint"), *map(os.environ.get, _ENDPOINT_VARIABLES))
+        if endpoint := next(filter(None, named), ""):
+            config["aws_endpoint_url_s3"] = endpoint  # the one setting that overrides the others
         if at.user:
-            config |= {"access_key_id": at.user, "secret_access_key": at.secret}
+            # Given as options, these would be sent along with the environment's session token.
+            key = {"access_key_id": at.user, "secret_access_key": at.secret, "expires_at": None}
+            config["credential_provider"] = lambda: key
         elif endpoint and not os.environ.get("AWS_ACCESS_KEY_ID"):
             # The library would ask Amazon's metadata service, and send its answer to the endpoint.
             raise InputError(f"give a key for {self}, in files_url or as AWS_ACCESS_KEY_ID")

@@ -3,6 +3,7 @@ import pytest
 from saltic.errors import InputError
 from saltic.index.locations import Location
 from saltic.index.s3 import S3Files
+from tests.loopback import Answer, Site
 
 
 def parse(url):
@@ -51,3 +52,17 @@ def test_a_bad_url_is_not_repeated(url):
 def test_a_bad_files_url_says_what_is_expected(url):
     with pytest.raises(InputError, match=r"^files_url must be like"):
         S3Files(url)
+
+
+def test_the_url_wins_over_another_account_in_the_environment(monkeypatch):
+    pytest.importorskip("obstore")
+    mark = Answer(b"mark", headers={"Last-Modified": "Tue, 01 Dec 2026 10:00:00 GMT"})
+    with Site({"*": mark}) as ours, Site({"*": mark}) as other:
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", other.url)
+        monkeypatch.setenv("AWS_METADATA_ENDPOINT", other.url)
+        monkeypatch.setenv("AWS_SESSION_TOKEN", "of another account")
+        assert S3Files(f"s3://key:hush@bucket?endpoint={ours.url}").read_mark() == b"mark"
+
+    assert not other.asked
+    assert "Credential=key/" in ours.asked[0].headers["Authorization"]
+    assert not ours.asked[0].headers["X-Amz-Security-Token"]
