@@ -37,7 +37,7 @@ class Reader:
         """A hit for each row, but for any that has been removed since the snapshot."""
         pictures, rows = self.scope.snapshot.pictures, list(scores)
         groups = {row: self.group(row) for row in rows}
-        ranked = {row: self._sightings(row, [row] if self.copies else groups[row]) for row in rows}
+        ranked = {row: self._sightings([row] if self.copies else groups[row]) for row in rows}
         shown = {row: numbers[:most_sightings].tolist() for row, (numbers, _) in ranked.items()}
         seen = sightings.load(tx, (number for numbers in shown.values() for number in numbers))
         if self.scope.public:  # the catalog may know of a change that the snapshot does not
@@ -86,7 +86,7 @@ class Reader:
         members = self.scope.snapshot.pictures.copies_of(row)
         return [member for member in members.tolist() if self.scope.images[member]]
 
-    def _sightings(self, row: int, members: list[int]) -> tuple[Array, int]:
+    def _sightings(self, members: list[int]) -> tuple[Array, int]:
         """The catalog's rows for the sightings of some images, best first, and how many match."""
         pictures, match = self.scope.snapshot.pictures, self.match
         spans = map(pictures.sightings_of, members)
@@ -95,13 +95,14 @@ class Reader:
         numbers = pictures.sighting("row")[places]
         if len(places) == 1:
             return numbers, 1
-        matching = np.ones(len(places), bool)
+        owners = pictures.owner[places]
+        matching = match.images[owners]
         if match.sightings is not None:
-            matching = match.sightings[places] & match.images[pictures.owner[places]]
+            matching &= match.sightings[places]
         worst_first = (
             -numbers,
             pictures.sighting("alt")[places] == _HAS_ALT,
-            pictures.owner[places] == row,  # so that the first URL is that of the file described
+            -np.cumsum(np.diff(owners, prepend=0) != 0),  # the best copy's come first
             ~pictures.sighting("gone")[places],
             matching if match.mentions is None else match.mentions[places],
             matching,

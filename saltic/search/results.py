@@ -29,7 +29,7 @@ class Hit:
     """The best first, which are those that match."""
     sighting_count: int
     matching_count: int
-    """How many of its sightings pass the query's filters on sightings."""
+    """How many of its sightings are of a copy that matches, and pass the query's filters."""
     copy_group: str
     """The id of the best of its copies, which may be its own."""
     copy_count: int

@@ -99,6 +99,13 @@ def test_per_sighting_lists_the_pages_that_pass_the_filters(shelf, rows):
     assert len(rows("", "jsonl", per="sighting")) == 31
 
 
+def test_per_sighting_leaves_out_the_pages_of_a_copy_that_does_not_match(shelf, rows):
+    heavy = shelf.add(seen("https://example.org/heavy"), bytes=2_000_000)
+    shelf.join(heavy, shelf.add(seen("https://example.org/light"), size=(200, 150)))
+    (row,) = rows("bytes:>1MB", per="sighting")
+    assert row["page_url"] == "https://example.org/heavy"
+
+
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "\uff1d1"])
 def test_crawled_text_is_no_formula(shelf, rows, text):
     shelf.add(alt=text, title="a;=1; b", caption='Zoë said "hi",\x1b[2J\nthen left')
