@@ -2,7 +2,8 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from typing import get_args
 
 from saltic.errors import NotFoundError, QueryError
@@ -27,6 +28,8 @@ class _Key:
     weak: bool = False
     copies: bool = False
     exact: bool = False
+    day: date = field(default_factory=lambda: datetime.now(UTC).date())
+    """`first-seen:today` means something else tomorrow."""
 
 
 class Searcher:
