@@ -1,6 +1,7 @@
 """The embedder: SigLIP on ONNX Runtime, loaded piece by piece as it is needed."""
 
 import hashlib
+import logging
 import threading
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -17,6 +18,8 @@ from saltic.records import Pixels, Probe, Progress, Vectors, silent
 from saltic.settings import Settings
 
 Part = TypeVar("Part")
+
+log = logging.getLogger(__name__)
 
 RECIPE = 2
 """Raise this whenever a change to the graphs changes the vectors."""
@@ -100,6 +103,8 @@ class Siglip:
     def _encoder(self, load: Callable[[Path], Part]) -> Part:
         with self._lock:
             if load not in self._encoders:
+                if not self.folder.is_dir():  # as for a search in a collection from another machine
+                    log.warning("Fetching and preparing the model, which takes a while, once.")
                 self._build(silent)
                 try:
                     self._encoders[load] = load(self.folder)
