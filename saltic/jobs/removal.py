@@ -50,7 +50,7 @@ def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silen
             copies.delete_images(tx, set(images.rows_of(tx, batch).values()))
             captures.forget_text(tx, batch)
         done += len(batch)
-        progress(Step("removing", done, len(planned)))
+        progress(Step("Removing", done, len(planned)))
     return done
 
 
