@@ -47,7 +47,7 @@ class Metadata:
 
 @dataclass(frozen=True, slots=True)
 class Image:
-    """A file, identified by the SHA-256 of its bytes. Its sides are those of the upright picture."""
+    """A file, named by the SHA-256 of its bytes. Its sides are those of the upright picture."""
 
     id: str
     format: str
