@@ -86,7 +86,7 @@ def _report(
             frontier.drop(tx, crawl_id)  # otherwise a retry needs to know what is done
             mentions.drop(tx, crawl_id)
     pages, pictures = sum(s.pages for s in sites), sum(s.pictures for s in sites)
-    if pages_left or pages != sum(site["pages"] for site in entry.sites):
+    if pages or pages_left:  # a list of pictures has none
         progress(Step("Reading pages", pages, pages + pages_left, "pages"))
     progress(Step("Fetching pictures", pictures, pictures + pictures_left))
     return entry

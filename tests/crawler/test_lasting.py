@@ -43,6 +43,19 @@ def gallery(pages):
     return routes
 
 
+def test_progress_ends_complete_when_a_style_sheet_is_read_last(serve, store):
+    steps = []
+
+    def late_sheet(_asked):
+        wait_until(lambda: any(step.unit == "pages" and step.done for step in steps))
+        return Answer("p { color: red }", headers={"Content-Type": "text/css"})
+
+    site = serve({"/": "<link rel=stylesheet href=/s.css>" + imgs("/a.jpg"), "/s.css": late_sheet})
+    running.crawl(store, [site.url], progress=steps.append)
+    last = {step.task: step for step in steps}["Reading pages"]
+    assert last.done == last.total == 1
+
+
 def contents(store):
     sightings = sorted(repr((id_, s.url, s.context, s.gone)) for id_, s in everything(store))
     files = [sorted(store.files.ids(kind)) for kind in ("originals", "thumbnails")]

@@ -73,8 +73,12 @@ def _bars() -> Iterator[Progress]:
 def _log_lines() -> Progress:
     pace = _Pace()
     logged: dict[str, float] = {}
+    latest: dict[str, Step] = {}
 
     def show(step: Step) -> None:
+        if step.done == step.total and step == latest.get(step.task):
+            return  # it ended before the others
+        latest[step.task] = step
         text, now = pace.describe(step), time.monotonic()
         if now - logged.setdefault(step.task, now) >= LOG_INTERVAL_S:
             logged[step.task] = now
