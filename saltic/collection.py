@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from saltic.errors import InputError
 from saltic.index.derived.following import SearchIndex
 from saltic.index.store import Store
 from saltic.jobs import correcting
@@ -120,7 +121,10 @@ class Collection:
         image: StrPath | bytes | None = None,
     ) -> Results:
         """One page of the pictures that match `query` and, if given, resemble `image`."""
-        example = image if image is None or isinstance(image, bytes) else Path(image).read_bytes()
+        try:
+            example = image if isinstance(image, bytes | None) else Path(image).read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         return self.searcher.search(
             query, limit=limit, offset=offset, sort=sort, weak=weak, copies=copies, image=example
         )

@@ -3,6 +3,7 @@
 Those modules import the library inside their functions, which keeps `--help` instant.
 """
 
+import difflib
 import importlib
 import os
 import pkgutil
@@ -27,6 +28,23 @@ class _Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            note(f"Error: put {error.option_name} after a command; `saltic --help` lists them")
+            ctx.exit(error.exit_code)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            near = difflib.get_close_matches(args[0].lower(), names, n=1)
+            hint = f"did you mean {near[0]}?" if near else "`saltic --help` lists them"
+            ctx.fail(f"there is no command {args[0]!r}; {hint}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -105,4 +105,4 @@ def _retry(
     if not summaries and left:
         raise InputError("no crawl could be retried")
     if not summaries:
-        note("No crawl has failures.")
+        note("No crawl has failures. To retry files and archives, import them again.")

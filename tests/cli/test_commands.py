@@ -3,6 +3,7 @@ import json
 import pytest
 
 from saltic import imaging
+from saltic.errors import InputError
 from tests import photos
 
 
@@ -46,6 +47,25 @@ def test_a_failure_is_one_line(run, words):
     printed = run(*words)
     assert printed.exit_code
     assert (printed.stdout, printed.stderr.count("\n")) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        (("serach", "cat"), "did you mean search?"),
+        (("example.org",), "saltic --help"),
+        (("-c", "photos", "status"), "put -c after a command"),
+    ],
+)
+def test_a_slip_before_the_command_gets_a_hint(saltic, words, hint):
+    printed = saltic(*words)
+    (line,) = printed.stderr.splitlines()
+    assert (printed.exit_code, hint in line) == (2, True)
+
+
+def test_an_example_that_cannot_be_read_is_an_input_error(collection, tmp_path):
+    with pytest.raises(InputError, match=r"absent\.jpg"):
+        collection.search(image=tmp_path / "absent.jpg")
 
 
 def test_label_goes_on_past_a_bad_file_and_stores_nothing(saltic, tmp_path, monkeypatch):
