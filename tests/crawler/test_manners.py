@@ -159,6 +159,21 @@ def test_noindex_on_a_sitemap_or_sheet_is_about_that_file(serve, crawl, store, t
     assert seen(store).keys() == found
 
 
+def test_a_page_can_keep_its_address_from_picture_hosts(serve, crawl):
+    other = serve({"*": photo(1)})
+    site = serve(
+        {
+            "/": f"<img src={other.url}/a referrerpolicy=no-referrer><img src={other.url}/b>"
+            + links("/2"),
+            "/2": "<meta name=referrer content=no-referrer>" + imgs(f"{other.url}/c"),
+        }
+    )
+    crawl(site)
+
+    sent = [other.request(path).headers["Referer"] for path in ("/a", "/b", "/c")]
+    assert sent == [None, f"{site.url}/", None]
+
+
 def test_a_cookie_is_carried_round_a_redirect(serve, crawl):
     def gate(asked):
         if asked.headers["Cookie"] == "seen=1":

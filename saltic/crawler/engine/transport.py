@@ -27,6 +27,7 @@ MAX_DOCUMENT_BYTES = 52_428_800  # the limit of the sitemap protocol
 MIN_BYTES_PER_S = 20_000  # a download earns more time at this rate, so a large file is no timeout
 _MAX_ERROR_BYTES = 65_536  # an error page is read only to keep its connection open
 _MAX_HEADER_BYTES = 65_536
+_MAX_HEADERS = 500  # a page that preloads each of its files passes aiohttp's 128
 _NEVER_DOCUMENTS = ("video/", "audio/", "font/", "application/pdf", "application/zip")
 
 
@@ -53,6 +54,7 @@ def _session(socket_factory: aiohttp.SocketFactoryType | None) -> aiohttp.Client
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
+        max_headers=_MAX_HEADERS,
         max_field_size=_MAX_HEADER_BYTES,
         max_line_size=_MAX_HEADER_BYTES,
     )

@@ -17,6 +17,8 @@ class Picture:
     context: Context
     access_copy: str = ""
     """One of `urls`, to go first if the best, whose size is unknown, proves over the limit."""
+    no_referrer: bool = False
+    """The page has browsers keep its address from other origins, which may refuse hotlinks."""
 
 
 @dataclass(frozen=True, slots=True)

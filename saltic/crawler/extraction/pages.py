@@ -28,6 +28,7 @@ _CAPTION_ATTRIBUTES = (
     *("data-caption", "data-sub-html", "data-image-caption", "data-elementor-lightbox-description"),
     *("data-title", "data-description"),
 )
+_NO_REFERRER = ("no-referrer", "never", "same-origin")
 _UNSHOWN_TAGS = frozenset({"meta", "link", "script", "style", "html", "body"})
 
 
@@ -37,7 +38,7 @@ def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = Tr
     groups = group(references.offers.found)
     contexts = _Describer(markup, references, groups.pictures, url).contexts()
     pictures = [
-        _picture(offers, context, max_size_px)
+        _picture(offers, context, references.referrer_policy, max_size_px)
         for offers, context in zip(groups.pictures, contexts, strict=True)
     ]
     for frame in references.inline_frames if with_frames else ():
@@ -62,10 +63,13 @@ def read_page(source: str, url: str, max_size_px: int, *, with_frames: bool = Tr
     )
 
 
-def _picture(offers: list[Offer], context: Context, max_size_px: int) -> Picture:
+def _picture(offers: list[Offer], context: Context, page_policy: str, max_size_px: int) -> Picture:
     candidates = candidates_of(offers)
     urls = best_first(candidates, max_size_px)
-    return Picture(urls, context, access_copy(candidates, urls[0], max_size_px))
+    policy = (offers[0].element.get("referrerpolicy") or page_policy).strip().lower()
+    return Picture(
+        urls, context, access_copy(candidates, urls[0], max_size_px), policy in _NO_REFERRER
+    )
 
 
 class _Describer:

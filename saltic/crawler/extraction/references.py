@@ -42,7 +42,7 @@ class References:
         self.base = base if base and not is_data(base) else url
         self.offers = Offers(self.base, max_size_px)
         self.links: dict[str, Link] = {}
-        self.title = self.author = ""
+        self.title = self.referrer_policy = self.author = ""
         self.robots: set[str] = set()
         self.licenses: list[tuple[Element, str]] = []
         """Each element that states a licence, with its SPDX identifier."""
@@ -144,6 +144,8 @@ class References:
         if name in ROBOT_NAMES:
             rules = [rule for rule in re.split("[,;]", content.lower()) if ":" not in rule]
             self.robots.update(" ".join(rules).split())
+        elif name == "referrer":
+            self.referrer_policy = content
         elif name in _PICTURE_METAS:
             self.offers.add_url(meta, "meta", content)
         elif name in ("og:image:alt", "twitter:image:alt"):

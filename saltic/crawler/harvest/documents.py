@@ -153,8 +153,9 @@ def _naming(
                 task.home,
                 task.depth,
                 task.trail,
-                linked,
-                picture.access_copy,
+                linked=linked,
+                access_copy=picture.access_copy,
+                no_referrer=picture.no_referrer,
             )
         )
     visit.answer = replace(

@@ -136,13 +136,15 @@ def _wanted(mention: Mention) -> tuple[str, Kind]:
 
 def _task(mention: Mention) -> Task:
     url, kind = _wanted(mention)
+    page_url = mention.context.page_url
+    is_hidden = mention.no_referrer and sites.origin(url) != sites.origin(page_url)
     return Task(
         url,
         kind,
         mention.site,
         sites.host(url).removeprefix("www."),
         home=mention.home,
-        referrer=mention.context.page_url,
+        referrer="" if is_hidden else page_url,
         depth=mention.depth,
         trail=mention.trail,
         linked=mention.linked,

@@ -40,6 +40,7 @@ class Mention:
     linked: bool = False
     access_copy: str = ""
     """Set until it is known whether the first URL's picture is over the size limit."""
+    no_referrer: bool = False
     tried: int = 0
     measured: bool = False
     """Whether the size of the file that the page embeds has been asked for."""
