@@ -4,8 +4,8 @@ python -m benchmarks.copies_speed DATA_DIR
 """
 
 import argparse
+import os
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.copies import take_in
@@ -14,15 +14,20 @@ from saltic.index.store import Store
 from saltic.jobs.copies import join_copies
 
 
+def _cpu_s() -> float:
+    """With that of the worker processes that have ended."""
+    return sum(os.times()[:4])
+
+
 def _milliseconds(files: list[bytes]) -> tuple[float, float]:
     """Per file, for intake and for finding copies."""
     with tempfile.TemporaryDirectory() as folder:
         store = Store.open(Path(folder))
-        started = time.process_time()
+        started = _cpu_s()
         take_in(store, files)
-        stored = time.process_time()
+        stored = _cpu_s()
         join_copies(store)
-        ended = time.process_time()
+        ended = _cpu_s()
         store.close()
     return (stored - started) / len(files) * 1000, (ended - stored) / len(files) * 1000
 

@@ -1,49 +1,39 @@
 """Joining resized and re-encoded copies: keys propose, fingerprints rank and pixels confirm."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from contextlib import nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
 
-from saltic.errors import PictureError
 from saltic.imaging.fingerprints import Fingerprints
-from saltic.imaging.source import Size
 from saltic.index.catalog import copies, thumbnails
-from saltic.index.catalog.copies import Entry, Link
-from saltic.index.files import Files, Kind
+from saltic.index.catalog.copies import Entry
 from saltic.index.store import Store
+from saltic.jobs.judging import Judge, Pair
 from saltic.records import Progress, Step, silent
-
-if TYPE_CHECKING:
-    from saltic.imaging.comparison import Sample
 
 BATCH_SIZE = 256
 # Among 2,000 numbered cards, a copy's own card was one of the nearest four.
 _NEAREST = 4
 # How many earlier images one newcomer is offered to, at most.
 _MAX_OFFERS = 16
-# Of about 100 kB each for thumbnails, and up to 2 MB for originals.
-_CACHED_SAMPLES: dict[Kind, int] = {"thumbnails": 512, "originals": 16}
-
-_Shares = tuple[float, float]
-_WHOLE: _Shares = (1, 1)
 
 
-def join_copies(store: Store, progress: Progress = silent) -> int:
+def join_copies(store: Store, progress: Progress = silent, judge: Judge | None = None) -> int:
     """Compare each image that has not been compared with those before it. Returns how many.
 
-    It can be stopped at any point, and several processes may run it at once.
+    It can be stopped at any point, and several processes may run it at once. Whoever calls it
+    often keeps a `judge`, which spares starting one each time.
     """
     with store.catalog.reading() as tx:
         total = copies.count_after(tx, copies.last_compared(tx))
-    judge = _Judge(store.files)
     done = 0
-    while done < total and (count := _join_batch(store, judge)):
-        done += count
-        progress(Step("Finding copies", done, max(done, total)))
+    with nullcontext(judge) if judge else Judge(store.files) as judging:
+        while done < total and (count := _join_batch(store, judging)):
+            done += count
+            progress(Step("Finding copies", done, max(done, total)))
     return done
 
 
@@ -61,17 +51,21 @@ def join_thumbnails(store: Store, progress: Progress = silent) -> None:
         rows = {row for pair in pairs for row in pair}
         entries = {entry.row: entry for entry in copies.entries(tx, rows)}
         groups = copies.groups_of(tx, rows)
-    judge, links = _Judge(store.files), []
-    for done, (shown, meant) in enumerate(pairs, 1):
-        lesser, better = entries[shown], entries[meant]
-        if groups[shown] != groups[meant] and _quality(lesser) < _quality(better):
-            links.append(judge.link(lesser, better, cropped=True))
-        progress(Step("Joining thumbnails", done, len(pairs)))
+
+    def apart() -> Iterator[Pair]:
+        for done, (shown, meant) in enumerate(pairs, 1):
+            lesser, better = entries[shown], entries[meant]
+            if groups[shown] != groups[meant] and _quality(lesser) < _quality(better):
+                yield Pair(lesser, better, cropped=True)
+            progress(Step("Joining thumbnails", done, len(pairs)))
+
+    with Judge(store.files) as judge:
+        links = judge.links(apart())
     with store.catalog.writing() as tx:
-        thumbnails.record(tx, list(filter(None, links)), last)
+        thumbnails.record(tx, links, last)
 
 
-def _join_batch(store: Store, judge: "_Judge") -> int:
+def _join_batch(store: Store, judge: Judge) -> int:
     with store.catalog.reading() as tx:
         start = copies.last_compared(tx)
         batch = copies.entries_after(tx, start, BATCH_SIZE)
@@ -82,7 +76,7 @@ def _join_batch(store: Store, judge: "_Judge") -> int:
         filed = copies.under(tx, uses)
         rows = {row for each in filed.values() for row in each}
         shortlist = _Shortlist([*copies.entries(tx, rows), *batch], copies.reaches_of(tx, rows))
-    links = [link for pair in shortlist.pairs(batch) if (link := judge.link(*pair))]
+    links = judge.links(shortlist.pairs(batch))
     keys_by_row = {entry.row: each for entry, each in zip(batch, keys, strict=True)}
     crowded = [key for key, held in filed.items() if len(held) + uses[key] > copies.MAX_PER_KEY]
     with store.catalog.writing() as tx:
@@ -104,8 +98,8 @@ class _Shortlist:
         self._limits = np.array([_limit(reach) for reach in self._reaches])
         self.changed: dict[int, list[float]] = {}
 
-    def pairs(self, batch: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
-        """Lesser and better, for each pair that an image of `batch` makes with an earlier one."""
+    def pairs(self, batch: Sequence[Entry]) -> Iterator[Pair]:
+        """Each pair that an image of `batch` makes with an earlier one."""
         for rank, near, distances in self._resembling(batch):
             better = near > rank
             above = np.flatnonzero(better)[distances[better].argsort(kind="stable")[:_NEAREST]]
@@ -116,7 +110,7 @@ class _Shortlist:
                 self._note(min(rank, near[index]), float(distances[index]))
             # The best is always tried, so that any number of copies still make one tree.
             for other in {near[-1], *near[above], *near[below]}:
-                yield self._pool[min(rank, other)], self._pool[max(rank, other)]
+                yield Pair(self._pool[min(rank, other)], self._pool[max(rank, other)])
 
     def _note(self, rank: int, distance: float) -> None:
         reach = sorted([*self._reaches[rank], distance])[:_NEAREST]
@@ -160,52 +154,3 @@ def _same_shape(
 
 def _quality(entry: Entry) -> tuple[int, int, str]:
     return entry.width * entry.height, entry.file_bytes, entry.id
-
-
-class _Judge:
-    """Compares pixels, and remembers the latest pictures that it decoded."""
-
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._samplers = {
-            kind: functools.lru_cache(count)(functools.partial(self._sample, kind))
-            for kind, count in _CACHED_SAMPLES.items()
-        }
-
-    def link(self, lesser: Entry, better: Entry, *, cropped: bool = False) -> Link | None:
-        try:
-            difference = (self._crop_difference if cropped else self._difference)(lesser, better)
-        except (FileNotFoundError, PictureError):
-            return None  # It has just been removed, or it is damaged, which `check` reports.
-        return Link(lesser.row, better.row, difference) if difference <= 1 else None
-
-    def _difference(self, lesser: Entry, better: Entry) -> float:
-        if self._differ_only_in_tags(lesser, better):
-            return 0
-        rough = self._compare("thumbnails", lesser, better)
-        return rough if rough > 1 else self._compare("originals", lesser, better)
-
-    def _crop_difference(self, lesser: Entry, better: Entry) -> float:
-        narrowing = lesser.width * better.height / (lesser.height * better.width)
-        return self._compare(
-            "originals", lesser, better, (min(1, narrowing), min(1, 1 / narrowing))
-        )
-
-    def _differ_only_in_tags(self, first: Entry, second: Entry) -> bool:
-        read = functools.partial(self._files.read, "thumbnails")
-        return first.fingerprint == second.fingerprint and read(first.id) == read(second.id)
-
-    def _compare(self, kind: Kind, lesser: Entry, better: Entry, shares: _Shares = _WHOLE) -> float:
-        # Imported late: OpenCV takes longer to load than a crawl without copies spends here.
-        from saltic.imaging import comparison
-
-        smaller, rough = (lesser.width, lesser.height), kind == "thumbnails"
-        size = comparison.common_size(smaller, rough=rough)
-        sample = self._samplers[kind]
-        first, second = sample(lesser.id, size, _WHOLE), sample(better.id, size, shares)
-        return comparison.difference(first, second, smaller, rough=rough)
-
-    def _sample(self, kind: Kind, id_: str, size: Size, shares: _Shares) -> "Sample":
-        from saltic.imaging.comparison import Sample
-
-        return Sample.of(self._files.read(kind, id_), size, shares)

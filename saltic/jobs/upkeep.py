@@ -13,6 +13,7 @@ from saltic.index.store import Store
 from saltic.jobs import annotating, copies
 from saltic.jobs.annotating import AnnotationSummary
 from saltic.jobs.examining import PoolMaker
+from saltic.jobs.judging import Judge
 from saltic.records import Progress, silent
 
 _INTERVAL_S = 1.0
@@ -37,7 +38,7 @@ def following(
 
     @patiently
     def tidy(shown: Progress, *, last: bool = False) -> None:
-        copies.join_copies(store, shown)
+        copies.join_copies(store, shown, judge)
         if last:
             copies.join_thumbnails(store, shown)
         index.catch_up(shown)
@@ -49,7 +50,7 @@ def following(
             tidy(silent)
             rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.monotonic() - started))
 
-    with ThreadPoolExecutor(2, "saltic-upkeep") as threads:
+    with Judge(store.files) as judge, ThreadPoolExecutor(2, "saltic-upkeep") as threads:
         options = {"stop": stop, "harvested": harvested}
         annotated = threads.submit(
             lambda: annotating.annotate(store, annotators, progress, **options, make_pool=make_pool)
@@ -66,5 +67,5 @@ def following(
             raise
         finally:
             finished.set()
-    tidied.result()
-    tidy(progress, last=True)
+        tidied.result()
+        tidy(progress, last=True)

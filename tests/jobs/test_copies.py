@@ -7,12 +7,12 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from benchmarks.copies import score, take_in
 from benchmarks.copies_samples import card, coin, next_frames
-from saltic.imaging import comparison
 from saltic.index.catalog import changes, images, sightings
 from saltic.index.catalog import copies as catalog
 from saltic.index.store import Store
 from saltic.jobs import copies
 from saltic.jobs.copies import join_copies, join_thumbnails
+from saltic.jobs.judging import Judge
 from tests.imaging.pictures import saved, scene
 from tests.shelf import seen
 
@@ -171,10 +171,8 @@ def test_a_missing_file_stops_nothing(store):
 
 
 def test_pixels_are_compared_a_few_times_per_look_alike_and_never_otherwise(store, monkeypatch):
-    calls, difference = [], comparison.difference
-    monkeypatch.setattr(
-        comparison, "difference", lambda *args, **kw: calls.append(1) or difference(*args, **kw)
-    )
+    calls, submit = [], Judge.submit
+    monkeypatch.setattr(Judge, "submit", lambda *args: calls.append(1) or submit(*args))
     assert len(joined(store, (saved(scene(seed, (96, 64))) for seed in range(50)))) == 50
     assert not calls
     assert len(joined(store, (saved(card(number)) for number in range(100)))) == 100
