@@ -65,7 +65,7 @@ class Concepts:
     @cached_property
     def _probes(self) -> Vectors:
         calibration = self._embedder.calibration
-        added = [np.append(p.vector, p.bias) for p in map(self._embedder.describe, self._extra)]
+        added = [np.append(p.vector, [p.bias]) for p in map(self._embedder.describe, self._extra)]
         return np.vstack([calibration.probes(calibration.words), *added], dtype=np.float32)
 
     def _annotation(self, odds: Vectors) -> Annotation:

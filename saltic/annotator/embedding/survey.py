@@ -68,8 +68,8 @@ def with_kind_anchors(calibration: Calibration, encode: Encode) -> Calibration:
     contrast = calibration.scale * (photographs.mean(axis=0) - others.mean(axis=0))
     photo, not_photo = encode(phrases().photo_words), encode(phrases().not_photos)
     corrections = [
-        np.append(PHOTO_SLOPE * contrast, 0) - calibration.uncorrected(photo),
-        np.tile(np.append(-contrast, NOT_PHOTO_CONTRAST), (len(not_photo), 1)),
+        np.append(PHOTO_SLOPE * contrast, [0]) - calibration.uncorrected(photo),
+        np.tile(np.append(-contrast, [NOT_PHOTO_CONTRAST]), (len(not_photo), 1)),
     ]
     anchors = calibration.directions(np.vstack([photo, not_photo]))
     return replace(
