@@ -16,14 +16,14 @@ _MIN_ID_PREFIX = 6
 
 
 def plan(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> list[Block]:
-    """What removing these images would take, with copies side by side. It removes nothing."""
+    """What removing these images would take, each before its lesser copies. It removes nothing."""
     join_copies(store)  # A copy that has not been recognized yet would stay behind.
     join_thumbnails(store)
     now, planned = datetime.now(UTC), []
     with store.catalog.reading() as tx:
         rows = list(images.rows_of(tx, ids).values())
         found = images.load_with_groups(tx, rows if keep_copies else images.with_copies(tx, rows))
-        found.sort(key=lambda each: (each[2], each[0]))
+        found.sort(key=lambda each: (each[2], -each[1].width * each[1].height, each[0]))
         pictures = {group: image.id for _, image, group in reversed(found)}
         for batch in batches(found, _BATCH_SIZE):
             places = sightings.of_images(tx, [row for row, _, _ in batch])

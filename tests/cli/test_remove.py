@@ -14,8 +14,8 @@ from tests.imaging.pictures import saved, scene
 from tests.loopback import Site
 
 FILES = {
-    "harbour.jpg": saved(scene(1)),
     "preview.webp": saved(scene(1).resize((200, 150)), "WEBP"),
+    "harbour.jpg": saved(scene(1)),
     "meadow.jpg": saved(scene(2)),
 }
 
@@ -51,7 +51,10 @@ def held(collection):
 def test_a_match_goes_with_its_copies(collection):
     result = remove(collection, "url:harbour", answer="y\n")
     assert result.exit_code == 0
-    assert "harbour.jpg" in result.stdout and "preview.webp" in result.stdout
+    assert [line.split()[1:] for line in result.stdout.splitlines()[:2]] == [
+        ["http://example.org/harbour.jpg"],
+        ["copy", "http://example.org/preview.webp"],
+    ]
     assert "Remove 1 picture in 2 files" in result.stderr
     assert held(collection) == {"meadow.jpg"}
 
