@@ -9,7 +9,7 @@ from saltic.crawler import running
 from saltic.errors import InputError
 from saltic.index.catalog import blocks, images
 from tests.crawler.harvested import everything, failed, imgs, links, places, seen
-from tests.loopback import Answer, photo
+from tests.loopback import Answer, photo, redirect
 
 CSS = {"Content-Type": "text/css"}
 
@@ -82,6 +82,16 @@ def test_a_picture_that_moved_to_another_page_is_not_gone(site, crawl, store):
 
     assert news(crawl(site)) == (0, 0, 0)
     assert places(store, gone=True) == [("/c.jpg", "/2")]
+
+
+@pytest.mark.parametrize(("status", "gone"), [(301, ["/b.jpg", "/c.jpg"]), (302, [])])
+def test_a_page_that_moved_for_good_takes_its_pictures_along(site, crawl, store, status, gone):
+    crawl(site)
+    site.routes |= {"/2": redirect("/4", status), "/4": imgs("/b.jpg")}
+
+    assert news(crawl(site)) == (0, 0, 1 if gone else 0)
+    assert places(store, gone=True) == [(url, "/2") for url in gone]
+    assert ("/b.jpg", "/4") in places(store)
 
 
 def test_errors_and_limits_mark_nothing_gone(site, crawl, store):

@@ -18,7 +18,8 @@ from saltic.crawler.reasons import Failed, Skipped
 from saltic.errors import PictureError
 
 MAX_REDIRECTS = 10
-_REDIRECTS = (301, 302, 303, 307, 308)
+_PERMANENT = {301, 308}
+_REDIRECTS = {*_PERMANENT, 302, 303, 307}
 _TRIES = {
     "HTTP 429": 5,
     **{f"HTTP {status}": 3 for status in (408, 500, 502, 503, 504)},
@@ -49,13 +50,15 @@ class Fetcher:
 
     async def fetch(self, ask: Ask) -> Reply:
         url = ask.url
+        redirects: set[int] = set()
         cookies: dict[str, dict[str, str]] = {}
         for _ in range(MAX_REDIRECTS + 1):
             jar = cookies.setdefault(sites.origin(url), {})
             response = await self._persist(url, ask, await self._headers(url, ask, jar))
             location = response.headers.get("Location")
             if response.status not in _REDIRECTS or not location:
-                return _reply(url, response)
+                return _reply(url, response, moved=bool(redirects) and redirects <= _PERMANENT)
+            redirects.add(response.status)
             # Some sites send a visitor round in a circle until it shows the cookie they just set.
             for cookie in response.headers.getlist("Set-Cookie"):
                 name, _, value = cookie.decode("ascii", "ignore").partition(";")[0].partition("=")
@@ -134,7 +137,7 @@ class _Settled(Failed):
     """A failure that has had its tries already, when robots.txt was asked for."""
 
 
-def _reply(url: str, response: Response) -> Reply:
+def _reply(url: str, response: Response, *, moved: bool) -> Reply:
     if response.status >= 300 and response.status != 304:
         raise Failed(f"HTTP {response.status}")
     headers = {
@@ -142,4 +145,6 @@ def _reply(url: str, response: Response) -> Reply:
         for name, values in response.headers.items()
     }
     tags = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
-    return Reply(url, response.status, headers, response.body, robots.header_directives(tags))
+    return Reply(
+        url, response.status, headers, response.body, robots.header_directives(tags), moved
+    )

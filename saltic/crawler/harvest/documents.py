@@ -66,13 +66,18 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
     if refusal := tools.router.out_of_bounds(landed):
         raise reasons.Skipped(refusal, reply.url)
-    if landed.url != task.url:
-        previous = await tools.ledger.answer(landed.url, task.kind)
-    visit = await _read(tools, landed, previous, reply)
+    there = previous if landed.url == task.url else await tools.ledger.answer(landed.url, task.kind)
+    visit = await _read(tools, landed, there, reply)
     if task.kind == "seed":
         visit.tallies[f"moved:{landed.lane}"] += landed.lane != task.site
         visit.links += await _other_ways_in(tools, landed)
-    return [visit] if landed.url == task.url else [Visit(task, _DONE), visit]
+    if landed.url == task.url:
+        return [visit]
+    # A page that has moved for good names nothing any more: its pictures are seen where it led.
+    vacated = (
+        previous and reply.moved and reply.is_whole and not (visit.answer and visit.answer.ban)
+    )
+    return [Visit(task, _DONE, previous, Answer(task.url) if vacated else None), visit]
 
 
 async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:

@@ -42,4 +42,4 @@ class Tools:
         if previous is None or (previous.url, previous.reading) != (url, self._reading):
             return {}
         headers = {"If-None-Match": previous.etag, "If-Modified-Since": previous.modified}
-        return {name: value for name, value in headers.items() if value}
+        return {name: value for name, value in headers.items() if value and value.isprintable()}

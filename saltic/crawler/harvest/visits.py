@@ -45,6 +45,8 @@ class Reply:
     body: bytes
     directives: frozenset[str] = frozenset()
     """What its X-Robots-Tag headers say to Saltic."""
+    moved: bool = False
+    """It was reached through redirects, and all of them were permanent."""
     loaded: tuple[str, ...] = ()
     """The pictures that a browser asked for while it ran the page."""
     lacking: str = ""
