@@ -37,8 +37,12 @@ def members(file: io.BufferedReader) -> Iterator[IO[bytes]]:
     elif zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as package:
             for name in sorted(filter(_MEMBER.search, package.namelist())):
+                entry = package.getinfo(name)
+                if name.lower().endswith(".gz"):
+                    # Each record has a checksum. That of the whole would cost the last ones too.
+                    entry.CRC = None  # type: ignore[assignment]
                 try:
-                    member = package.open(name)
+                    member = package.open(entry)
                 except (RuntimeError, NotImplementedError) as error:
                     raise OSError(0, str(error)) from None
                 with member:

@@ -227,6 +227,15 @@ def test_damage_costs_only_the_record_that_it_touches(save, capsys, size, pack, 
     assert not capsys.readouterr().err
 
 
+def test_a_wacz_that_was_damaged_after_packing_is_read_to_its_end(save):
+    records = [gzip.compress(record(f"/{n}", b"%d" % n)) for n in range(3)]
+    data = wacz(save(b""), b"".join(records)).read_bytes().replace(records[1], flipped(records[1]))
+    found = []
+    with pytest.raises(BrokenArchiveError, match="damaged after record 1"):
+        found.extend(each.body for each in read_archive(save(data)))
+    assert found == [b"0", b"2"]
+
+
 def test_a_cut_off_archive_is_a_failure_until_it_is_whole(store, save, png):
     whole = gzipped(*(record(f"/{n}.png", png(n)) for n in range(3)))
     path = save(whole[:-100])
