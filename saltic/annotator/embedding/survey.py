@@ -84,10 +84,12 @@ def _senses() -> list[str]:
 def _tell_apart(sensible: Vectors, nonsense: Vectors) -> Vectors:
     mean = sensible.mean(axis=0)
     radius = np.median(np.linalg.norm(sensible - mean, axis=1))
-    model = LogisticRegression(C=NONSENSE_FREEDOM, class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(class_weight="balanced", max_iter=1000)
     model.fit(
         (np.vstack([sensible, nonsense]) - mean) / radius,
         np.repeat([False, True], [len(sensible), len(nonsense)]),
+        # The same as C, which scikit-learn 1.10 deprecates for an alpha that 1.9 lacks.
+        sample_weight=np.full(len(sensible) + len(nonsense), NONSENSE_FREEDOM),
     )
     vector = model.coef_[0] / radius
     return np.append(vector, model.intercept_[0] - vector @ mean).astype(np.float32)
