@@ -16,7 +16,7 @@ import msgspec
 
 from saltic.annotator.protocols import PixelAnnotator
 from saltic.errors import InputError
-from saltic.index.store import Store
+from saltic.index.store import CATALOG_FILE, Store
 from saltic.jobs.export import (
     PACKAGINGS,
     ExportSummary,
@@ -102,6 +102,8 @@ class Export:
         """Write it whole or not at all. A data set is a folder unless the suffix names a file."""
         path = path.expanduser()
         suffix, found = path.suffix.lower(), self._records(progress)
+        if suffix != PACKAGINGS[self._format].suffix and self._is_kept(path):
+            raise InputError(f"{path} belongs to a collection; name another file")
         if self._format == "coco" and suffix == ".json":
             with _replacing(path) as temporary:
                 containers.into_folder(self._coco(found, temporary.name), temporary.parent)
@@ -120,6 +122,11 @@ class Export:
             with _replacing(path) as temporary, temporary.open("wb") as file:
                 file.writelines(self.chunks(progress))
         return self.summary
+
+    def _is_kept(self, path: Path) -> bool:
+        """Whether it is an existing file of this collection, or of another."""
+        own, folders = self._store.folder.resolve(), path.resolve().parents
+        return path.is_file() and any(at == own or (at / CATALOG_FILE).exists() for at in folders)
 
     def _records(self, progress: Progress) -> Iterator[Record]:
         total, model = self.summary.pictures, self._scope.embedder.model

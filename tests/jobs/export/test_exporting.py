@@ -194,3 +194,12 @@ def test_a_failed_export_leaves_what_was_there(collection, marked, tmp_path):
     with pytest.raises(InputError, match="exists already"):
         collection.export("", "coco", folder)
     assert {each.name: each.read_text() for each in folder.iterdir()} == {"out.zip": "last week's"}
+
+
+def test_a_collections_own_file_is_never_replaced(collection):
+    kept = collection.store.folder / "saltic.toml"
+    kept.touch()
+    before = kept.read_bytes()
+    with pytest.raises(InputError, match="belongs to a collection"):
+        collection.export("", "csv", kept)
+    assert kept.read_bytes() == before
