@@ -27,4 +27,4 @@ def command(folder: Path, annotators: str | None, port: int) -> None:
         with showing_progress() as progress:
             summary = collection.crawl(url, annotators=annotators, progress=progress)
         crawl.report([summary], as_json=False)
-        note("Try searching for: a cat, something to drink, label:sky, color:orange")
+        note("Try searching for: a cat, something to drink, a space launch, label:people")
