@@ -1,7 +1,6 @@
 """Downloading a checkpoint into the Hugging Face cache, which other programs share."""
 
 import io
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ def download(repository: str, revision: str, progress: Progress) -> Path:
         # A download would retry for half a minute, so ask once whether the hub is there at all.
         url = hf_hub_url(repository, name, revision=revision)
         get_hf_file_metadata(url, timeout=ANSWER_TIMEOUT_S)
-        bar: Any = partial(_Bar, progress)
+        bar = _bar_class(progress)
         return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=bar))
 
     try:
@@ -52,14 +51,21 @@ def download(repository: str, revision: str, progress: Progress) -> Path:
         raise ModelUnavailableError(f"cannot download the model {repository}: {cause}") from error
 
 
-class _Bar(tqdm):  # type: ignore[misc]
-    """Passes the client's progress on instead of drawing it."""
+def _bar_class(progress: Progress) -> Any:
+    class Bar(tqdm):  # type: ignore[misc]
+        """Passes the client's progress on instead of drawing it."""
 
-    def __init__(self, progress: Progress, **options: Any) -> None:
-        self._progress = progress
-        super().__init__(**{**options, "file": io.StringIO(), "disable": False})
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**{**options, "file": io.StringIO(), "disable": False})
 
-    def display(self, *_: object, **__: object) -> None:
-        if (self.total or 0) >= 10 * MEGABYTE:
-            done, total = int(self.n) // MEGABYTE, int(self.total) // MEGABYTE
-            self._progress(Step("Downloading the model", done, total, "MB"))
+        def display(self, *_: object, **__: object) -> None:
+            if (self.total or 0) >= 10 * MEGABYTE:
+                done, total = int(self.n) // MEGABYTE, int(self.total) // MEGABYTE
+                progress(Step("Downloading the model", done, total, "MB"))
+
+        def update_transfer(self, *_: object, **__: object) -> None:
+            """Without this the client makes a second bar for bytes received, at odds with ours."""
+
+        set_transfer_postfix_str = update_transfer
+
+    return Bar

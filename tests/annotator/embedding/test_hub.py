@@ -7,8 +7,12 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
+
+from saltic.annotator.embedding.hub import MEGABYTE, _bar_class
 
 PREPARE = """
 from saltic.annotator.embedding import Siglip, hub
@@ -117,3 +121,26 @@ def test_a_hub_that_is_down_gives_one_line(hub, start):
 def test_offline_mode_is_respected(hub, start):
     assert output(start(HF_HUB_OFFLINE="1")).startswith("cannot download the model")
     assert hub.asked == []
+
+
+def test_progress_never_goes_back_when_bytes_are_received_before_they_are_written():
+    steps = []
+    with XetDownloadProgressReporter(
+        reconstruction_desc="",
+        total=100 * MEGABYTE,
+        log_level=0,
+        tqdm_class=_bar_class(steps.append),
+    ) as reporter:
+        for written, received in [(10, 40), (50, 70), (100, 80)]:
+            report = SimpleNamespace(
+                total_bytes=100 * MEGABYTE,
+                total_bytes_completed=written * MEGABYTE,
+                total_transfer_bytes_completed=received * MEGABYTE,
+                total_bytes_completion_rate=None,
+                total_transfer_bytes_completion_rate=None,
+            )
+            reporter.update_progress(report)
+            reporter.reconstruction_bar.refresh()
+            reporter.transfer_bar.refresh()
+
+    assert list(dict.fromkeys(step.done for step in steps)) == [0, 10, 50, 100]
