@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from obstore.store import S3Store
 
 _EXPECTED = "files_url must be like s3://KEY:SECRET@BUCKET/PREFIX?endpoint=URL&region=NAME"
-_TIMEOUT = "45s"  # for each part of a file; two of these and `PATIENCE_S` fit in a worker's time
+_SILENCE = "45s"  # two of these and `PATIENCE_S` fit in a worker's time
+_WHOLE_REQUEST = "1h"  # a download is one request, however large the file
 _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
 _PAGE = 1000
 _CODE = re.compile(r"<Code>(\w+)</Code>")
@@ -125,8 +126,9 @@ class S3Files:
             text = str(error)
             found = _CODE.search(text) or _REFUSAL.search(text) or _NO_ANSWER.search(text)
             cause = found[found.lastindex or 0] if found else "no answer"
+            refused = _REFUSAL.search(text) and cause != "RequestTimeout"  # S3 sends it as a 400
             passing = isinstance(error, FileNotFoundError) or (
-                isinstance(error, GenericError | OSError) and not _REFUSAL.search(text)
+                isinstance(error, GenericError | OSError) and not refused
             )
             if passing:
                 raise OutageError(f"the files at {self} cannot be reached: {cause}") from None
@@ -151,7 +153,11 @@ class S3Files:
         return S3Store(
             at.host,
             prefix=at.path or None,
-            client_options={"allow_http": endpoint.startswith("http:"), "timeout": _TIMEOUT},
+            client_options={
+                "allow_http": endpoint.startswith("http:"),
+                "read_timeout": _SILENCE,
+                "timeout": _WHOLE_REQUEST,
+            },
             retry_config={"max_retries": 0},
             **config,
         )

@@ -1,0 +1,52 @@
+"""Answers that S3 may give, played by a site on loopback."""
+
+import time
+
+import pytest
+
+from saltic.errors import CollectionError
+from saltic.index import outages, s3
+from tests.loopback import Answer, Site
+
+pytest.importorskip("obstore")
+ID = "ab" * 32
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def files(site, monkeypatch):
+    monkeypatch.setattr(s3, "_SILENCE", "1s")
+    monkeypatch.setattr(outages, "PATIENCE_S", 2)
+    return s3.S3Files(f"s3://key:secret@bucket?endpoint={site.url}")
+
+
+def test_a_download_may_take_long_while_bytes_keep_coming(site, files):
+    def trickle():
+        for _ in range(15):
+            time.sleep(0.1)
+            yield b"x"
+
+    site.routes["*"] = lambda _: Answer(trickle(), headers={"Content-Length": 15})
+
+    assert files.read("originals", ID) == b"x" * 15
+
+
+def test_a_store_that_falls_silent_is_asked_again(site, files):
+    pauses_s = [0, 3]
+    site.routes["*"] = lambda _: time.sleep(pauses_s.pop()) or b"whole"
+
+    assert files.read("originals", ID) == b"whole"
+    assert not pauses_s
+
+
+def test_of_the_bad_requests_only_a_timeout_is_tried_again(site, files):
+    codes = ["InvalidArgument", "RequestTimeout"]
+    site.routes["*"] = lambda _: Answer(f"<Error><Code>{codes.pop()}</Code></Error>".encode(), 400)
+
+    with pytest.raises(CollectionError, match="cannot be used: InvalidArgument"):
+        files.read("originals", ID)
