@@ -26,7 +26,7 @@ class Rules:
     @classmethod
     def parse(cls, body: bytes) -> Self:
         if len(body) >= MAX_BYTES:  # half a rule would cover more than the whole one
-            body = body[:MAX_BYTES].rpartition(b"\n")[0]
+            body = body[:MAX_BYTES].replace(b"\r", b"\n").rpartition(b"\n")[0]
         text = body.decode("utf-8-sig", errors="replace")
         return cls(Protego.parse(_PRODUCT_TOKEN.sub(_us_or_another, text)))
 

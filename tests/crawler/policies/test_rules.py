@@ -32,6 +32,13 @@ def test_a_group_is_ours_by_its_whole_product_token(agent, allowed):
     assert rules.allows("https://example.org/a") == allowed
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"\r\n"])
+def test_the_rules_before_the_size_limit_hold(line_end):
+    body = line_end.join([b"User-agent: *", b"Disallow: /a", b"#" * robots.MAX_BYTES])
+
+    assert not robots.Rules.parse(body).allows("https://example.org/a")
+
+
 def test_a_rule_that_the_size_limit_cuts_is_not_widened():
     start = b"User-agent: *\n#".ljust(robots.MAX_BYTES - len(b"\nDisallow: /"), b"#")
 
