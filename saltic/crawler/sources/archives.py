@@ -162,7 +162,8 @@ def _record(raw: Any, number: int, read_bytes: int) -> Record | None:
     if raw.rec_type == "revisit":
         if status == "304" or "not-modified" in (headers.get("WARC-Profile") or ""):
             record = replace(record, digest="")
-        earlier = resolve(record.url, headers.get("WARC-Refers-To-Target-URI") or "")
+        # WARC 1.0 puts a URI in angle brackets, which warcio takes off the target only.
+        earlier = resolve(record.url, (headers.get("WARC-Refers-To-Target-URI") or "").strip("<>"))
         return replace(record, revisits=earlier or record.url) if status < "400" else None
     body = (
         _body(raw.raw_stream, http or {}, record.content_type) if status in ("200", "203") else b""

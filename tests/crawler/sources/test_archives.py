@@ -115,8 +115,9 @@ def test_pictures_meet_their_pages_in_any_order(store, save, told, png, backward
     ]
 
 
-def test_each_version_of_a_picture_gets_the_words_of_its_time(store, save, told, png):
-    refers = {"WARC-Payload-Digest": "", "WARC-Refers-To-Target-URI": f"{SITE}/a.png"}
+@pytest.mark.parametrize("earlier", [f"{SITE}/a.png", f"<{SITE}/a.png>"])
+def test_each_version_of_a_picture_gets_the_words_of_its_time(store, save, told, png, earlier):
+    refers = {"WARC-Payload-Digest": "", "WARC-Refers-To-Target-URI": earlier}
     archive = gzipped(
         page("<img src=a.png alt=New>", year=2020),
         page("<img src=a.png alt=Old>", year=2010),
