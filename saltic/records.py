@@ -6,6 +6,8 @@ Times are timezone-aware, in UTC.
 
 from __future__ import annotations
 
+import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -91,6 +93,14 @@ class Sighting:
     gone: bool = False
     private: bool = False
     """Fetched with credentials, so never shown to the public."""
+
+
+def shortened(url: str) -> str:
+    """A URL as it is stored and shown: a data URL is a whole file, so it gives way to a digest."""
+    if not url.startswith("data:"):
+        return url
+    media_type = re.split("[;,]", url[:60])[0]
+    return f"{media_type};sha256,{hashlib.sha256(url.encode(errors='replace')).hexdigest()}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from saltic.crawler import launching
+from saltic.crawler import launching, reasons
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.harvest.pool import DiskFullError
 from saltic.crawler.summary import State, summarize
@@ -14,7 +14,8 @@ from saltic.errors import SalticError
 from saltic.index.catalog import crawls, failures, frontier, mentions
 from saltic.index.outages import patiently
 from saltic.index.store import Store
-from saltic.records import Progress, Step
+from saltic.jobs import removal
+from saltic.records import Progress, Step, shortened
 
 _REPORT_EVERY_S = 0.5
 _REPORT_SHARE = 0.05  # of the time, at most, goes on counting a large crawl up
@@ -27,7 +28,9 @@ def supervise(store: Store, plan: Plan, progress: Progress, stop: threading.Even
     state: State = "stopped"
     message = ""
     try:
-        if _run(store, plan, progress, stop):
+        finished = _run(store, plan, progress, stop)
+        _forget_removed(store, plan.crawl_id)
+        if finished:
             state = "finished"
     except Exception as error:
         state = "paused" if isinstance(error, DiskFullError) else "failed"
@@ -68,6 +71,15 @@ def _run(store: Store, plan: Plan, progress: Progress, stop: threading.Event) ->
     if error := pickle.loads(answer[0]):
         raise error
     return True
+
+
+@patiently
+def _forget_removed(store: Store, crawl_id: int) -> None:
+    """A page that still shows a removed picture has told the crawl of it again."""
+    with store.catalog.reading() as tx:
+        refused = frontier.in_state(tx, crawl_id, "skipped", [reasons.REMOVED])
+        urls = {shortened(task.url) for task in refused}
+    removal.forget_crawled(store, urls)
 
 
 @patiently

@@ -1,10 +1,10 @@
 """Removing images for good, and the blocks that keep crawls and imports from bringing them back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from datetime import UTC, datetime
 
 from saltic.errors import NotFoundError
-from saltic.index.catalog import blocks, captures, copies, images, sightings
+from saltic.index.catalog import answers, blocks, captures, copies, frontier, images, sightings
 from saltic.index.catalog.blocks import Block
 from saltic.index.catalog.schema import batches
 from saltic.index.store import Store
@@ -41,6 +41,11 @@ def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silen
     """
     with store.catalog.writing() as tx:
         blocks.add(tx, planned)
+    with store.catalog.reading() as tx:
+        rows = images.rows_of(tx, [block.id for block in planned]).values()
+        places = (at for batch in batches(rows) for at in sightings.of_images(tx, batch).values())
+        urls = {each.url for at in places for each in at.values()}
+    forget_crawled(store, urls)
     done = 0
     for batch in batches((block.id for block in planned), _BATCH_SIZE):
         for id_ in batch:
@@ -52,6 +57,22 @@ def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silen
         done += len(batch)
         progress(Step("Removing", done, len(planned)))
     return done
+
+
+def forget_crawled(store: Store, urls: Set[str]) -> None:
+    """Drop what crawls remember of the pictures at these URLs: their text, and inline bytes."""
+    if not urls:
+        return
+    with store.catalog.reading() as tx:  # the search is long, and need not hold up writers
+        documents = answers.naming(tx, urls)
+        tasks = frontier.holding(tx, urls) if any(url.startswith("data:") for url in urls) else []
+    for batch in batches(documents):
+        with store.catalog.writing() as tx:
+            for key in batch:
+                answers.forget_pictures(tx, key, urls)
+    with store.catalog.writing() as tx:
+        for task in tasks:
+            frontier.forget(tx, *task)
 
 
 def remove(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> int:

@@ -1,13 +1,16 @@
 """Later crawls of the same site, and retries."""
 
+import base64
 import hashlib
 from datetime import UTC, datetime
 
 import pytest
 
 from saltic.crawler import running
+from saltic.crawler.harvest import reading
 from saltic.errors import InputError
-from saltic.index.catalog import blocks, images
+from saltic.index.catalog import answers, blocks, frontier, images
+from saltic.jobs import removal
 from tests.crawler.harvested import everything, failed, imgs, links, places, seen
 from tests.loopback import Answer, photo, redirect
 
@@ -182,3 +185,29 @@ def test_a_private_crawl_needs_its_credentials_again(site, crawl, store):
     site.asked = []
     running.resume(store, 1, retry=True, cookie=["user=ann"])
     assert site.request("/b.jpg").headers["Cookie"] == "user=ann"
+
+
+def test_crawls_remember_nothing_of_removed_pictures_until_they_are_unblocked(serve, crawl, store):
+    def remembered():
+        with store.catalog.reading() as tx:
+            findings = [row.findings for row in tx.execute(answers.table.select()) if row.findings]
+            tasks = [row.task for row in tx.execute(frontier.table.select())]
+        text = str([*map(reading.unpack, findings), *tasks])
+        return [trace in text for trace in (inline, "Inline", "Linked", "Spared")]
+
+    inline = base64.b64encode(photo("inline")).decode()
+    page = f'<img src="data:image/jpeg;base64,{inline}" alt=Inline>'
+    page += "<img src=/a.jpg alt=Linked><img src=/b.jpg alt=Spared>"
+    page += "<img src=/missing.jpg>"  # so the frontier is kept for a retry
+    site = serve({"/": page, "/a.jpg": photo("a"), "/b.jpg": photo("b")})
+    crawl(site)
+    assert remembered() == [True] * 4
+
+    removal.remove(store, [hashlib.sha256(photo(name)).hexdigest() for name in ("inline", "a")])
+    assert remembered() == [False, False, False, True]
+    assert news(crawl(site)) == (0, 0, 0)
+    assert remembered() == [False, False, False, True]
+
+    removal.lift(store, removal.blocked(store))
+    assert news(crawl(site)) == (2, 0, 0)
+    assert seen(store)["/a.jpg"].context.alt == "Linked"

@@ -2,7 +2,6 @@
 
 # ruff: noqa: SIM905
 
-import hashlib
 import re
 
 import ada_url
@@ -48,12 +47,6 @@ def resolve(base: str, reference: str) -> str:
 
 def is_data(url: str) -> bool:
     return url.startswith("data:")
-
-
-def short_data_url(url: str) -> str:
-    """A name for a `data:` URL, whose bytes need not be kept a second time."""
-    media_type = re.split("[;,]", url[:60])[0]
-    return f"{media_type};sha256,{hashlib.sha256(url.encode(errors='replace')).hexdigest()}"
 
 
 def file_name(url: str) -> str:

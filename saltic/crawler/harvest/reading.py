@@ -9,7 +9,7 @@ import msgspec
 from w3lib.url import parse_data_uri
 
 from saltic.crawler import reasons
-from saltic.crawler.extraction import Document, Picture, extract, urls
+from saltic.crawler.extraction import Document, Picture, extract
 from saltic.errors import InputError, PictureError
 from saltic.imaging import limits, sniff
 from saltic.imaging.opening import opened
@@ -98,8 +98,3 @@ def inline_bytes(url: str) -> bytes:
         return parse_data_uri(url).data
     except ValueError as error:
         raise PictureError(limits.DAMAGED, f"bad data URL: {error}") from None
-
-
-def shortened(url: str) -> str:
-    """A URL as it is stored and shown: a data URL is a whole file, so it gives way to a digest."""
-    return urls.short_data_url(url) if urls.is_data(url) else url

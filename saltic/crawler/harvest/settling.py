@@ -11,14 +11,13 @@ import msgspec
 from saltic.crawler import reasons
 from saltic.crawler.extraction import Picture
 from saltic.crawler.harvest.plan import Plan
-from saltic.crawler.harvest.reading import shortened
 from saltic.crawler.policies import robots, sites
 from saltic.index.catalog import failures, frontier, images, mentions, sightings
 from saltic.index.catalog.answers import Answer
 from saltic.index.catalog.frontier import PENDING, Kind, Result, Task
 from saltic.index.catalog.mentions import Mention
 from saltic.index.catalog.schema import Transaction
-from saltic.records import Failure, Sighting
+from saltic.records import Failure, Sighting, shortened
 
 Named: TypeAlias = set[tuple[int, int]]
 """The keys of the page and of the URL for each sighting that a document's pictures could become."""

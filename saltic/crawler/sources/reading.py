@@ -6,13 +6,13 @@ from w3lib.url import parse_data_uri
 
 from saltic import imaging
 from saltic.crawler.extraction import Document, extract
-from saltic.crawler.extraction.urls import is_data, short_data_url
+from saltic.crawler.extraction.urls import is_data
 from saltic.crawler.sources.archives import HEAD_BYTES, MAX_PAYLOAD_BYTES, Record
 from saltic.crawler.sources.files import File
 from saltic.errors import InputError, PictureError
 from saltic.imaging.limits import TOO_LARGE
 from saltic.jobs.keeping import Keeper, Kept
-from saltic.records import Sighting
+from saltic.records import Sighting, shortened
 
 MAX_FILE_BYTES = 2 * 2**30
 """An uncompressed 16-bit scan at the pixel limit is 1.8 GB."""
@@ -78,6 +78,6 @@ class RecordReader:
                     kept = self.keep(parse_data_uri(url).data)
                 except (ValueError, PictureError):
                     continue
-                seen = Sighting(short_data_url(url), context, record.captured, record.captured)
+                seen = Sighting(shortened(url), context, record.captured, record.captured)
                 found.append((kept, seen))
         return tuple(found)

@@ -3,9 +3,11 @@
 It lets a later crawl ask only whether a file has changed, and see what has left a page.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, fields
 
+import msgspec
 import sqlalchemy as sa
 
 from saltic.index.catalog import images
@@ -18,6 +20,7 @@ from saltic.index.catalog.schema import (
     select_in,
     upsert,
 )
+from saltic.records import shortened
 
 table = sa.Table(
     "answers",
@@ -60,7 +63,7 @@ class Answer:
     named: bytes = b""
     """The keys of each page and picture URL that it named, packed."""
     findings: bytes = b""
-    """All that was extracted from it, packed."""
+    """All that was extracted from it, as zlib of MessagePack."""
 
 
 _NAMES = [field.name for field in fields(Answer)]
@@ -85,3 +88,27 @@ def documents_of(tx: Transaction, home_key: int) -> Iterator[tuple[str, str, str
     """The URL, kind and referrer of each document on a site that named pictures."""
     query = sa.select(*table.c["url", "kind", "referrer"]).where(table.c.home_key == home_key)
     return iter(tx.execute(query.execution_options(yield_per=1000)))
+
+
+def naming(tx: Transaction, urls: Set[str]) -> list[int]:
+    """The keys of the answers whose findings have a picture at one of these shortened URLs."""
+    query = sa.select(table.c.key, table.c.findings).where(table.c.findings != b"")
+    rows = tx.execute(query.execution_options(yield_per=100))
+    return [key for key, findings in rows if _without(findings, urls)]
+
+
+def forget_pictures(tx: Transaction, key: int, urls: Set[str]) -> None:
+    """Take pictures out of an answer's findings. It is then read anew, since they may return."""
+    here = table.c.key == key
+    findings = tx.scalar(sa.select(table.c.findings).where(here))
+    if findings and (rest := _without(findings, urls)):
+        tx.execute(table.update().where(here).values(findings=rest, reading=""))
+
+
+def _without(findings: bytes, urls: Set[str]) -> bytes | None:
+    """None if there is nothing to take out."""
+    found = msgspec.msgpack.decode(zlib.decompress(findings))
+    kept = [each for each in found["pictures"] if urls.isdisjoint(map(shortened, each["urls"]))]
+    if len(kept) == len(found["pictures"]):
+        return None
+    return zlib.compress(msgspec.msgpack.encode(found | {"pictures": kept}))

@@ -1,7 +1,7 @@
 """The frontier: every URL that a crawl has met, and what became of it."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from saltic.index.catalog import crawls, sightings
 from saltic.index.catalog.schema import Text, Transaction, metadata, select_in, upsert
+from saltic.records import shortened
 
 Kind: TypeAlias = Literal[
     "seed", "page", "stylesheet", "sitemap", "manifest", "entries", "picture", "size", "side"
@@ -168,6 +169,21 @@ def count_parked(tx: Transaction, crawl_id: int) -> list[tuple[str, str, int]]:
     """For each site and reason, how many links were not followed."""
     query = sa.select(table.c.site, table.c.reason, sa.func.count()).where(_in(crawl_id, "parked"))
     return [(s, r, n) for s, r, n in tx.execute(query.group_by(table.c.site, table.c.reason))]
+
+
+def holding(tx: Transaction, urls: Set[str]) -> list[tuple[int, int]]:
+    """The crawl and key of each settled task that holds the bytes of a shortened data URL."""
+    query = sa.select(*table.c["crawl_id", "key", "task"]).where(table.c.state != "pending")
+    rows = tx.execute(query.execution_options(yield_per=1000))
+    return [
+        (crawl_id, key)
+        for crawl_id, key, task in rows
+        if (url := _decode(task).url).startswith("data:") and shortened(url) in urls
+    ]
+
+
+def forget(tx: Transaction, crawl_id: int, key: int) -> None:
+    tx.execute(table.delete().where(table.c.crawl_id == crawl_id, table.c.key == key))
 
 
 def drop(tx: Transaction, crawl_id: int) -> None:
