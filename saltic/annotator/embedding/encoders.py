@@ -20,6 +20,9 @@ TEXT_GRAPH = "text.onnx"
 TOKEN_TABLE = "tokens.float16"
 TOKENIZER = "tokenizer.model"
 
+TEXT_THREADS = 2
+"""Someone is waiting for each text, whereas pictures fill the cores with a process each."""
+
 MAX_TEXT_CHARS = 4096
 """Far more than the 64 tokens that the model reads, so the rest need not be tokenised."""
 
@@ -59,7 +62,7 @@ class ImageEncoder(Encoder[Pixels]):
 class TextEncoder(Encoder[str]):
     """Safe to call from several threads. One text is too little work to send to a GPU."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = TEXT_THREADS) -> None:
         super().__init__(folder / TEXT_GRAPH, threads, gpu=False)
         self._table = folder / TOKEN_TABLE
         self._tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))

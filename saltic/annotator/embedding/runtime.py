@@ -18,6 +18,8 @@ def session(graph: Path, *, threads: int = 1, gpu: bool = False) -> Any:
     """An inference session, on the GPU if that is asked for and onnxruntime-gpu is installed."""
     options = _onnxruntime().SessionOptions()
     options.intra_op_num_threads = threads
+    # Otherwise idle threads go on spinning, on the cores that the search which follows needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = _ERRORS_ONLY
     providers = [_GPU, _CPU] if gpu and has_gpu() else [_CPU]
     return _onnxruntime().InferenceSession(graph, options, providers)
