@@ -19,7 +19,7 @@ from saltic.index.derived.manifest import DamagedIndex
 from saltic.index.derived.shards import Array, Mask
 from saltic.records import Vectors
 
-_COMPONENTS = 384  # they hold over 99% of the variance of a description's scores
+_COMPONENTS = 576  # with 384, vague words such as "two" lost a third of their best matches
 # Every cluster is always scanned, since descriptions lie too far from pictures to choose among
 # them. Clusters only make what is left to quantise smaller.
 _CLUSTERS = 64

@@ -12,8 +12,8 @@ from saltic.records import Probe, Vectors
 if TYPE_CHECKING:
     from saltic.index.derived.codes import Codes
 
-SHORTLIST = 1_500
-"""How many of the best estimates are worked out exactly. It finds over 99% of the true top 50."""
+SHORTLIST = 3_000
+"""How many of the best estimates are worked out exactly."""
 
 EXACT_UP_TO_ROWS = 12_000
 """Reading this many vectors takes about as long as scanning a million codes."""
