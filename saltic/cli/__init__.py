@@ -3,7 +3,9 @@
 Those modules import the library inside their functions, which keeps `--help` instant.
 """
 
+import atexit
 import difflib
+import gc
 import importlib
 import os
 import pkgutil
@@ -67,3 +69,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="saltic")
 def main() -> None:
     """Crawl sites for pictures, label them by what they show, and search them."""
+    # Imports and pages of rows make much that lasts and little garbage. Python would search them
+    # for cycles every 700 objects, and all over again on its way out.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from saltic.imaging.fingerprints import Fingerprints
 from saltic.index.catalog import copies, thumbnails
-from saltic.index.catalog.copies import Entry
+from saltic.index.catalog.copies import Entry, Link
 from saltic.index.store import Store
-from saltic.jobs.judging import Judge, Pair
+from saltic.jobs.judging import Candidate, Judge, Pair
 from saltic.records import Progress, Step, silent
 
 BATCH_SIZE = 256
@@ -56,11 +56,11 @@ def join_thumbnails(store: Store, progress: Progress = silent) -> None:
         for done, (shown, meant) in enumerate(pairs, 1):
             lesser, better = entries[shown], entries[meant]
             if groups[shown] != groups[meant] and _quality(lesser) < _quality(better):
-                yield Pair(lesser, better, cropped=True)
+                yield _pair(lesser, better, cropped=True)
             progress(Step("Joining thumbnails", done, len(pairs)))
 
     with Judge(store.files) as judge:
-        links = judge.links(apart())
+        links = _links(judge, apart())
     with store.catalog.writing() as tx:
         thumbnails.record(tx, links, last)
 
@@ -76,13 +76,23 @@ def _join_batch(store: Store, judge: Judge) -> int:
         filed = copies.under(tx, uses)
         rows = {row for each in filed.values() for row in each}
         shortlist = _Shortlist([*copies.entries(tx, rows), *batch], copies.reaches_of(tx, rows))
-    links = judge.links(shortlist.pairs(batch))
+    links = _links(judge, shortlist.pairs(batch))
     keys_by_row = {entry.row: each for entry, each in zip(batch, keys, strict=True)}
     crowded = [key for key, held in filed.items() if len(held) + uses[key] > copies.MAX_PER_KEY]
     with store.catalog.writing() as tx:
         if copies.last_compared(tx) == start:  # or another process was quicker
             copies.record(tx, keys_by_row, links, shortlist.changed, crowded)
     return len(batch)
+
+
+def _pair(*entries: Entry, cropped: bool = False) -> Pair:
+    """In values that the judge can read without loading the catalog's libraries."""
+    lesser, better = (Candidate(e.row, e.id, (e.width, e.height), e.fingerprint) for e in entries)
+    return Pair(lesser, better, cropped)
+
+
+def _links(judge: Judge, pairs: Iterator[Pair]) -> list[Link]:
+    return [Link(pair.lesser.row, pair.better.row, apart) for pair, apart in judge.copies(pairs)]
 
 
 class _Shortlist:
@@ -110,7 +120,7 @@ class _Shortlist:
                 self._note(min(rank, near[index]), float(distances[index]))
             # The best is always tried, so that any number of copies still make one tree.
             for other in {near[-1], *near[above], *near[below]}:
-                yield Pair(self._pool[min(rank, other)], self._pool[max(rank, other)])
+                yield _pair(self._pool[min(rank, other)], self._pool[max(rank, other)])
 
     def _note(self, rank: int, distance: float) -> None:
         reach = sorted([*self._reaches[rank], distance])[:_NEAREST]

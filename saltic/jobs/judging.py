@@ -1,14 +1,13 @@
 """Whether proposed copies really are, judged by their pixels in a worker process."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from saltic.errors import PictureError
 from saltic.imaging.source import Size
-from saltic.index.catalog.copies import Entry, Link
 from saltic.index.files import Files, Kind
 from saltic.jobs.workers import Workers
 
@@ -23,9 +22,17 @@ _WHOLE: _Shares = (1, 1)
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    row: int
+    id: str
+    size: Size
+    fingerprint: bytes
+
+
+@dataclass(frozen=True, slots=True)
 class Pair:
-    lesser: Entry
-    better: Entry
+    lesser: Candidate
+    better: Candidate
     cropped: bool = False
     """The lesser may show only the middle of the better."""
 
@@ -36,14 +43,13 @@ class Judge(Workers[Pair, float]):
     def __init__(self, files: Files) -> None:
         super().__init__(_Difference(files), 1)
 
-    def links(self, pairs: Iterable[Pair]) -> list[Link]:
-        links = []
+    def copies(self, pairs: Iterable[Pair]) -> Iterator[tuple[Pair, float]]:
+        """The pairs that are copies, each with its difference."""
         for pair, future in self.map(pairs):
             # One of the two has just been removed, or is damaged, which `check` reports.
             with suppress(PictureError):
                 if (difference := future.result()) <= 1:
-                    links.append(Link(pair.lesser.row, pair.better.row, difference))
-        return links
+                    yield pair, difference
 
 
 class _Difference:
@@ -66,26 +72,28 @@ class _Difference:
             for kind, count in _CACHED_SAMPLES.items()
         }
 
-    def _difference(self, lesser: Entry, better: Entry) -> float:
+    def _difference(self, lesser: Candidate, better: Candidate) -> float:
         if self._differ_only_in_tags(lesser, better):
             return 0
         rough = self._compare("thumbnails", lesser, better)
         return rough if rough > 1 else self._compare("originals", lesser, better)
 
-    def _crop_difference(self, lesser: Entry, better: Entry) -> float:
-        narrowing = lesser.width * better.height / (lesser.height * better.width)
+    def _crop_difference(self, lesser: Candidate, better: Candidate) -> float:
+        narrowing = lesser.size[0] * better.size[1] / (lesser.size[1] * better.size[0])
         return self._compare(
             "originals", lesser, better, (min(1, narrowing), min(1, 1 / narrowing))
         )
 
-    def _differ_only_in_tags(self, first: Entry, second: Entry) -> bool:
+    def _differ_only_in_tags(self, first: Candidate, second: Candidate) -> bool:
         read = functools.partial(self._files.read, "thumbnails")
         return first.fingerprint == second.fingerprint and read(first.id) == read(second.id)
 
-    def _compare(self, kind: Kind, lesser: Entry, better: Entry, shares: _Shares = _WHOLE) -> float:
+    def _compare(
+        self, kind: Kind, lesser: Candidate, better: Candidate, shares: _Shares = _WHOLE
+    ) -> float:
         from saltic.imaging import comparison  # only the worker needs OpenCV
 
-        smaller, rough = (lesser.width, lesser.height), kind == "thumbnails"
+        smaller, rough = lesser.size, kind == "thumbnails"
         size = comparison.common_size(smaller, rough=rough)
         sample = self._samplers[kind]
         first, second = sample(lesser.id, size, _WHOLE), sample(better.id, size, shares)

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 TASK_TIMEOUT_S = 300
 _ATTEMPTS = 2  # a process may have been killed from outside, through no fault of its task
+_PROGRAM = f"import gc; gc.set_threshold(20_000); from {__name__} import serve; serve()"
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -102,7 +103,7 @@ class _Died(Exception):
 
 class _Process:
     def __init__(self, job: bytes) -> None:
-        self._popen = children.launch(f"from {__name__} import serve; serve()", _ONE_THREAD)
+        self._popen = children.launch(_PROGRAM, _ONE_THREAD)
         self._unsent = job
 
     def call(self, item: object) -> Any:
