@@ -3,7 +3,8 @@
     python -m benchmarks.crawl DATA_DIR [--full]
 
 Each tool is timed from launch to exit, with 16 requests at once to nginx on loopback. Saltic's time
-includes thumbnails, catalog, finding copies and the search index. `--full` takes the best of three.
+includes thumbnails, catalog, finding copies and the search index. The web-size photos take the best
+of three runs, and with `--full` so do the camera photos.
 """
 
 import argparse
@@ -97,7 +98,7 @@ def main():
     print("| Photos | Tool | Pictures/s | Against ImagesPipeline | Rate less start-up | CPU s |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name, photos, count in (("web-size", web, WEB_COUNT), ("camera", camera, CAMERA_COUNT)):
-        times = compare(photos, count, rounds=3 if arguments.full else 1)
+        times = compare(photos, count, rounds=3 if arguments.full or photos is web else 1)
         for tool, (seconds, cpu_s) in times.items():
             rate = f"{count / seconds:.1f} | {times['ImagesPipeline'][0] / seconds:.2f}x"
             steady = count / (seconds - start_up[tool][0])

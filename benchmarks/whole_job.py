@@ -12,19 +12,28 @@ from pathlib import Path
 
 from benchmarks.crawl import CONCURRENCY, run, saltic_command, web_photos
 from benchmarks.crawl_site import build_gallery, served
+from saltic.jobs.workers import core_count
 
-COUNT = 1_500
+COUNT = 3_000
 
 
 def main(data):
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # a process for each core
     with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as url:
-        build_gallery(Path(folder), web_photos(data)[::2], COUNT)
+        build_gallery(Path(folder), web_photos(data), COUNT)
         peer = [sys.executable, "-m", "benchmarks.whole_job_peer", url]
         ours, _ = run(lambda out: saltic_command(url, out, "blobs"), "thumbnails/*/*", COUNT)
-        plain, _ = run(lambda out: [*peer, out, CONCURRENCY], "thumbs/small/*.jpg", COUNT)
-    print("| Crawl to searchable | Saltic | Plain build | Ratio |\n| --- | --- | --- | --- |")
-    print(f"| {COUNT:,} web-size photos | {ours:.1f} s | {plain:.1f} s | {plain / ours:.1f}x |")
+        print(f"| {COUNT:,} web-size photos | Seconds | Saltic's speed against it |")
+        print(f"| --- | --- | --- |\n| Saltic | {ours:.1f} | |")
+        for processes in sorted({1, core_count()}):
+            plain, _ = run(
+                lambda out, processes=processes: [*peer, out, CONCURRENCY, processes],
+                "thumbs/small/*.jpg",
+                COUNT,
+            )
+            print(
+                f"| Plain build, labelling on {processes} cores | {plain:.1f} | {plain / ours:.1f}x |"
+            )
 
 
 if __name__ == "__main__":

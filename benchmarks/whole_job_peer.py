@@ -1,8 +1,8 @@
 """The plain build of Saltic's design: ImagesPipeline, then scikit-image blobs, then Whoosh.
 
-    python -m benchmarks.whole_job_peer URL FOLDER CONCURRENCY
+    python -m benchmarks.whole_job_peer URL FOLDER CONCURRENCY PROCESSES
 
-It uses the same trained trees, and labels on every core.
+It uses the same trained trees, and labels in as many processes as it is told.
 """
 
 import sys
@@ -26,13 +26,16 @@ def labels(path):
     return " ".join(label.name for label in annotator().annotate(pixels).labels)
 
 
-def main(url, folder, concurrency):
+def main(url, folder, concurrency, processes):
     from benchmarks import crawl_peer
 
     crawl_peer.main(url, folder, concurrency)
     paths = sorted(Path(folder, "full").iterdir())
     words = index.create_in(folder, fields.Schema(path=fields.STORED, labels=fields.TEXT))
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool, words.writer() as writer:
+    with (
+        ProcessPoolExecutor(int(processes), get_context("spawn")) as pool,
+        words.writer() as writer,
+    ):
         for path, found in zip(paths, pool.map(labels, paths, chunksize=8), strict=True):
             writer.add_document(path=path.name, labels=found)
     with words.searcher() as searcher:
