@@ -57,10 +57,10 @@ class Codes:
         return cls(index, rows[:0], np.array(len(rows)), mean, for_pictures, for_queries)
 
     @classmethod
-    def read(cls, path: Path, *, mapped: bool) -> Self:
-        flags = faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY if mapped else 0
+    def read(cls, path: Path) -> Self:
+        """Into memory: faiss does not map fast-scan product codes, whatever flags it is given."""
         try:
-            index = faiss.read_index(str(path), flags)
+            index = faiss.read_index(str(path))
         except RuntimeError as error:
             raise DamagedIndex(f"{path.name}: {error}") from error
         return cls(index, **shards.load(path.with_suffix(".npz"))["codes"])

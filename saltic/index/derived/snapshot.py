@@ -93,5 +93,5 @@ class Snapshot:
         elif file:
             from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
 
-            codes = Codes.read(folder / file, mapped=True)
+            codes = Codes.read(folder / file)
         return Space(stored, self.mask(rows), codes)

@@ -97,7 +97,7 @@ class _Update:
 
         files = self._manifest.codes
         stored = vectors.mapped(vectors.path_of(self.folder, model), self._manifest.shapes[model])
-        codes = Codes.read(self.folder / files[model], mapped=False) if model in files else None
+        codes = Codes.read(self.folder / files[model]) if model in files else None
         if not codes or len(rows) > 2 * codes.trained_on:  # by now it may hold other subjects
             codes = Codes.train(stored, rows)
         fresh = rows[np.isin(rows, codes.rows, invert=True)]
