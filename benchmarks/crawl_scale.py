@@ -1,10 +1,9 @@
 """Memory and time of a crawl at one size and at ten times that size. Needs Linux.
 
-    python -m benchmarks.crawl_scale DATA_DIR [--full]
+    python -m benchmarks.crawl_scale DATA_DIR
 
 Memory is the private (not file-backed) memory of the command and all its processes. On camera
-photos the peak is a moment when several workers decode large files. The small photos are 1,000 and
-10,000, or ten times as many with `--full`.
+photos the peak is a moment when several workers decode large files.
 """
 
 import argparse
@@ -50,13 +49,11 @@ def measure(photos, count, per_page, annotators):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
-    scale = 10 if arguments.full else 1
     print("| Crawl | Pictures | Seconds | Peak MB | Median MB |")
     print("| --- | --- | --- | --- | --- |")
     for name, count, per_page, annotators in (
-        ("small photos", 1000 * scale, PER_PAGE, "none"),
+        ("small photos", 10_000, PER_PAGE, "none"),
         ("all on one page", 1000, 10_000, "none"),
         ("camera photos, annotated", 30, PER_PAGE, "blobs,embedding"),
     ):

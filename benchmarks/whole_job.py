@@ -31,9 +31,8 @@ def main(data):
                 "thumbs/small/*.jpg",
                 COUNT,
             )
-            print(
-                f"| Plain build, labelling on {processes} cores | {plain:.1f} | {plain / ours:.1f}x |"
-            )
+            row = f"Plain, labelling in processes: {processes} | {plain:.1f} | {plain / ours:.1f}x"
+            print(f"| {row} |")
 
 
 if __name__ == "__main__":
