@@ -122,17 +122,25 @@ def _vectors(
 
 
 def _suggest(clusters: list[list[list[Label]]]) -> list[str]:
-    """For each cluster, the label that best covers it and least strays into the others."""
+    """For each cluster, the label that best covers it and least strays into the others.
+
+    A label that covers several, as "photo" does, names none: equal names would merge them.
+    """
     counts = [
         Counter(name for labels in cluster for name in sorted({label.name for label in labels}))
         for cluster in clusters
     ]
     overall = sum(counts, Counter[str]())
+    covering = [
+        [name for name, count in own.items() if count >= MIN_NAME_SHARE * len(cluster)]
+        for own, cluster in zip(counts, clusters, strict=True)
+    ]
+    covered = Counter(name for names in covering for name in names)
     return [
         max(
-            (name for name, count in own.items() if count >= MIN_NAME_SHARE * len(cluster)),
+            (name for name in names if covered[name] == 1),
             key=lambda name: own[name] ** 3 / overall[name],
             default="",
         )
-        for own, cluster in zip(counts, clusters, strict=True)
+        for own, names in zip(counts, covering, strict=True)
     ]

@@ -143,3 +143,10 @@ def test_unknown_pictures_and_annotators_are_named(parts):
         teaching.teach(*parts, "mine", {"f00": "cat"})
     with pytest.raises(NotFoundError, match="no taught annotator 'mine'"):
         teaching.retrain(*parts, "mine")
+
+
+def test_a_label_that_every_cluster_has_names_none(parts, ids, collection):
+    everything = collection.ids()
+    collection.correct(everything, "boat")
+    found = teaching.cluster(*parts, everything, 3)
+    assert sorted(each.suggested_name for each in found.clusters) == ["", "barn", "cat"]
