@@ -15,6 +15,7 @@ import click
 
 from saltic.cli.common.terminal import note
 from saltic.errors import SalticError
+from saltic.jobs.children import ALLOCATIONS_PER_COLLECTION
 
 
 class _Commands(click.Group):
@@ -69,7 +70,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="saltic")
 def main() -> None:
     """Crawl sites for pictures, label them by what they show, and search them."""
-    # Imports and pages of rows make much that lasts and little garbage. Python would search them
-    # for cycles every 700 objects, and all over again on its way out.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # or Python searches everything for cycles again on its way out

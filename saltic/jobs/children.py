@@ -9,6 +9,10 @@ from typing import BinaryIO
 
 from saltic.errors import SalticError
 
+ALLOCATIONS_PER_COLLECTION = 20_000
+"""Imports and pages of rows make much that lasts and little garbage. By default Python would
+search them for cycles every 700 objects."""
+
 
 def launch(program: str, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
     """Run source code that imports what this process would, with more in its environment."""

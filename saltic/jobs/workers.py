@@ -24,7 +24,10 @@ Result = TypeVar("Result")
 
 TASK_TIMEOUT_S = 300
 _ATTEMPTS = 2  # a process may have been killed from outside, through no fault of its task
-_PROGRAM = f"import gc; gc.set_threshold(20_000); from {__name__} import serve; serve()"
+_PROGRAM = (
+    f"import gc; gc.set_threshold({children.ALLOCATIONS_PER_COLLECTION});"
+    f"from {__name__} import serve; serve()"
+)
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )

@@ -22,7 +22,6 @@ from saltic.jobs.workers import Workers
 
 _FIRST_WORKERS = 2
 _OPEN_FILES = 10_000  # a list of URLs on many hosts keeps more connections than the usual 256
-_ALLOCATIONS_PER_COLLECTION = 20_000  # Python's 700 suits programs with fewer objects in flight
 
 
 def main() -> None:
@@ -52,6 +51,6 @@ def _crawl(plan: Plan) -> None:
         for _ in range(min(readers.count, _FIRST_WORKERS)):
             readers.submit([])  # they start up while the first page is fetched
         gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        gc.set_threshold(children.ALLOCATIONS_PER_COLLECTION)
         gc.enable()
         uvloop.run(spider.run(store, plan, readers))
