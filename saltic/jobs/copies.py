@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,14 +30,14 @@ def join_copies(store: Store, progress: Progress = silent, judge: Judge | None =
     with store.catalog.reading() as tx:
         total = copies.count_after(tx, copies.last_compared(tx))
     done = 0
-    with nullcontext(judge) if judge else Judge(store.files) as judging:
+    with _judging(store, judge) as judging:
         while done < total and (count := _join_batch(store, judging)):
             done += count
             progress(Step("Finding copies", done, max(done, total)))
     return done
 
 
-def join_thumbnails(store: Store, progress: Progress = silent) -> None:
+def join_thumbnails(store: Store, progress: Progress = silent, judge: Judge | None = None) -> None:
     """Join each image that a page shows in place of a larger one, if it is the middle of that one.
 
     Galleries crop their thumbnails, which no key then proposes. This reads through all sightings,
@@ -59,10 +59,15 @@ def join_thumbnails(store: Store, progress: Progress = silent) -> None:
                 yield _pair(lesser, better, cropped=True)
             progress(Step("Joining thumbnails", done, len(pairs)))
 
-    with Judge(store.files) as judge:
-        links = _links(judge, apart())
+    with _judging(store, judge) as judging:
+        links = _links(judging, apart())
     with store.catalog.writing() as tx:
         thumbnails.record(tx, links, last)
+
+
+def _judging(store: Store, kept: Judge | None) -> AbstractContextManager[Judge]:
+    """The caller's judge, which stays open, or else one for this call."""
+    return nullcontext(kept) if kept else Judge(store.files)
 
 
 def _join_batch(store: Store, judge: Judge) -> int:

@@ -40,7 +40,7 @@ def following(
     def tidy(shown: Progress, *, last: bool = False) -> None:
         copies.join_copies(store, shown, judge)
         if last:
-            copies.join_thumbnails(store, shown)
+            copies.join_thumbnails(store, shown, judge)
         index.catch_up(shown)
 
     def keep_tidy() -> None:
@@ -51,9 +51,14 @@ def following(
             rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.monotonic() - started))
 
     with Judge(store.files) as judge, ThreadPoolExecutor(2, "saltic-upkeep") as threads:
-        options = {"stop": stop, "harvested": harvested}
         annotated = threads.submit(
-            lambda: annotating.annotate(store, annotators, progress, **options, make_pool=make_pool)
+            annotating.annotate,
+            store,
+            annotators,
+            progress,
+            stop=stop,
+            harvested=harvested,
+            make_pool=make_pool,
         )
         tidied = threads.submit(keep_tidy)
         for future in (annotated, tidied):
