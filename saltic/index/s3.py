@@ -8,16 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from obstore.exceptions import BaseError, GenericError
+from obstore.store import S3Store
 
 from saltic.errors import CollectionError, InputError
-from saltic.index import extra
 from saltic.index.files import MARK_NAME, Kind, name_of
 from saltic.index.locations import Location
 from saltic.index.outages import OutageError, patiently
-
-if TYPE_CHECKING:
-    from obstore.store import S3Store
 
 _EXPECTED = "files_url must be like s3://KEY:SECRET@BUCKET/PREFIX?endpoint=URL&region=NAME"
 _SILENCE = "45s"  # two of these and `PATIENCE_S` fit in a worker's time
@@ -44,7 +43,6 @@ class S3Files:
             or not re.fullmatch(r"https?://[\w.:\[\]/-]+", endpoint)
         ):
             raise InputError(_EXPECTED)
-        extra.require("obstore", "files_url")
 
     def __reduce__(self) -> tuple[type[S3Files], tuple[str]]:
         return S3Files, (self._url,)
@@ -118,8 +116,6 @@ class S3Files:
     @contextmanager
     def _bucket(self) -> Iterator[S3Store]:
         """The library's errors quote whole answers, which may name the key, so none gets out."""
-        from obstore.exceptions import BaseError, GenericError
-
         try:
             yield self._store
         except (BaseError, OSError, ValueError) as error:
@@ -136,8 +132,6 @@ class S3Files:
 
     @cached_property
     def _store(self) -> S3Store:
-        from obstore.store import S3Store
-
         at = self._location
         config: dict[str, Any] = dict(at.options)
         named = (config.get("endpoint"), *map(os.environ.get, _ENDPOINT_VARIABLES))

@@ -7,12 +7,11 @@ from typing import Self
 
 from saltic import settings as settings_file
 from saltic.errors import CollectionError
-from saltic.index import marks
+from saltic.index import extra, marks
 from saltic.index.catalog import versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.catalog.postgres import Postgres
 from saltic.index.files import Files, LocalFiles
-from saltic.index.s3 import S3Files
 from saltic.settings import Settings
 
 CATALOG_FILE = "catalog.sqlite"
@@ -64,7 +63,12 @@ def open_catalog(folder: Path, settings: Settings) -> Database:
 
 
 def open_files(folder: Path, settings: Settings) -> Files:
-    return S3Files(settings.files_url) if settings.files_url else LocalFiles(folder)
+    if not settings.files_url:
+        return LocalFiles(folder)
+    extra.require("obstore", "files_url")
+    from saltic.index.s3 import S3Files
+
+    return S3Files(settings.files_url)
 
 
 def _claim(folder: Path, *, lasting: bool) -> None:

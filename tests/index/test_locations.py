@@ -55,7 +55,6 @@ def test_a_bad_files_url_says_what_is_expected(url):
 
 
 def test_the_url_wins_over_another_account_in_the_environment(monkeypatch):
-    pytest.importorskip("obstore")
     mark = Answer(b"mark", headers={"Last-Modified": "Tue, 01 Dec 2026 10:00:00 GMT"})
     with Site({"*": mark}) as ours, Site({"*": mark}) as other:
         monkeypatch.setenv("AWS_ENDPOINT_URL_S3", other.url)

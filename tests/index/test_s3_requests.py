@@ -8,7 +8,6 @@ from saltic.errors import CollectionError
 from saltic.index import outages, s3
 from tests.loopback import Answer, Site
 
-pytest.importorskip("obstore")
 ID = "ab" * 32
 
 
