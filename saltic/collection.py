@@ -15,6 +15,7 @@ from saltic.index.derived.following import SearchIndex
 from saltic.index.store import Store
 from saltic.jobs import correcting
 from saltic.jobs import status as status_job
+from saltic.loading import import_lock
 from saltic.records import Progress, silent
 from saltic.roster import Choice, Roster
 from saltic.search.results import DEFAULT_LIMIT, Copies, Details, Results, Sort
@@ -57,8 +58,9 @@ class Collection:
         **options: Any,
     ) -> CrawlSummary:
         """Harvest sites, annotate and index. `options` are the flags of `saltic crawl`."""
-        from saltic.crawler import running
-        from saltic.crawler.options import CrawlOptions
+        with import_lock:
+            from saltic.crawler import running
+            from saltic.crawler.options import CrawlOptions
 
         checked, stop = CrawlOptions.of(**options), stop or threading.Event()
         with self.following(annotators, progress, stop):
@@ -73,7 +75,8 @@ class Collection:
         progress: Progress = silent,
     ) -> ImportSummary:
         """The same from image files, folders, web archives and lists of URLs."""
-        from saltic.crawler.sources.importing import import_paths
+        with import_lock:
+            from saltic.crawler.sources.importing import import_paths
 
         with self.following(annotators, progress):
             return import_paths(self.store, _listed(paths), min_size, progress)
@@ -88,7 +91,8 @@ class Collection:
         make_pool: PoolMaker | None = None,
     ) -> AnnotationSummary:
         """Label every picture that is pending and, with `retry`, those that failed before."""
-        from saltic.jobs import annotating
+        with import_lock:
+            from saltic.jobs import annotating
 
         if retry:
             annotating.forget_failures(self.store)
@@ -104,7 +108,8 @@ class Collection:
         make_pool: PoolMaker | None = None,
     ) -> AbstractContextManager[Future[AnnotationSummary]]:
         """Annotate, join copies and index alongside whatever the block stores, and after it."""
-        from saltic.jobs import upkeep
+        with import_lock:
+            from saltic.jobs import upkeep
 
         chosen, stop = self.roster.chosen(annotators), stop or threading.Event()
         return upkeep.following(self.store, self.index, chosen, progress, stop, make_pool)
@@ -139,7 +144,8 @@ class Collection:
         **choices: Any,
     ) -> ExportSummary:
         """Write every match to a file. `choices` are the flags of `saltic export`."""
-        from saltic.jobs.export.exporting import Export
+        with import_lock:
+            from saltic.jobs.export.exporting import Export
 
         export = Export(self.store, self.searcher, query, format, **choices)
         return export.write(Path(path), progress)
@@ -178,8 +184,9 @@ class Collection:
         self, name: str, examples: StrPath, *, progress: Progress = silent, **method: Any
     ) -> Lesson:
         """Teach an annotator from a folder, and apply it. `method` is as for `saltic train`."""
-        from saltic.annotator.taught import Method
-        from saltic.jobs import teaching
+        with import_lock:
+            from saltic.annotator.taught import Method
+            from saltic.jobs import teaching
 
         chosen = Method(**method) if method else None
         embedder = self.roster.embedder
@@ -188,13 +195,15 @@ class Collection:
         return lesson
 
     def evaluate(self, name: str, examples: StrPath, *, progress: Progress = silent) -> Evaluation:
-        from saltic.jobs.teaching.evaluation import evaluate
+        with import_lock:
+            from saltic.jobs.teaching.evaluation import evaluate
 
         return evaluate(self.store, self.roster.embedder, name, Path(examples), progress)
 
     def remove(self, ids: str | Iterable[str]) -> int:
         """Delete and block pictures with their copies. Returns how many files that was."""
-        from saltic.jobs import removal
+        with import_lock:
+            from saltic.jobs import removal
 
         whole = [id_ if len(id_) == 64 else self.details(id_).hit.id for id_ in _listed(ids)]
         removed = removal.remove(self.store, map(str.lower, whole))
@@ -210,13 +219,15 @@ class Collection:
 
     def check(self, progress: Progress = silent) -> Report:
         """Verify the originals against their hashes, and repair all that is derived."""
-        from saltic.jobs import checking
+        with import_lock:
+            from saltic.jobs import checking
 
         return checking.check(self.store, self.index, progress)
 
     def back_up(self, path: StrPath, progress: Progress = silent) -> BackupSummary:
         """Copy the collection to a new folder, or bring an earlier backup up to date."""
-        from saltic.jobs import backing_up
+        with import_lock:
+            from saltic.jobs import backing_up
 
         return backing_up.back_up(self.store, Path(path), progress)
 

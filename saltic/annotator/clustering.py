@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from saltic.errors import InputError
+from saltic.loading import import_lock
 from saltic.records import Vectors
 
 MAX_CLUSTERS = 200
@@ -27,8 +28,9 @@ def cluster(vectors: Vectors, k: int) -> list[np.ndarray]:
 
     The same input gives the same clusters. There are fewer than `k` if fewer vectors differ.
     """
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
+    with import_lock:
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
 
     check_count(k, len(vectors))
     restarts = int(np.clip(RESTART_VECTORS // len(vectors), 1, 10))

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from saltic.errors import InputError
 from saltic.index import extra
 from saltic.index.store import Store
+from saltic.loading import import_lock
 from saltic.records import Progress, silent
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ class Cluster:
         if self._address != "auto":
             _knock(self._address)
         os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a late call would start a new cluster
-        import ray
+        with import_lock:
+            import ray
 
         try:
             ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
@@ -49,13 +51,15 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        import ray
+        with import_lock:
+            import ray
 
         ray.shutdown()
 
     def make_pool(self, examiner: Examiner) -> Pool:
         """For `Collection.annotate` and `Collection.following`, along with `stop`."""
-        from saltic.distributed.examining import RayPool
+        with import_lock:
+            from saltic.distributed.examining import RayPool
 
         return RayPool(examiner, self._store.settings, self.stop)
 
@@ -63,7 +67,8 @@ class Cluster:
         self, seeds: Sequence[str], options: CrawlOptions, progress: Progress = silent
     ) -> list[CrawlSummary]:
         """Harvest each site as a crawl of its own, on whichever node has room."""
-        from saltic.distributed.crawling import crawl_sites
+        with import_lock:
+            from saltic.distributed.crawling import crawl_sites
 
         return crawl_sites(self._store, seeds, options, progress, self.stop)
 

@@ -22,6 +22,7 @@ from saltic.errors import PictureError
 from saltic.index.files import Files, LocalFiles
 from saltic.jobs.examining import Examiner, Finding, Task
 from saltic.jobs.workers import Workers
+from saltic.loading import import_lock
 from saltic.records import silent
 from saltic.settings import Settings
 
@@ -69,7 +70,8 @@ class RayPool:
     def _can_use_gpus(self) -> bool:
         if not _total("GPU"):
             return False
-        from saltic.annotator.embedding.runtime import has_gpu
+        with import_lock:
+            from saltic.annotator.embedding.runtime import has_gpu
 
         usable = bool(result_of(ray.remote(num_cpus=0, num_gpus=_GPU_SHARE)(has_gpu).remote()))
         if not usable:

@@ -12,6 +12,7 @@ from saltic.index.catalog import versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.catalog.postgres import Postgres
 from saltic.index.files import Files, LocalFiles
+from saltic.loading import import_lock
 from saltic.settings import Settings
 
 CATALOG_FILE = "catalog.sqlite"
@@ -66,7 +67,8 @@ def open_files(folder: Path, settings: Settings) -> Files:
     if not settings.files_url:
         return LocalFiles(folder)
     extra.require("obstore", "files_url")
-    from saltic.index.s3 import S3Files
+    with import_lock:
+        from saltic.index.s3 import S3Files
 
     return S3Files(settings.files_url)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from saltic.loading import import_lock
+
 if TYPE_CHECKING:
     import sqlalchemy as sa
     from alembic.config import Config
@@ -18,7 +20,8 @@ VERSIONS = [_FOLDER / "versions"]
 
 def config(tx: sa.Connection, tables: sa.MetaData) -> Config:
     """What Alembic's commands need in order to work inside `tx`."""
-    from alembic.config import Config
+    with import_lock:
+        from alembic.config import Config
 
     found = Config(attributes={"connection": tx, "tables": tables})
     options = {
@@ -33,6 +36,7 @@ def config(tx: sa.Connection, tables: sa.MetaData) -> Config:
 
 def upgrade(tx: sa.Connection, tables: sa.MetaData) -> None:
     """Run every revision that the catalog lacks. The caller commits them, all or none."""
-    from alembic import command
+    with import_lock:
+        from alembic import command
 
     command.upgrade(config(tx, tables), HEAD)

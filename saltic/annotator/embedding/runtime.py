@@ -5,6 +5,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from saltic.loading import import_lock
+
 _GPU = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _ERRORS_ONLY = 3
@@ -28,7 +30,8 @@ def session(graph: Path, *, threads: int = 1, gpu: bool = False) -> Any:
 def _onnxruntime() -> ModuleType:
     # Official builds report their use to Microsoft unless this is set before they are loaded.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    with import_lock:
+        import onnxruntime
 
     module: ModuleType = onnxruntime
     return module

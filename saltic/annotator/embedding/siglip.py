@@ -14,6 +14,7 @@ from saltic.annotator.embedding.calibration import SHIPPED, Calibration
 from saltic.annotator.embedding.source import DEFAULT_SIDE_PX, DEFAULT_SOURCE, Source
 from saltic.annotator.embedding.vocabulary import data_digest
 from saltic.errors import ModelUnavailableError
+from saltic.loading import import_lock
 from saltic.records import Pixels, Probe, Progress, Vectors, silent
 from saltic.settings import Settings
 
@@ -81,7 +82,8 @@ class Siglip:
 
     def embed(self, pixels: Pixels) -> Vectors:
         """The picture's unit vector, computed on one thread."""
-        from saltic.annotator.embedding.encoders import ImageEncoder
+        with import_lock:
+            from saltic.annotator.embedding.encoders import ImageEncoder
 
         return self._encoder(ImageEncoder)(pixels)
 
@@ -94,7 +96,8 @@ class Siglip:
         return self.calibration.resemble(vector)
 
     def _probe(self, text: str) -> Probe:
-        from saltic.annotator.embedding.encoders import TextEncoder
+        with import_lock:
+            from saltic.annotator.embedding.encoders import TextEncoder
 
         probe = self.calibration.describe(self._encoder(TextEncoder)(text))
         probe.vector.flags.writeable = False  # Every later caller gets the same array.
@@ -119,7 +122,8 @@ class Siglip:
         """The shipped calibration if it is for these weights, else one derived from them."""
 
         def derive(folder: Path) -> None:
-            from saltic.annotator.embedding.deriving import derive
+            with import_lock:
+                from saltic.annotator.embedding.deriving import derive
 
             derive(self.folder, progress).save(folder / SHIPPED.name)
 
@@ -135,7 +139,8 @@ class Siglip:
 
     def _build(self, progress: Progress) -> None:
         def build(folder: Path) -> None:
-            from saltic.annotator.embedding.building import build
+            with import_lock:
+                from saltic.annotator.embedding.building import build
 
             fast = self._settings.precision == "fast"
             build(self._source.fetch(progress), folder, progress, fast=fast)

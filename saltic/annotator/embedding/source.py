@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from saltic.errors import ModelUnavailableError
+from saltic.loading import import_lock
 from saltic.records import Progress
 from saltic.settings import Settings
 
@@ -53,7 +54,8 @@ class Source:
     def fetch(self, progress: Progress) -> Path:
         """The checkpoint's folder, downloaded if need be."""
         if self.revision:
-            from saltic.annotator.embedding.hub import download
+            with import_lock:
+                from saltic.annotator.embedding.hub import download
 
             return download(self.name, self.revision, progress)
         if not Path(self.name).is_dir():

@@ -7,6 +7,7 @@ its vectors change, so that annotators taught on the old ones ask to be retraine
 from typing import TypeAlias
 
 from saltic.annotator.surf import SIDE_PX, fisher
+from saltic.loading import import_lock
 from saltic.records import Pixels, Vectors
 
 
@@ -29,7 +30,8 @@ class PaperSurf:
     side_px = SIDE_PX
 
     def embed(self, pixels: Pixels) -> Vectors:
-        from saltic.annotator.surf import keypoints
+        with import_lock:
+            from saltic.annotator.surf import keypoints
 
         return keypoints.vector(pixels)
 

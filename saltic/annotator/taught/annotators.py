@@ -10,6 +10,7 @@ from saltic.annotator import surf
 from saltic.annotator.blobs.annotators import TaughtBlobs
 from saltic.annotator.protocols import Annotator, Embedder
 from saltic.annotator.taught.method import UNCLASSIFIED
+from saltic.loading import import_lock
 from saltic.records import Annotation, Label, Pixels, Taught, Vectors
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ class _FromVectors:
 
     @cached_property
     def model(self) -> Model:
-        from saltic.annotator.taught.model import Model
+        with import_lock:
+            from saltic.annotator.taught.model import Model
 
         return Model.from_bytes(self.taught.model)
 
@@ -73,6 +75,7 @@ class TaughtSurf(_FromVectors):
         (labels,) = self._labels(space.embed(pixels)[None])
         if not self.model.method.regions:
             return Annotation(labels)
-        from saltic.annotator.taught import regions
+        with import_lock:
+            from saltic.annotator.taught import regions
 
         return regions.annotate(space, self.model.classifier, pixels, labels, self.name)

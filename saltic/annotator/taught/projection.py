@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from saltic.loading import import_lock
 from saltic.records import Vectors
 
 # Chosen by cross-validation on the training photos of `ten-classes`, and on Corel 5k's.
@@ -48,7 +49,8 @@ class Projection:
         map was fitted to it, while those that it gets when left out are useless in a class of one
         or two. Their mean serves at every size.
         """
-        from sklearn.linear_model import RidgeCV
+        with import_lock:
+            from sklearn.linear_model import RidgeCV
 
         sizes, background = targets.sum(axis=0), ~targets.any(axis=1)
         importance = targets @ np.minimum(1, FULL_WEIGHT_EXAMPLES / sizes)

@@ -8,6 +8,7 @@ import numpy as np
 from saltic.annotator.taught.classifier import Classifier
 from saltic.annotator.taught.method import UNCLASSIFIED
 from saltic.errors import InputError
+from saltic.loading import import_lock
 from saltic.records import Vectors
 
 Labelled: TypeAlias = tuple[Vectors, Sequence[str]]
@@ -15,7 +16,8 @@ Labelled: TypeAlias = tuple[Vectors, Sequence[str]]
 
 def compare(own: Classifier, examples: Labelled, tests: Labelled) -> dict[str, float]:
     """The top-1 of each classifier when it has to name one of the classes for every picture."""
-    from sklearn.svm import LinearSVC
+    with import_lock:
+        from sklearn.svm import LinearSVC
 
     (known, names), (vectors, actual) = _of_real_classes(examples), _of_real_classes(tests)
     if len(set(names)) < 2 or not len(actual):

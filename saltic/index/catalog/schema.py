@@ -11,6 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
 
+from saltic.loading import import_lock
+
 Transaction: TypeAlias = sa.Connection
 Query: TypeAlias = sa.Select[*tuple[Any, ...]]
 Row: TypeAlias = Any  # a tuple of the selected columns, which also has them as attributes
@@ -57,8 +59,9 @@ class Moment(sa.TypeDecorator[datetime]):
 
 def all_tables() -> sa.MetaData:
     """The whole schema, including the subjects that this process has not needed yet."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        importlib.import_module(f"{__package__}.{module.name}")
+    with import_lock:
+        for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+            importlib.import_module(f"{__package__}.{module.name}")
     return metadata
 
 
@@ -90,7 +93,8 @@ def upsert(tx: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) 
 
 @cache  # making the statement takes longer than running it on a small batch
 def _upsert(dialect: str, table: sa.Table, names: tuple[str, ...]) -> Any:
-    statement = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    with import_lock:
+        statement = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     key = table.primary_key.columns
     if values := {name: statement.excluded[name] for name in names if name not in key}:
         return statement.on_conflict_do_update(index_elements=key, set_=values)

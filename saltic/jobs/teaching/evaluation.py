@@ -18,6 +18,7 @@ from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching import folders, roster
 from saltic.jobs.teaching.vectors import vectors_of
+from saltic.loading import import_lock
 from saltic.records import Failure, Progress, Taught, Vectors, silent
 
 SHIPPED: dict[str, BlobAnnotator] = {each.name: each for each in (Blobs(), Blobs1996())}
@@ -98,7 +99,8 @@ def evaluate_blobs(
     annotator: BlobAnnotator, folder: Path, progress: Progress = silent
 ) -> Evaluation:
     """Score blob by blob, on a folder of images and masks."""
-    from saltic.annotator.blobs import teaching
+    with import_lock:
+        from saltic.annotator.blobs import teaching
 
     actual, answers = teaching.judge(annotator, folder, progress)
     predicted = [UNCLASSIFIED if answer == UNKNOWN else answer for answer in answers]

@@ -22,6 +22,7 @@ from saltic.index.store import Store
 from saltic.jobs.teaching import folders, roster
 from saltic.jobs.teaching.names import annotator_name, class_name
 from saltic.jobs.teaching.vectors import remembered, unlabelled, vectors_of
+from saltic.loading import import_lock
 from saltic.records import Failure, Progress, Taught, Vectors, silent
 
 
@@ -127,7 +128,8 @@ class _Draft:
 
 
 def _train_blobs(store: Store, draft: _Draft, folder: Path, progress: Progress) -> Lesson:
-    from saltic.annotator.blobs import teaching
+    with import_lock:
+        from saltic.annotator.blobs import teaching
 
     if draft.examples:
         raise InputError(f"{draft.name} has examples that blobs cannot use; choose another name")
