@@ -12,9 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saltic.index.derived import text
 from saltic.index.derived.shards import Array, Mask
-from saltic.index.derived.text import Field
+from saltic.index.derived.text_query import AnyOf, Field
 from saltic.search import wording
 from saltic.search.scope import BLOB_ANNOTATORS, CONCEPT_ANNOTATOR, Match, Scope, log_odds
 
@@ -157,7 +156,7 @@ def _text_weights(scope: Scope, words: str) -> tuple[Array, Array | None]:
         return weights, None
     anywhere = wording.every_word(keywords)
     if "://" in words and not scope.public:
-        anywhere = text.any_of([anywhere, wording.address(words, [Field.URL, Field.PAGE])])
+        anywhere = AnyOf([anywhere, wording.address(words, [Field.URL, Field.PAGE])])
     tiers = [(_AROUND, anywhere), (_OWN, wording.every_word(keywords, wording.OWN_TEXT))]
     if len(keywords) > 1:
         tiers.append((_OWN_PHRASE, wording.phrase(words, wording.OWN_TEXT)))

@@ -9,6 +9,7 @@ import numpy as np
 from saltic.annotator.protocols import Embedder
 from saltic.errors import ModelUnavailableError, QueryError
 from saltic.index.derived.shards import Array, Mask
+from saltic.loading import import_lock
 from saltic.records import Probe, Vectors
 from saltic.search import description, filters, syntax
 from saltic.search.description import Likeness
@@ -127,7 +128,8 @@ class Evaluation:
 
 @lru_cache(4)
 def _embedded(embedder: Embedder, example: Example) -> Vectors:
-    from saltic import imaging
+    with import_lock:
+        from saltic import imaging
 
     return embedder.embed(imaging.decode(example.data, embedder.side_px))
 

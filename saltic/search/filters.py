@@ -11,7 +11,7 @@ from saltic.imaging.formats import FORMATS
 from saltic.index.derived.pictures import SHAPES
 from saltic.index.derived.shards import Array, Mask
 from saltic.index.derived.tables import ALT_STATES
-from saltic.index.derived.text import Field
+from saltic.index.derived.text_query import Field
 from saltic.records import COLORS
 from saltic.search import layout, ranges, wording
 from saltic.search.fields import FIELDS

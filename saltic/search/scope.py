@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
-from tantivy import Query as TextQuery
 
 from saltic.annotator.protocols import Annotator, Embedder
 from saltic.index.derived import analysis, tables
 from saltic.index.derived.shards import Array, Mask
 from saltic.index.derived.snapshot import Snapshot
 from saltic.index.derived.space import Space
+from saltic.index.derived.text_query import TextQuery
 from saltic.search import synonyms
 
 BLOB_ANNOTATORS = ("blobs", "blobs-1996")
@@ -96,7 +96,7 @@ class Scope:
 
     def places_with_text(self, query: TextQuery) -> Array:
         """The positions of the visible sightings that match."""
-        places = self.snapshot.pictures.places(self.snapshot.text.sightings(query))
+        places = self.snapshot.pictures.places(self.snapshot.common.sightings(query))
         return places.compress(self.sightings.take(places)) if self.public else places
 
     def labels_named(self, text: str) -> list[str]:

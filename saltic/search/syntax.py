@@ -16,11 +16,14 @@ MAX_DEPTH = 20
 MAX_TERMS = 100
 MAX_DESCRIPTIONS = 20
 """Each costs a run of the text model."""
+MAX_STARS = 10
+"""Each can stand for thousands of words."""
 
 _STRAIGHT = str.maketrans(
     dict.fromkeys("\u201c\u201d\u201e\uff02", '"') | dict.fromkeys("\u2018\u2019", "'")
 )
 _UNTYPED = re.compile("[\x00-\x1f\ud800-\udfff]")
+_OPEN_END = re.compile(r"[^\s*]\*+(?![\w*.])")  # but not the star of site:*.org
 
 _START = r"(?<![^\s(])"
 _TERM_START = rf"(?:{_START}|(?<={_START}-))"
@@ -108,6 +111,8 @@ def parse(text: str) -> Query:
     text = _UNTYPED.sub(" ", text).translate(_STRAIGHT).strip()
     if text in ("", "*"):
         return And()
+    if len(_OPEN_END.findall(text)) > MAX_STARS:
+        raise QueryError(f"the query has more than {MAX_STARS} words that end in *")
     tagged = _PARSER.tag(text)
     _check_limits(tagged)
     query = _converted(_PARSER.filterize(tagged)) or Description(text)

@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from tantivy import Query
-
-from saltic.index.derived import analysis, text
-from saltic.index.derived.text import Field
+from saltic.index.derived import analysis
+from saltic.index.derived.text_query import AllOf, AnyOf, Field, TextQuery, in_a_row
 from saltic.search import synonyms
 
 OWN_TEXT = (Field.OWN, Field.FILE_NAME)
@@ -22,31 +20,31 @@ def keywords(description: str) -> list[str]:
     return list(dict.fromkeys(telling or words))
 
 
-def every_word(words: Sequence[str], fields: Sequence[Field] = ALL_TEXT) -> Query:
+def every_word(words: Sequence[str], fields: Sequence[Field] = ALL_TEXT) -> TextQuery:
     """Each word or a synonym, in any order."""
-    return text.all_of([_word(word, fields) for word in words])
+    return AllOf([_word(word, fields) for word in words])
 
 
-def phrase(words: str, fields: Sequence[Field] = ALL_TEXT) -> Query:
-    return _in_a_row(fields, words, analysis.stems(words), analysis.words(words))
+def phrase(words: str, fields: Sequence[Field] = ALL_TEXT) -> TextQuery:
+    return _as_typed(fields, words, analysis.stems(words), analysis.words(words))
 
 
-def address(part: str, fields: Sequence[Field]) -> Query:
+def address(part: str, fields: Sequence[Field]) -> TextQuery:
     """A URL or any part of one."""
     words = analysis.words(unquote(part))
-    return _in_a_row(fields, part, words, words)
+    return _as_typed(fields, part, words, words)
 
 
-def _in_a_row(fields: Sequence[Field], typed: str, terms: list[str], words: list[str]) -> Query:
+def _as_typed(fields: Sequence[Field], typed: str, terms: list[str], words: list[str]) -> TextQuery:
     """A star at the end stands for the rest of the last word."""
     if not typed.endswith("*"):
-        return text.in_a_row(fields, terms)
-    begun = text.in_a_row(fields, terms[:-1] + words[-1:], prefix=True)
-    return text.any_of([begun, text.in_a_row(fields, terms)])
+        return in_a_row(fields, terms)
+    begun = in_a_row(fields, terms[:-1] + words[-1:], prefix=True)
+    return AnyOf([begun, in_a_row(fields, terms)])
 
 
-def _word(word: str, fields: Sequence[Field]) -> Query:
+def _word(word: str, fields: Sequence[Field]) -> TextQuery:
     stems = analysis.stems(word)
     if len(stems) > 1 or word.endswith("*"):
         return phrase(word, fields)
-    return text.any_of([text.in_a_row(fields, [stem]) for stem in synonyms.alike(stems[0])])
+    return AnyOf([in_a_row(fields, [stem]) for stem in synonyms.alike(stems[0])])

@@ -67,7 +67,15 @@ def test_ordinary_text_is_a_description(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["a" * 4001, "(" * 21 + "a", ")" * 30 + "(" * 21, "NOT " * 101, "is:gone " * 101, "a OR " * 21],
+    [
+        "a" * 4001,
+        "(" * 21 + "a",
+        ")" * 30 + "(" * 21,
+        "NOT " * 101,
+        "is:gone " * 101,
+        "a OR " * 21,
+        '"a*" ' * 11,
+    ],
 )
 def test_limits(text):
     with pytest.raises(QueryError, match="the query"):

@@ -20,6 +20,7 @@ from saltic.crawler.harvest.tools import Tools
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies.scope import Scope
 from saltic.index.store import Store
+from saltic.loading import import_lock
 
 
 def settings(options: CrawlOptions) -> dict[str, Any]:
@@ -79,7 +80,8 @@ class PictureSpider(scrapy.Spider):
         async with AsyncExitStack() as stack:
             render = None
             if options.render:
-                from saltic.crawler.engine import rendering
+                with import_lock:
+                    from saltic.crawler.engine import rendering
 
                 render = await stack.enter_async_context(
                     rendering.browser(self.web, agent, options.timeout)

@@ -108,6 +108,10 @@ def count(tx: Transaction) -> int:
     return tx.scalar(sa.select(sa.func.count()).select_from(table)) or 0
 
 
+def last_row(tx: Transaction) -> int:
+    return tx.scalar(sa.select(sa.func.max(table.c.row))) or 0
+
+
 def _values(image: Image, fingerprint: bytes) -> dict[str, Any]:
     return {
         "id": image.id,

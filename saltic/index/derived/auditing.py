@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from tantivy import Query
 
 from saltic.index.catalog import changes
 from saltic.index.catalog.changes import Part
@@ -16,7 +15,7 @@ from saltic.index.derived import tables, updating
 from saltic.index.derived.manifest import DamagedIndex, Manifest
 from saltic.index.derived.shards import Array, Table
 from saltic.index.derived.snapshot import Snapshot
-from saltic.index.derived.text import Field
+from saltic.index.derived.text_query import Field
 from saltic.records import silent
 
 _NAMED = frozenset({"name", "annotator", "format", "site", "license"})
@@ -92,7 +91,11 @@ def _same_vectors(held: Snapshot, sound: Snapshot) -> bool:
 
 
 def _same_text(held: Snapshot, sound: Snapshot) -> bool:
-    everything = Query.all_query()
-    return np.array_equal(
-        held.text.sightings(everything), sound.text.sightings(everything)
-    ) and all(held.text.terms(field) == sound.text.terms(field) for field in (*Field, "spelling"))
+    rows = sound.text.sightings()
+    if not np.array_equal(held.text.sightings(), rows):
+        return False
+    for phrase in held.common.bitmaps:
+        ours, theirs = (np.isin(rows, each.common.sightings(phrase)) for each in (held, sound))
+        if not np.array_equal(ours, theirs):
+            return False
+    return all(held.text.terms(field) == sound.text.terms(field) for field in (*Field, "spelling"))

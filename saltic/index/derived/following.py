@@ -110,7 +110,7 @@ class SearchIndex:
     def _publish(self, manifest: Manifest) -> Manifest:
         """Files that this leaves unused are deleted; readers keep the ones that they have open."""
         manifests.publish(self._root, manifest)
-        used = {file.partition(".")[0] for file in (manifest.shards | manifest.codes).values()}
+        used = {file.partition(".")[0] for file in manifest.files}
         for path in (self._root / manifest.generation).iterdir():
             if path.suffix not in ("", ".f32") and path.name.partition(".")[0] not in used:
                 path.unlink()

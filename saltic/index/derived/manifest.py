@@ -7,7 +7,7 @@ import msgspec
 
 from saltic.index.files import write_whole
 
-FORMAT = 2
+FORMAT = 3
 """Raise this when the files or the analysis of text change: older indexes then rebuild."""
 
 _FILE = "manifest.json"
@@ -33,6 +33,15 @@ class Manifest:
     """The rows and dimensions in the file of each model's vectors."""
     codes: dict[int, str] = field(default_factory=dict)
     """The current file of compressed vectors, for each model that has enough to need one."""
+    common: str | None = None
+    """The current file of the commonest phrases' matches, if there is enough text to need one."""
+    common_position: int = 0
+    """How far that file follows the log."""
+
+    @property
+    def files(self) -> list[str]:
+        """Those that are replaced by others, rather than changed."""
+        return [*self.shards.values(), *self.codes.values(), *filter(None, [self.common])]
 
 
 def read(folder: Path, identity: str) -> Manifest | None:

@@ -1,6 +1,7 @@
 """The index as one manifest published it. It never changes, so any thread may read it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,12 +9,14 @@ import numpy as np
 
 from saltic.index.catalog.changes import Part
 from saltic.index.derived import shards, tables, updating, vectors
+from saltic.index.derived.common import Common
 from saltic.index.derived.manifest import Manifest, Names
 from saltic.index.derived.pictures import Pictures
 from saltic.index.derived.postings import Postings, Runs
 from saltic.index.derived.shards import Array, Mask, Shard, Table
 from saltic.index.derived.space import Space
 from saltic.index.derived.text import TextReader
+from saltic.loading import import_lock
 
 
 class Snapshot:
@@ -36,6 +39,11 @@ class Snapshot:
         else:
             self.pictures = Pictures([self._shards[file] for file in self._picture_files])
             self.text = TextReader(folder / "text")
+        self.common: Common
+        if previous and previous.manifest.common == manifest.common:
+            self.common = replace(previous.common, text=self.text)
+        else:
+            self.common = Common.read(folder, manifest, self.text)
         self._runs: dict[tuple[str, str], Runs] = {
             key: runs
             for key, runs in (previous._runs if previous else {}).items()
@@ -91,7 +99,10 @@ class Snapshot:
         if previous and known and previous.manifest.codes.get(model) == file:
             codes = known.codes
         elif file:
-            from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
+            with import_lock:
+                from saltic.index.derived.codes import (
+                    Codes,  # faiss is slow to load, and few need it
+                )
 
             codes = Codes.read(folder / file)
         return Space(stored, self.mask(rows), codes)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from enum import StrEnum
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from saltic.index.derived.analysis import fold
 from saltic.index.derived.manifest import DamagedIndex
 from saltic.index.derived.shards import Array
 from saltic.index.derived.tables import Picture
+from saltic.index.derived.text_query import AllOf, AnyOf, Field, Phrase, TextQuery
 from saltic.records import Image, Sighting
 
 REPEATED_ON_PAGES = 5
@@ -30,25 +30,13 @@ A gallery's photo commonly has four: its own page, its album, a tag and the fron
 _WRITER_HEAP_BYTES = 64_000_000
 
 
-class Field(StrEnum):
-    OWN = "own"
-    """Alt text, title, caption, creator, and the file's own metadata."""
-    FILE_NAME = "file_name"
-    AROUND = "around"
-    """The page's title, and the heading and text near the picture."""
-    URL = "url"
-    PAGE = "page"
-
-
-_UNSTEMMED = (Field.URL, Field.PAGE)
-
-
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in Field:
-        builder.add_text_field(field, tokenizer_name="plain" if field in _UNSTEMMED else "stemmed")
+        builder.add_text_field(field, tokenizer_name="stemmed" if field.is_stemmed else "plain")
     builder.add_text_field("spelling", tokenizer_name="plain", index_option="basic")
     builder.add_unsigned_field("image", indexed=True)
+    builder.add_unsigned_field("position", indexed=True)  # of the log, when it was written
     builder.add_boolean_field("public", indexed=True)
     builder.add_unsigned_field("row", fast=True)
     return builder.build()
@@ -85,8 +73,8 @@ def _write_errors(folder: Path) -> Iterator[None]:
 class TextWriter:
     """Nothing shows until `commit`. Only the holder of the index's lock may make one."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, position: int) -> None:
+        self._folder, self._position = folder, position
         index = _open(folder)
         self._was_empty = not index.searcher().num_docs
         with _write_errors(folder):
@@ -99,6 +87,7 @@ class TextWriter:
             if not self._was_empty:
                 self._writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, "image", rows))
             for document in documents:
+                document["position"] = self._position
                 self._writer.add_json(msgspec.json.encode(document).decode())
 
     def commit(self) -> None:
@@ -108,6 +97,16 @@ class TextWriter:
     def close(self) -> None:
         with _write_errors(self._folder):
             self._writer.wait_merging_threads()
+
+
+def analysed(picture: Picture) -> Iterator[list[tuple[Field, list[str]]]]:
+    """For each sighting, the terms of each of its texts as the index holds them."""
+    for document in _documents(picture):
+        yield [
+            (field, (analysis.STEMMED if field.is_stemmed else analysis.PLAIN).analyze(text))
+            for field in Field
+            for text in document[field]
+        ]
 
 
 def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
@@ -157,27 +156,21 @@ def _file_name(url: str) -> str:
     return url.partition("?")[0].rpartition("/")[2].rsplit(".", 1)[0]
 
 
-def in_a_row(fields: Sequence[Field], terms: Sequence[str], *, prefix: bool = False) -> Query:
-    """Analysed terms, one after the other, in any of `fields`. The last may be a `prefix`."""
-    words: list[Any] = list(terms)
-    if not words:
-        return Query.empty_query()
-    if prefix:  # as a pattern, since Tantivy's own prefix query silently stops at fifty words
+def _compiled(query: TextQuery) -> Query:
+    match query:
+        case AnyOf(parts):
+            return Query.boolean_query([(Occur.Should, _compiled(part)) for part in parts])
+        case AllOf(parts):
+            return Query.boolean_query([(Occur.Must, _compiled(part)) for part in parts])
+    field, words = query.field, list[Any](query.terms)
+    if query.prefix:  # as a pattern, since Tantivy's own prefix query silently stops at fifty words
         words = [*map(re.escape, words[:-1]), f"{re.escape(words[-1])}.*"]
     if len(words) > 1:
-        make = Query.regex_phrase_query if prefix else Query.phrase_query
-        return any_of([make(_SCHEMA, field, words) for field in fields])
-    if prefix:
-        return any_of([Query.regex_query(_SCHEMA, field, words[0]) for field in fields])
-    return any_of([Query.term_query(_SCHEMA, field, words[0], "basic") for field in fields])
-
-
-def any_of(queries: Sequence[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
-
-
-def all_of(queries: Sequence[Query]) -> Query:
-    return Query.boolean_query([(Occur.Must, query) for query in queries])
+        make = Query.regex_phrase_query if query.prefix else Query.phrase_query
+        return make(_SCHEMA, field, words)
+    if query.prefix:
+        return Query.regex_query(_SCHEMA, field, words[0])
+    return Query.term_query(_SCHEMA, field, words[0], "basic")
 
 
 class TextReader:
@@ -186,11 +179,17 @@ class TextReader:
     def __init__(self, folder: Path) -> None:
         self._searcher = _open(folder).searcher()
 
-    def sightings(self, query: Query) -> Array:
-        """The rows of all the sightings that match, which ordering by row gives without scoring."""
-        limit = self._searcher.num_docs + 1
-        try:
-            hits = self._searcher.search(query, limit, False, "row", order=tantivy.Order.Asc).hits
+    def sightings(
+        self, query: TextQuery | None = None, *, without: Sequence[Phrase] = (), since: int = 0
+    ) -> Array:
+        """The rows of the sightings that match and were written `since` a position of the log."""
+        parts = [(Occur.Must, _compiled(query))] if query else []
+        parts += [(Occur.MustNot, _compiled(phrase)) for phrase in without]
+        if since or not query:
+            parts.append((Occur.Must, _written_after(since)))
+        asked, limit = Query.boolean_query(parts), self._searcher.num_docs + 1
+        try:  # ordering by row gives the rows, and spares the scoring
+            hits = self._searcher.search(asked, limit, False, "row", order=tantivy.Order.Asc).hits
         except ValueError as error:
             if "max expansions" in str(error):
                 raise QueryError("too many words start like that; type more before the *") from None
@@ -210,7 +209,12 @@ class TextReader:
         if not self._searcher.doc_freq("spelling", word):  # quick, but it counts hidden text too
             return False
         spelt = Query.term_query(_SCHEMA, "spelling", word, "basic")
-        return bool(self._searcher.search(all_of([spelt, _shown(public)]), 1, False).hits)
+        return bool(self._searcher.search(spelt.and_must_match(_shown(public)), 1, False).hits)
+
+
+def _written_after(position: int) -> Query:
+    unsigned = tantivy.FieldType.Unsigned
+    return Query.range_query(_SCHEMA, "position", unsigned, position + 1, use_inverted_index=True)
 
 
 def _shown(public: bool) -> Query:

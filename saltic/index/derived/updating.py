@@ -1,5 +1,6 @@
 """Applying logged changes to the index's files. Replaying a change is harmless."""
 
+import random
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -12,10 +13,11 @@ from saltic.index.catalog import changes, images, sightings
 from saltic.index.catalog import vectors as stored_vectors
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Transaction, batches
-from saltic.index.derived import shards, tables, text, vectors
+from saltic.index.derived import common, shards, tables, text, vectors
 from saltic.index.derived.manifest import Manifest, Names
 from saltic.index.derived.shards import SHARD_ROWS, Array, Shard
-from saltic.index.derived.tables import EMBEDDED
+from saltic.index.derived.tables import EMBEDDED, Picture
+from saltic.loading import import_lock
 from saltic.records import Progress, Step, Vectors
 
 CODED_FROM_VECTORS = 150_000
@@ -25,6 +27,7 @@ UNCODED_SHARE = 0.003
 """Vectors newer than the codes are read in full, until they are this share of all."""
 
 _BATCH_ROWS = 2_048
+_SAMPLED_ROWS = 2_048
 
 
 def start(root: Path, identity: str) -> Manifest:
@@ -36,12 +39,13 @@ def start(root: Path, identity: str) -> Manifest:
 
 def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress) -> None:
     """Write files for all that the log holds past `manifest`, and point it at them."""
-    changed = changes.since(tx, manifest.position)
+    changed, head = changes.since(tx, manifest.position), changes.head(tx)
     total, done = sum(map(len, changed.values())), 0
     with ExitStack() as stack:
         update = _Update(tx, root / manifest.generation, manifest)
         if changed[Part.PICTURE]:
-            update.text = stack.enter_context(closing(text.TextWriter(update.folder / "text")))
+            writer = text.TextWriter(update.folder / "text", head)
+            update.text = stack.enter_context(closing(writer))
         for part, rows in changed.items():
             for number, in_shard in groupby(rows, lambda row: row // SHARD_ROWS):
                 for count in update.rewrite(part, number, list(in_shard)):
@@ -51,7 +55,9 @@ def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress)
             update.extend_codes()
         if update.text:
             update.text.commit()
-    manifest.position = changes.head(tx)
+    manifest.position = head
+    if changed[Part.PICTURE]:
+        update.renew_common()
 
 
 def shard_files(manifest: Manifest, part: Part) -> list[str]:
@@ -82,6 +88,18 @@ class _Update:
         self._manifest.shards[key] = f"{key}-{uuid.uuid4().hex}.npz"
         shards.save(self.folder / self._manifest.shards[key], new)
 
+    def renew_common(self) -> None:
+        """Store the matches of the commonest phrases again, once enough text is new."""
+        manifest, reader = self._manifest, text.TextReader(self.folder / "text")
+        if len(reader.sightings(since=manifest.common_position)) < common.MANY_SIGHTINGS:
+            return
+        rows = range(images.last_row(self._tx) + 1)
+        sample = random.Random(0).sample(rows, min(len(rows), _SAMPLED_ROWS))
+        phrases = common.commonest(self._pictures(sample), len(sample) / len(rows))
+        file = f"common-{uuid.uuid4().hex}.npz"
+        common.Common.read(self.folder, manifest, reader).write(self.folder / file, phrases)
+        manifest.common, manifest.common_position = file, manifest.position
+
     def extend_codes(self) -> None:
         """Compress the vectors of each model that has many, once enough are new."""
         files = shard_files(self._manifest, Part.VECTOR)
@@ -93,7 +111,8 @@ class _Update:
                 self._extend_codes(model, rows)
 
     def _extend_codes(self, model: int, rows: Array) -> None:
-        from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
+        with import_lock:
+            from saltic.index.derived.codes import Codes  # faiss is slow to load, and few need it
 
         files = self._manifest.codes
         stored = vectors.mapped(vectors.path_of(self.folder, model), self._manifest.shapes[model])
@@ -116,11 +135,14 @@ class _Update:
 
     def _read_pictures(self, rows: list[int]) -> Shard:
         assert self.text
-        seen = sightings.of_images(self._tx, rows)
-        stored = images.load_with_groups(self._tx, rows)
-        pictures = [(row, image, group, seen[row]) for row, image, group in stored]
+        pictures = self._pictures(rows)
         self.text.replace(rows, pictures)
         return tables.from_pictures(pictures, self._names)
+
+    def _pictures(self, rows: list[int]) -> list[Picture]:
+        seen = sightings.of_images(self._tx, rows)
+        stored = images.load_with_groups(self._tx, rows)
+        return [(row, image, group, seen[row]) for row, image, group in stored]
 
     def _read_vectors(self, rows: list[int]) -> Shard:
         entries: list[tuple[int, int]] = []

@@ -1,0 +1,48 @@
+"""What can be asked of the text index."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+
+class Field(StrEnum):
+    OWN = "own"
+    """Alt text, title, caption, creator, and the file's own metadata."""
+    FILE_NAME = "file_name"
+    AROUND = "around"
+    """The page's title, and the heading and text near the picture."""
+    URL = "url"
+    PAGE = "page"
+
+    @property
+    def is_stemmed(self) -> bool:
+        return self not in (Field.URL, Field.PAGE)
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """One analysed term, or several in a row."""
+
+    field: Field
+    terms: tuple[str, ...]
+    prefix: bool = False
+    """The last term is only the start of one."""
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    parts: Sequence["TextQuery"]
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    parts: Sequence["TextQuery"]
+
+
+TextQuery: TypeAlias = Phrase | AnyOf | AllOf
+
+
+def in_a_row(fields: Iterable[Field], terms: Sequence[str], *, prefix: bool = False) -> AnyOf:
+    """A phrase in any of `fields`. Without terms it matches nothing."""
+    return AnyOf([Phrase(field, tuple(terms), prefix) for field in fields if terms])
