@@ -1,13 +1,12 @@
 """Harvest rate against Scrapy's ImagesPipeline and, if it is on PATH, img2dataset.
 
-    python -m benchmarks.crawl DATA_DIR [--full]
+    python -m benchmarks.crawl DATA_DIR
 
 Each tool is timed from launch to exit, with 16 requests at once to nginx on loopback. Saltic's time
 includes thumbnails, catalog, finding copies and the search index. The web-size photos take the best
-of three runs, and with `--full` so do the camera photos.
+of three runs.
 """
 
-import argparse
 import os
 import resource
 import shutil
@@ -18,6 +17,8 @@ import time
 from pathlib import Path
 
 from benchmarks.crawl_site import build_gallery, served
+from benchmarks.measuring import SALTIC
+from benchmarks.report import data_folder, heading, row
 
 CONCURRENCY = 16
 WEB_SETS = ("flickr8k", "nature", "regions", "ten-classes")
@@ -36,7 +37,7 @@ def camera_photos(data):
 
 def saltic_command(url, out, annotators="none"):
     options = ["-c", out, "--annotators", annotators, "--concurrency", CONCURRENCY]
-    return [sys.executable, "-m", "saltic", "crawl", url, *options]
+    return [*SALTIC, "crawl", url, *options]
 
 
 def tools(url, url_list):
@@ -85,27 +86,20 @@ def compare(photos, count, rounds):
         }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--full", action="store_true")
-    arguments = parser.parse_args()
+def main(data):
     os.environ.update(NO_ALBUMENTATIONS_UPDATE="1", WANDB_MODE="disabled")
     # An installed tool has its bytecode, so the first of two tiny runs may write it.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    web, camera = web_photos(arguments.data), camera_photos(arguments.data)
+    web, camera = web_photos(data), camera_photos(data)
     start_up = compare(web, 4, rounds=2)
-    print("| Photos | Tool | Pictures/s | Against ImagesPipeline | Rate less start-up | CPU s |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    heading("Photos", "Tool", "Pictures/s", "Against ImagesPipeline", "Less start-up", "CPU s")
     for name, photos, count in (("web-size", web, WEB_COUNT), ("camera", camera, CAMERA_COUNT)):
-        times = compare(photos, count, rounds=3 if arguments.full or photos is web else 1)
+        times = compare(photos, count, rounds=3 if photos is web else 1)
         for tool, (seconds, cpu_s) in times.items():
-            rate = f"{count / seconds:.1f} | {times['ImagesPipeline'][0] / seconds:.2f}x"
+            rate, ratio = f"{count / seconds:.1f}", f"{times['ImagesPipeline'][0] / seconds:.2f}x"
             steady = count / (seconds - start_up[tool][0])
-            print(
-                f"| {count:,} {name} | {tool} | {rate} | {steady:.1f} | {cpu_s:.1f} |", flush=True
-            )
+            row(f"{count:,} {name}", tool, rate, ratio, f"{steady:.1f}", f"{cpu_s:.1f}")
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

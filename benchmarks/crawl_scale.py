@@ -6,7 +6,6 @@ Memory is the private (not file-backed) memory of the command and all its proces
 photos the peak is a moment when several workers decode large files.
 """
 
-import argparse
 import statistics
 import subprocess
 import tempfile
@@ -16,17 +15,17 @@ from pathlib import Path
 
 from benchmarks.crawl import camera_photos, saltic_command
 from benchmarks.crawl_site import PER_PAGE, build_gallery, served
+from benchmarks.measuring import memory_mb
+from benchmarks.report import data_folder, heading, row
 from tests.loopback import photo
 from tests.processes import children
 
 
-def memory_mb(pid):
-    """Of a process and then of each of its descendants."""
+def family_mb(pid):
+    """Of a process and of all its descendants."""
     with suppress(OSError):
-        status = Path(f"/proc/{pid}/status").read_text()
-        yield int((status.partition("RssAnon:")[2] or "0").split()[0]) / 1000
-        for child in children(pid):
-            yield from memory_mb(child)
+        return memory_mb(pid) + sum(map(family_mb, children(pid)))
+    return 0
 
 
 def measure(photos, count, per_page, annotators):
@@ -39,29 +38,24 @@ def measure(photos, count, per_page, annotators):
             started, samples = time.perf_counter(), []
             with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
                 while process.poll() is None:
-                    samples.append(sum(memory_mb(process.pid)))
+                    samples.append(family_mb(process.pid))
                     time.sleep(0.1)
             seconds = time.perf_counter() - started
         assert len(list(out.glob("originals/*/*"))) == count
     return seconds, max(samples), statistics.median(samples)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    arguments = parser.parse_args()
-    print("| Crawl | Pictures | Seconds | Peak MB | Median MB |")
-    print("| --- | --- | --- | --- | --- |")
+def main(data):
+    heading("Crawl", "Pictures", "Seconds", "Peak MB", "Median MB")
     for name, count, per_page, annotators in (
         ("small photos", 10_000, PER_PAGE, "none"),
         ("all on one page", 1000, 10_000, "none"),
         ("camera photos, annotated", 30, PER_PAGE, "blobs,embedding"),
     ):
         for size in (count, 10 * count):
-            photos = camera_photos(arguments.data) if "camera" in name else small_photos(size)
+            photos = camera_photos(data) if "camera" in name else small_photos(size)
             seconds, peak_mb, median_mb = measure(photos, size, per_page, annotators)
-            row = f"{name} | {size:,} | {seconds:.1f} | {peak_mb:.0f} | {median_mb:.0f}"
-            print(f"| {row} |", flush=True)
+            row(name, f"{size:,}", f"{seconds:.1f}", f"{peak_mb:.0f}", f"{median_mb:.0f}")
 
 
 def small_photos(count):
@@ -70,4 +64,4 @@ def small_photos(count):
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

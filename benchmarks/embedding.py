@@ -6,20 +6,19 @@ Saltic's rate is that of the whole `saltic annotate` command, from start to exit
 given its pictures ready decoded and its model loaded, and keeps its best thread setting.
 """
 
-import argparse
 import json
-import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import Request, urlopen
 
+from benchmarks import flickr
+from benchmarks.measuring import SALTIC, memory_mb, times_ms
+from benchmarks.report import data_folder, heading, row
+from benchmarks.server import served
 from saltic import Collection
 from saltic.annotator.embedding import Siglip
 from saltic.annotator.embedding.encoders import ImageEncoder, TextEncoder
@@ -28,7 +27,6 @@ from saltic.imaging import decode
 from saltic.jobs.workers import core_count
 from saltic.settings import Settings
 
-SALTIC = (sys.executable, "-m", "saltic")
 BASELINE_PHOTOS_PER_CORE = 20
 TEXTS = phrases().descriptions[:40]
 
@@ -62,42 +60,23 @@ def saltic_rate(folder: Path, photos: Sequence[Path]) -> float:
 
 
 def median_ms(encode: Callable[[str], object]) -> float:
-    def seconds(text: str) -> float:
-        started = time.perf_counter()
-        encode(text)
-        return time.perf_counter() - started
-
-    return 1000 * statistics.median(map(seconds, TEXTS))
+    return statistics.median(times_ms(encode, TEXTS))
 
 
 def server_peak_mb(folder: Path, photos: Sequence[Path]) -> float:
     """The most that was resident, mapped files included, over text and example searches."""
-    command = [*SALTIC, "serve", "-c", folder, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(m for line in server.stderr if (m := re.search(r"http://[\d.:]+", line)))
-
-            def call(path: str, body: bytes | None = None, **query: str) -> dict:
-                url = f"{address[0]}/api/{path}?{urlencode(query)}"
-                with urlopen(Request(url, body, {"Content-Type": "image/jpeg"})) as response:
-                    return json.load(response)
-
-            for text, photo in zip(TEXTS, photos, strict=False):
-                best = call("search", q=text, weak="1")["results"][0]
-                call("search", q=f"like:{best['id']}")
-                call("search", example=call("examples", photo.read_bytes())["example"])
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            return int(status.partition("VmHWM:")[2].split()[0]) / 1024
-        finally:
-            server.terminate()
+    with served(folder) as connect:
+        client = connect()
+        for text, photo in zip(TEXTS, photos, strict=False):
+            best = json.loads(client.search(text, weak=1))["results"][0]
+            client.search(f"like:{best['id']}")
+            uploaded = json.loads(client.upload("/api/examples", photo.read_bytes()))
+            client.search("", example=uploaded["example"])
+        return memory_mb(client.server_pid, "VmHWM")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--photos", type=int, default=1000, help="how many Saltic embeds")
-    arguments = parser.parse_args()
-    photos = sorted((arguments.data / "flickr8k/images").iterdir())[: arguments.photos]
+def main(data: Path) -> None:
+    photos = flickr.photos(data)
     fast, exact = Siglip(Settings()), Siglip(Settings(precision="float32"))
     fast.prepare()
     exact.prepare()
@@ -109,13 +88,12 @@ def main() -> None:
         rate = saltic_rate(Path(scratch), photos)
         peak_mb = server_peak_mb(Path(scratch), photos)
 
-    print(f"| On {core_count()} cores | Saltic | float32 | Times as fast |")
-    print("| --- | --- | --- | --- |")
-    print(f"| Pictures a second | {rate:.1f} | {slow_rate:.1f} | {rate / slow_rate:.1f} |")
-    print(f"| New description, ms | {new_ms:.1f} | {slow_ms:.1f} | {slow_ms / new_ms:.1f} |")
-    print(f"| Repeated description, ms | {repeated_ms:.3f} | | |")
-    print(f"| Server's peak resident memory, MB | {peak_mb:.0f} | | |")
+    heading(f"On {core_count()} cores", "Saltic", "float32", "Times as fast")
+    row("Pictures a second", f"{rate:.1f}", f"{slow_rate:.1f}", f"{rate / slow_rate:.1f}")
+    row("New description, ms", f"{new_ms:.1f}", f"{slow_ms:.1f}", f"{slow_ms / new_ms:.1f}")
+    row("Repeated description, ms", f"{repeated_ms:.3f}", "", "")
+    row("Server's peak resident memory, MB", f"{peak_mb:.0f}", "", "")
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

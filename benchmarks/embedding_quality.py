@@ -1,13 +1,11 @@
 """How well search by description finds photos, through a `Collection` with default settings.
 
-    python -m benchmarks.embedding_quality DATA_DIR [--keep FOLDER]
+    python -m benchmarks.embedding_quality DATA_DIR
 
 Nothing measured here was used to fit anything. `SALTIC_PRECISION=float32` measures the exact
 towers. Photos are imported without their captions or tags.
 """
 
-import argparse
-import csv
 import hashlib
 import shutil
 import tempfile
@@ -17,6 +15,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from benchmarks import flickr
+from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 from training.embedding import corel
 
@@ -40,10 +40,7 @@ Row = tuple[str, str]
 
 def captions(collection: Collection, data: Path) -> Iterator[Row]:
     """Each photo is looked for by its first caption."""
-    first: dict[str, str] = {}
-    with (data / "flickr8k/captions.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            first.setdefault(_id(data / "flickr8k/images" / row["image"]), row["caption"])
+    first = {_id(path): texts[0] for path, texts in flickr.captions(data).items()}
     recalled, confident = [], []
     for id_, caption in first.items():
         hits = collection.search(caption, limit=max(RANKS), weak=True).hits
@@ -110,16 +107,12 @@ def _measure(data: Path, folder: Path) -> Iterator[Row]:
     yield from small_collections(folder / "small", data)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--keep", type=Path, help="keep the collections here for the next run")
-    arguments = parser.parse_args()
-    print("| Measure | Result |\n| --- | --- |")
+def main(data: Path) -> None:
+    heading("Measure", "Result")
     with tempfile.TemporaryDirectory() as scratch:
-        for name, value in _measure(arguments.data, arguments.keep or Path(scratch)):
-            print(f"| {name} | {value} |", flush=True)
+        for measured in _measure(data, Path(scratch)):
+            row(*measured)
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

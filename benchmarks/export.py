@@ -4,7 +4,6 @@ The collection is synthetic. Its records, each with two sightings, take their fi
 regions from 200 Corel photos in turn. The baseline gathers the same records before it writes them.
 """
 
-import argparse
 import hashlib
 import subprocess
 import sys
@@ -18,15 +17,18 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco
 
+from benchmarks.measuring import memory_mb
+from benchmarks.report import data_folder, heading, row
 from saltic import Collection, imaging
 from saltic.annotator.blobs import Blobs
 from saltic.index.catalog import annotations, images, sightings
 from saltic.index.catalog.schema import batches
 from saltic.jobs.examining import annotate_pixels
-from saltic.jobs.export import PACKAGINGS, masks
+from saltic.jobs.export import masks
 from saltic.records import Context, Sighting
 
 PHOTOS = 200
+FEW, MANY = 10_000, 100_000
 MASK_SIZE = (1600, 1200)
 GATHERING = """
 import json, sys, saltic
@@ -47,12 +49,12 @@ def fill(folder, samples, count):
             with collection.store.catalog.writing() as tx:
                 rows = images.add(tx, {replace(made[id_][1], id=id_): b"" for id_ in made})
                 places = [
-                    (row, Sighting(f"https://example.org/{row}.jpg", on_page(page), now, now))
-                    for row in rows.values()
-                    for page in (row, row // 20)
+                    (image, Sighting(f"https://example.org/{image}.jpg", on_page(page), now, now))
+                    for image in rows.values()
+                    for page in (image, image // 20)
                 ]
                 sightings.record(tx, places)
-                found = {row: made[id_][2] for id_, row in rows.items()}
+                found = {image: made[id_][2] for id_, image in rows.items()}
                 annotations.save(tx, blobs.name, blobs.version, found)
         collection.index.catch_up()
 
@@ -67,14 +69,12 @@ def measured(*arguments):
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen([sys.executable, *map(str, arguments)], **quiet)
-    peak_kb = 0
-    # Mapped files are left out: the system takes their pages back whenever it needs them.
+    peak_mb = 0
     while process.poll() is None:
-        lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-        peak_kb = max([peak_kb, *(int(e.split()[1]) for e in lines if e.startswith("RssAnon"))])
+        peak_mb = max(peak_mb, memory_mb(process.pid))
         time.sleep(0.02)
     assert process.returncode == 0, arguments
-    return time.perf_counter() - started, peak_kb / 1e3
+    return time.perf_counter() - started, peak_mb
 
 
 def drawn_mask(outline, width, height):
@@ -91,38 +91,24 @@ def masks_a_second(make, outlines):
     return len(outlines) / (time.perf_counter() - started)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--pictures", type=int, default=100_000)
-    parser.add_argument("--full", action="store_true", help="the data set formats too")
-    given = parser.parse_args()
-    paths = sorted((given.data / "corel5k/test").resolve().rglob("*.jp*g"))[:PHOTOS]
+def main(data):
+    paths = sorted((data / "corel5k/test").resolve().rglob("*.jp*g"))[:PHOTOS]
     samples = [
-        (path, imaging.inspect(data, 1).image, annotate_pixels(Blobs(), data))
-        for path, data in zip(paths, map(Path.read_bytes, paths), strict=True)
+        (path, imaging.inspect(file, 1).image, annotate_pixels(Blobs(), file))
+        for path, file in zip(paths, map(Path.read_bytes, paths), strict=True)
     ]
-    few, many = given.pictures // 10, given.pictures
-    print(f"| Export | Pictures/s | Peak MB at {few:,} | at {many:,} | Growth |")
-    print("| --- | ---: | ---: | ---: | ---: |")
+    heading("Export", "Pictures/s", f"Peak MB at {FEW:,}", f"at {MANY:,}", "Growth")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         Collection(folder).close()
-        fill(folder, samples, many)
+        fill(folder, samples, MANY)
         export = ("-m", "saltic", "export", "-c", folder, "-o", "-", "--format")
-        formats = list(PACKAGINGS)[: None if given.full else 3]
-        commands = {each: (*export, each, "--limit") for each in formats}
-        for name, command in (
-            commands | {"jsonl, gathered first": ("-c", GATHERING, folder)}
-        ).items():
-            (_, small), (seconds, large) = measured(*command, few), measured(*command, many)
-            cells = (
-                f"{many / seconds:,.0f}",
-                f"{small:.0f}",
-                f"{large:.0f}",
-                f"{large / small:.2f}x",
-            )
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        commands = {each: (*export, each, "--limit") for each in ("csv", "jsonl", "zip")}
+        commands["jsonl, gathered first"] = ("-c", GATHERING, folder)
+        for name, command in commands.items():
+            (_, small), (seconds, large) = measured(*command, FEW), measured(*command, MANY)
+            peaks = f"{small:.0f}", f"{large:.0f}", f"{large / small:.2f}x"
+            row(name, f"{MANY / seconds:,.0f}", *peaks)
     outlines = [region.outline for _, _, found in samples for region in found.regions]
     ours, theirs = (masks_a_second(make, outlines) for make in (masks.mask, drawn_mask))
     print(f"\nCOCO masks a second at {MASK_SIZE[0]}x{MASK_SIZE[1]}: {ours:,.0f}, against")
@@ -130,4 +116,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

@@ -4,7 +4,6 @@ The list of pictures is made with the standard library's parser and none of Salt
 word of every attribute, style block and linked sheet that names an image file on the site.
 """
 
-import argparse
 import re
 import tempfile
 import threading
@@ -12,11 +11,11 @@ from contextlib import contextmanager
 from functools import partial
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
 from PIL import Image
 
+from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 
 MIN_SIZE_PX = 50
@@ -119,13 +118,10 @@ def crawled(root, pages):
         return {unquote(url.removeprefix(site)) for url in urls}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    print("| Site | Pictures | Saltic | `img src` |")
-    print("| --- | --- | --- | --- |")
+def main(data):
+    heading("Site", "Pictures", "Saltic", "`img src`")
     missed = []
-    for root in sorted((parser.parse_args().data / "sites").iterdir()):
+    for root in sorted((data / "sites").iterdir()):
         pages = [Page(root, path) for path in sorted(root.rglob("*.html"))]
         declared = {frozenset(paths) for page in pages for paths in page.pictures}
         pictures = [each for each in declared if any(is_large_enough(root / p[1:]) for p in each)]
@@ -135,11 +131,11 @@ def main():
             f"{sum(bool(each & found) for each in pictures) / len(pictures):.1%}"
             for found in (stored, img_sources)
         )
-        print(f"| {root.name} | {len(pictures)} | {' | '.join(shares)} |", flush=True)
+        row(root.name, len(pictures), *shares)
         missed += [f"{root.name}: {sorted(each)}" for each in pictures if not each & stored]
     for line in missed:
         print("Missed in", line)
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

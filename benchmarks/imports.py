@@ -4,11 +4,9 @@ Each figure is for the whole command, with `--annotators none`: decoding, thumbn
 finding copies and indexing. Memory is that of the largest process.
 """
 
-import argparse
 import io
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from itertools import islice
@@ -17,6 +15,9 @@ from pathlib import Path
 from PIL import Image
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
+
+from benchmarks.measuring import SALTIC
+from benchmarks.report import data_folder, heading, row
 
 PER_PAGE = 20
 
@@ -64,7 +65,7 @@ def write_warc(path, pictures):
 
 def run(source, collection):
     """Seconds, and peak resident megabytes."""
-    command = [sys.executable, "-m", "saltic", "import", source, "-c", collection]
+    command = [*SALTIC, "import", source, "-c", collection]
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*command, "--annotators", "none"], **quiet) as process:
@@ -73,29 +74,21 @@ def run(source, collection):
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--full", action="store_true", help="5,000 and 50,000 pictures")
-    arguments = parser.parse_args()
-    few = 5000 if arguments.full else 1000
-    print("| Source | Pictures | Seconds | Ratio | Peak MB | Ratio | Seconds to repeat |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+def main(data):
+    heading("Source", "Pictures", "Seconds", "Ratio", "Peak MB", "Ratio", "Seconds to repeat")
     for name, write in (("Folder", write_folder), ("WARC", write_warc)):
         first = None
-        for count in (few, 10 * few):
+        for count in (1_000, 10_000):
             with tempfile.TemporaryDirectory() as work:
                 source, collection = Path(work) / "source", Path(work) / "collection"
-                write(source, islice(photos(arguments.data), count))
+                write(source, islice(photos(data), count))
                 seconds, peak_mb = run(source, collection)
                 repeat_s, _ = run(source, collection)
             first = first or (seconds, peak_mb)
-            print(
-                f"| {name} | {count:,} | {seconds:.1f} | {seconds / first[0]:.1f}x "
-                f"| {peak_mb:.0f} | {peak_mb / first[1]:.2f}x | {repeat_s:.1f} |",
-                flush=True,
-            )
+            took = f"{seconds:.1f}", f"{seconds / first[0]:.1f}x"
+            peak = f"{peak_mb:.0f}", f"{peak_mb / first[1]:.2f}x"
+            row(name, f"{count:,}", *took, *peak, f"{repeat_s:.1f}")
 
 
 if __name__ == "__main__":
-    main()
+    main(data_folder())

@@ -7,30 +7,29 @@ with a different argument each time.
 """
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from urllib.parse import urlencode
 
 import numpy as np
 
 from benchmarks import synthetic
-from benchmarks.search import served, times_ms
+from benchmarks.measuring import SALTIC, times_ms
+from benchmarks.report import data_folder, heading, row
+from benchmarks.server import served
 from saltic import Collection
 
 WORDS = ("beach", "street", "child", "grass", "snow")
 
 
 def command(*words):
-    subprocess.run(
-        [sys.executable, "-m", "saltic", *map(str, words)], check=True, capture_output=True
-    )
+    subprocess.run([*SALTIC, *map(str, words)], check=True, capture_output=True)
 
 
 def features(collection, client, photos, out):
     """For each: its arguments, then its command, its request and its call."""
     sentences = [f"an old photo of a {word} at dawn" for word in WORDS]
     keywords = [f"text:{word}" for word in WORDS]
+    first_200 = ("--format", "csv", "--limit", 200)
     searching = (lambda query: ["search", query], client.search, collection.search)
     return {
         "status": (
@@ -49,19 +48,8 @@ def features(collection, client, photos, out):
         ),
         "export of 200 rows": (
             [f"width:>{number}" for number in range(5)],
-            lambda query: [
-                "export",
-                query,
-                "--format",
-                "csv",
-                "--limit",
-                200,
-                "-o",
-                out / f"{query}.csv",
-            ],
-            lambda query: client.get(
-                "/api/export?" + urlencode({"q": query, "format": "csv", "limit": 200})
-            ),
+            lambda query: ["export", query, *first_200, "-o", out / f"{query}.csv"],
+            lambda query: client.get("/api/export", q=query, format="csv", limit=200),
             lambda query: collection.export(query, "csv", out / f"{query}-2.csv", limit=200),
         ),
     }
@@ -73,14 +61,14 @@ def median_ms(call, arguments):
 
 def main(data):
     photos = sorted((data / "regions/stanford/images").iterdir())[:100]
-    print("| In ms | Pictures | Command | HTTP | Python |\n" + "| --- " * 5 + "|")
-    print(f"| `--help` | | {median_ms(command, ['--help'] * 5)} | | |")
+    heading("In ms", "Pictures", "Command", "HTTP", "Python")
+    row("`--help`", "", median_ms(command, ["--help"] * 5), "", "")
     for annotators in ("blobs", "blobs,embedding"):
         took = median_ms(
             lambda photo, chosen=annotators: command("label", photo, "--annotators", chosen),
             photos[:5],
         )
-        print(f"| `label` with {annotators} | 1 | {took} | | |")
+        row(f"`label` with {annotators}", 1, took, "", "")
     with tempfile.TemporaryDirectory() as work:
         small = Collection(Path(work, "small"))
         small.import_(photos[5:] + photos[:5])
@@ -93,9 +81,8 @@ def main(data):
                     calls.insert(
                         0, lambda each, words=words, at=folder: command(*words(each), "-c", at)
                     )
-                    cells = " | ".join(median_ms(call, arguments) for call in calls)
-                    print(f"| {name} | {size:,} | {cells} |", flush=True)
+                    row(name, f"{size:,}", *(median_ms(call, arguments) for call in calls))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

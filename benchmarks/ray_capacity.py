@@ -7,18 +7,16 @@ PostgreSQL and SeaweedFS, then annotated, compared and indexed. CPU time include
 stage's processes. It needs Linux.
 """
 
-import csv
 import ctypes
 import operator
 import os
-import sys
 import threading
 import time
-from collections import defaultdict
 from html import escape
-from pathlib import Path
 
+from benchmarks import flickr
 from benchmarks.ray_scaling import cpu_s, new_collection
+from benchmarks.report import data_folder, heading, row
 from saltic.crawler import running
 from saltic.index.catalog.schema import batches
 from saltic.jobs import annotating, copies
@@ -32,13 +30,9 @@ _SAMPLE_EVERY_S = 0.02
 
 
 def gallery(data):
-    captions = defaultdict(list)
-    with (data / "flickr8k/captions.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            captions[row["image"]].append(escape(row["caption"]))
-    routes = {
-        f"/photos/{name}": (data / "flickr8k/images" / name).read_bytes() for name in captions
-    }
+    photos = flickr.captions(data)
+    captions = {path.name: [*map(escape, texts)] for path, texts in photos.items()}
+    routes = {f"/photos/{path.name}": path.read_bytes() for path in photos}
     pages = {
         f"/albums/{number}": f"<title>Album {number} of the town's photographs</title>"
         + "".join(
@@ -119,14 +113,13 @@ def main(data):
             count = collection.status().images
             held = sizes(collection, seaweed, urls["files_url"])
             held["Catalog"] = catalog_bytes(postgres, urls["catalog_url"]) - empty_bytes
-    print("| ms a picture | Workers | Coordinator | PostgreSQL | SeaweedFS | Writers' turn |")
-    print("| --- |" + " ---: |" * 5)
+    heading("ms a picture", "Workers", "Coordinator", "PostgreSQL", "SeaweedFS", "Writers' turn")
     for name, seconds in times.items():
-        print(f"| {name} |", *(f"{max(0, 1000 * each / count):.2f} |" for each in seconds))
-    print(f"\n| Bytes a picture, of {count:,} | |\n| --- | ---: |")
+        row(name, *(f"{max(0, 1000 * each / count):.2f}" for each in seconds))
+    heading("Stored", f"Bytes a picture, of {count:,}")
     for name, size in held.items():
-        print(f"| {name} | {size / count:,.0f} |")
+        row(name, f"{size / count:,.0f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

@@ -9,13 +9,14 @@ of all processes together, which needs Linux.
 """
 
 import os
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import linear_regression
 
+from benchmarks import flickr
+from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 from saltic.distributed import Cluster
 from saltic.jobs.workers import Workers
@@ -76,7 +77,7 @@ def measure(collection, make_pool):
 
 def main(data):
     os.environ.update(servers.RAY_ENVIRONMENT)
-    photos = sorted((data / "flickr8k/images").iterdir())[:PICTURES]
+    photos = flickr.photos(data)[:PICTURES]
     found = {}
     with new_collection() as collection:
         collection.roster.embedder.prepare()
@@ -91,12 +92,11 @@ def main(data):
                 with Cluster(ray.address, collection.store) as cluster:
                     found[name] = measure(collection, cluster.make_pool)
     (local, *_), (one, *_), _ = found.values()
-    print("| Embedding | Pictures/s | To one worker | To local | CPU a picture | Whole job |")
-    print("| --- |" + " ---: |" * 5)
+    heading("Embedding", "Pictures/s", "To one worker", "To local", "CPU a picture", "Whole job")
     for name, (rate, cpu_ms, whole_s) in found.items():
-        ratios = f"{rate / one:.2f}x | {rate / local:.0%}"
-        print(f"| {name} | {rate:.1f} | {ratios} | {cpu_ms:.0f} ms | {whole_s:.1f} s |")
+        ratios = f"{rate / one:.2f}x", f"{rate / local:.0%}"
+        row(name, f"{rate:.1f}", *ratios, f"{cpu_ms:.0f} ms", f"{whole_s:.1f} s")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

@@ -7,24 +7,20 @@ cache. The first run builds the collections (see `synthetic`), which takes a qua
 and 10 GB; they are kept in BENCH_WORK, or in the temporary folder.
 """
 
-import http.client
 import json
 import re
-import subprocess
-import sys
-import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import urlencode
 
 import numpy as np
 
 from benchmarks import synthetic
+from benchmarks.measuring import memory_mb, times_ms
+from benchmarks.report import data_folder, heading, row
 from benchmarks.search_peer import WhooshPeer
+from benchmarks.server import Client, served
 from saltic import Collection
 from saltic.search.synonyms import STOP_WORDS
 
@@ -67,58 +63,13 @@ def queries(data: Path, collection: Collection) -> dict[str, list[str]]:
     }
 
 
-class Client:
-    """One kept-alive connection to a server."""
-
-    def __init__(self, port: int, pid: int) -> None:
-        self._connection = http.client.HTTPConnection("127.0.0.1", port)
-        self._pid = pid
-
-    def get(self, path: str) -> bytes:
-        self._connection.request("GET", path)
-        response = self._connection.getresponse()
-        body = response.read()
-        assert response.status == 200, (path, body[:200])
-        return body
-
-    def search(self, query: str, **more: object) -> bytes:
-        return self.get("/api/search?" + urlencode({"q": query, **more}))
-
-    def resident_mb(self) -> float:
-        """Mapped files aside."""
-        status = Path(f"/proc/{self._pid}/status").read_text()
-        return int(status.partition("RssAnon:")[2].split()[0]) / 1024
-
-
-@contextmanager
-def served(folder: Path) -> Iterator[Callable[[], Client]]:
-    """Runs `saltic serve`, and gives a function that connects to it."""
-    command = [sys.executable, "-m", "saltic", "serve", "-c", str(folder), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            port = next(found for line in server.stderr if (found := re.search(r"1:(\d+)", line)))
-            threading.Thread(target=server.stderr.read, daemon=True).start()
-            yield lambda: Client(int(port[1]), server.pid)
-        finally:
-            server.terminate()
-
-
-def times_ms(call: Callable, arguments: Iterable) -> list[float]:
-    times = []
-    for argument in arguments:
-        started = time.perf_counter()
-        call(argument)
-        times.append(1000 * (time.perf_counter() - started))
-    return times
-
-
 def time_requests(client: Client, kinds: dict[str, list[str]]) -> dict[str, list[float]]:
     for each in kinds.values():  # the text model caches its answer, which sets encoding aside
         for query in each:
             client.search(f"({query}) height:>1", limit=1)
     times = {kind: times_ms(client.search, each) for kind, each in kinds.items()}
     times["results page"] = times_ms(
-        client.get, (f"/search?q=width:<{99 * n}" for n in range(2, 22))
+        lambda query: client.get("/search", q=query), (f"width:<{99 * n}" for n in range(2, 22))
     )
     for page in PAGES:
         client.get(page)
@@ -139,8 +90,8 @@ def against_whoosh(collection: Collection, kinds: dict[str, list[str]], ours: di
         assert all(facets[name][value] == count for name, value, count in counts), query
     mine = np.percentile([each for kind in shared for each in ours[kind][::4]], 95)
     p95 = np.percentile(theirs, 95)
-    print(f"| Keywords and filters at 100,000, p95 | {mine:.1f} ms | Whoosh {p95:,.0f} ms", end="")
-    print(f" | {p95 / mine:.0f}x |")
+    name = "Keywords and filters at 100,000, p95"
+    row(name, f"{mine:.1f} ms", f"Whoosh {p95:,.0f} ms", f"{p95 / mine:.0f}x")
 
 
 def against_scan(collection: Collection, kinds: dict[str, list[str]]) -> float:
@@ -168,17 +119,15 @@ def against_scan(collection: Collection, kinds: dict[str, list[str]]) -> float:
 
         mine, theirs = np.median(times_ms(quick, probes)), np.median(times_ms(scan, probes))
         recall = np.mean([np.isin(a, b).mean() for a, b in zip(true, found, strict=True)])
-        print(
-            f"| Top 50 of {name} of 1,000,000 vectors (recall {recall:.3f}) | {mine:.1f} ms", end=""
-        )
-        print(f" | NumPy {theirs:.0f} ms | {theirs / mine:.1f}x |")
+        title = f"Top 50 of {name} of 1,000,000 vectors (recall {recall:.3f})"
+        row(title, f"{mine:.1f} ms", f"NumPy {theirs:.0f} ms", f"{theirs / mine:.1f}x")
         scan_ms.append(theirs)
     return scan_ms[0]
 
 
 def main(data: Path) -> None:
     times, memory, startup = {}, {}, {}
-    print("| Search | Saltic | Baseline | Ratio |\n| --- | --- | --- | --- |")
+    heading("Search", "Saltic", "Baseline", "Ratio")
     for size in SIZES:
         with synthetic.collection(data, size) as collection:
             kinds = queries(data, collection)
@@ -188,19 +137,19 @@ def main(data: Path) -> None:
                 assert json.loads(client.search(""))["total"] == size * 19 // 20
                 startup[size] = time.perf_counter() - started
                 times[size] = time_requests(client, kinds)
-                memory[size] = client.resident_mb()
+                memory[size] = memory_mb(client.server_pid)
             if size == 100_000:
                 against_whoosh(collection, kinds, times[size])
             if size == 1_000_000:
                 scan_ms = against_scan(collection, kinds)
-    print(f"\n| Whole request, median / p95 in ms | {' | '.join(f'{n:,}' for n in SIZES)}", end="")
-    print(f" | Exact scan ({scan_ms:.0f} ms) over that p95 |\n|{' --- |' * 5}")
+    against = f"Exact scan ({scan_ms:.0f} ms) over that p95"
+    heading("Whole request, median / p95 in ms", *(f"{n:,}" for n in SIZES), against)
     for kind, largest in times[SIZES[-1]].items():
         cells = ("{:.0f} / {:.0f}".format(*np.percentile(times[n][kind], [50, 95])) for n in SIZES)
-        print(f"| {kind} | {' | '.join(cells)} | {scan_ms / np.percentile(largest, 95):.1f}x |")
-    print(f"| Start to first answer, s | {' | '.join(f'{startup[n]:.1f}' for n in SIZES)} | |")
-    print(f"| Resident memory, MB | {' | '.join(f'{memory[n]:.0f}' for n in SIZES)} | |")
+        row(kind, *cells, f"{scan_ms / np.percentile(largest, 95):.1f}x")
+    row("Start to first answer, s", *(f"{startup[n]:.1f}" for n in SIZES), "")
+    row("Resident memory, MB", *(f"{memory[n]:.0f}" for n in SIZES), "")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

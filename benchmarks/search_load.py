@@ -5,7 +5,6 @@ python -m benchmarks.search_load DATA_DIR
 
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import crawl, crawl_site
-from benchmarks.search import served, times_ms
+from benchmarks.measuring import times_ms
+from benchmarks.report import data_folder, heading, row
+from benchmarks.server import served
 
 CLIENTS, SECONDS = 16, 60
 QUERIES = ("", "label:sky", "a dog", "plate -label:water", 'layout:"sky above lawn"', "width:>300")
@@ -41,10 +42,10 @@ def main(data):
             assert crawling.poll() is None, "the crawl ended before the searches did"
             seen = json.loads(connect().search(""))["total"]
             crawling.kill()
-    print("| Requests | Errors | Median | p95 | Pictures found by the end |\n" + "| --- " * 5 + "|")
+    heading("Requests", "Errors", "Median", "p95", "Pictures found by the end")
     median, p95 = np.percentile(times, [50, 95])
-    print(f"| {len(times):,} | 0 | {median:.0f} ms | {p95:.0f} ms | {seen:,} |")
+    row(f"{len(times):,}", 0, f"{median:.0f} ms", f"{p95:.0f} ms", f"{seen:,}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

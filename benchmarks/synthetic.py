@@ -6,7 +6,6 @@ Synthetic: each picture's vector (a blend of three seeds'), its size, dates, blo
 the sites and pages that it is on. There are no image files.
 """
 
-import csv
 import hashlib
 import os
 import tempfile
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import flickr
 from saltic import Collection
 from saltic.annotator.blobs.concepts import CONCEPTS
 from saltic.annotator.registry import built_in, embedder
@@ -34,8 +34,7 @@ _START = datetime(2021, 1, 1, tzinfo=UTC)
 
 
 def captions(data: Path) -> list[str]:
-    with (data / "flickr8k/captions.csv").open(newline="") as file:
-        return [row["caption"].rstrip(" .") for row in csv.DictReader(file)]
+    return [text.rstrip(" .") for texts in flickr.captions(data).values() for text in texts]
 
 
 def seeds(data: Path) -> np.ndarray:

@@ -6,17 +6,15 @@ Training and scoring are those of `saltic train` and `saltic evaluate`, but each
 into a vector only once. Outsiders are the Flickr8k photos whose captions name no class.
 """
 
-import csv
 import re
-import sys
 import tempfile
-from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks import flickr
+from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 from saltic.annotator.surf import SIDE_PX
 from saltic.annotator.taught import UNCLASSIFIED, Method, load, rivals
@@ -45,10 +43,7 @@ PAIRS = 100
 
 def unmentioned(data, photos, words):
     """Those of Flickr8k's photos whose captions have none of the words."""
-    captions = defaultdict(str)
-    with (data / "flickr8k/captions.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            captions[row["image"]] += f" {row['caption']}"
+    captions = {path.name: " ".join(texts) for path, texts in flickr.captions(data).items()}
     return [each for path, each in photos.items() if not words.search(captions[path.name])]
 
 
@@ -88,9 +83,7 @@ def report(method, space, examples, tests):
         rejected = np.mean([each.outsiders_unclassified for each in scores])
         worst = f" (worst {min(top_1):.1%})" if len(models) > 1 else ""
         f_score = np.mean([each.mean["f_score"] for each in scores])
-        print(
-            f"| {method} | {size} | {np.mean(top_1):.1%}{worst} | {f_score:.2f} | {rejected:.1%} |"
-        )
+        row(method, size, f"{np.mean(top_1):.1%}{worst}", f"{f_score:.2f}", f"{rejected:.1%}")
     return model
 
 
@@ -105,7 +98,7 @@ def alone(method, space, examples, tests):
         model = Model.fit(method, space, known[own], names[own], stored)
         scores.append(score(model, vectors, np.where(actual == name, name, UNCLASSIFIED)))
     recall, left = np.mean([(each.top_1, each.outsiders_unclassified) for each in scores], axis=0)
-    return f"| {method} | {recall:.1%} | {1 - left:.1%} |"
+    return method, f"{recall:.1%}", f"{1 - left:.1%}"
 
 
 def pairs(tests):
@@ -131,11 +124,7 @@ def regions(model, embedder, tests):
             names = {label.name for label in annotator.annotate(pixels).labels}
             right, given = right + len(names & classes), given + len(names)
         how = "With regions" if chosen else "Whole pictures"
-        yield f"| {how} | {right / given:.1%} | {right / (2 * PAIRS):.1%} |"
-
-
-def heading(*columns):
-    print(f"\n| {' | '.join(columns)} |\n" + "| --- " * len(columns) + "|")
+        row(how, f"{right / given:.1%}", f"{right / (2 * PAIRS):.1%}")
 
 
 def main(data):
@@ -165,12 +154,13 @@ def main(data):
 
     heading("Top-1 with no threshold", *map(str, METHODS))
     for name in compared[METHODS[0]]:
-        print(f"| {name} |", *(f"{each[name]:.1%} |" for each in compared.values()))
+        row(name, *(f"{each[name]:.1%}" for each in compared.values()))
     heading("One class from five examples", "Members found", "Other photos labelled")
-    print(*single, sep="\n")
+    for cells in single:
+        row(*cells)
     heading("Pairs of photos", "Precision", "Recall")
-    print(*regions(models[Method("surf")], embedder, tests), sep="\n")
+    regions(models[Method("surf")], embedder, tests)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

@@ -7,14 +7,14 @@ stores the labels and indexes them. The baseline only embeds, on every core, and
 The stored vectors are blends of the training photos', so nearly every picture gets a label.
 """
 
-import sys
 import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks import flickr
+from benchmarks.report import data_folder, heading, row
 from benchmarks.synthetic import BATCH, blends
 from saltic import Collection
 from saltic.index.catalog import images, taught, vectors
@@ -52,19 +52,17 @@ def main(data):
         applying_s = time.perf_counter() - started
         assert summary.annotated["ten"] == STORED
 
-    photos = [path.read_bytes() for path in sorted((data / "flickr8k/images").iterdir())[:EMBEDDED]]
+    photos = [path.read_bytes() for path in flickr.photos(data)[:EMBEDDED]]
     started = time.perf_counter()
     with Workers(partial(embed, embedder)) as workers:
         for _, vector in workers.map(photos):
             vector.result()
     embedding_s = time.perf_counter() - started
 
-    print("| Work | Seconds | Against embedding |\n| --- | --- | --- |")
-    print(f"| Embed {len(photos):,} photos | {embedding_s:.1f} | 1.00 |")
-    print(
-        f"| Label {STORED:,} stored pictures | {applying_s:.1f} | {applying_s / embedding_s:.2f} |"
-    )
+    heading("Work", "Seconds", "Against embedding")
+    row(f"Embed {len(photos):,} photos", f"{embedding_s:.1f}", "1.00")
+    row(f"Label {STORED:,} stored pictures", f"{applying_s:.1f}", f"{applying_s / embedding_s:.2f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

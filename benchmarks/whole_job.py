@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.crawl import CONCURRENCY, run, saltic_command, web_photos
 from benchmarks.crawl_site import build_gallery, served
+from benchmarks.report import data_folder, heading, row
 from saltic.jobs.workers import core_count
 
 COUNT = 3_000
@@ -23,17 +24,17 @@ def main(data):
         build_gallery(Path(folder), web_photos(data), COUNT)
         peer = [sys.executable, "-m", "benchmarks.whole_job_peer", url]
         ours, _ = run(lambda out: saltic_command(url, out, "blobs"), "thumbnails/*/*", COUNT)
-        print(f"| {COUNT:,} web-size photos | Seconds | Saltic's speed against it |")
-        print(f"| --- | --- | --- |\n| Saltic | {ours:.1f} | |")
+        heading(f"{COUNT:,} web-size photos", "Seconds", "Saltic's speed against it")
+        row("Saltic", f"{ours:.1f}", "")
         for processes in sorted({1, core_count()}):
             plain, _ = run(
                 lambda out, processes=processes: [*peer, out, CONCURRENCY, processes],
                 "thumbs/small/*.jpg",
                 COUNT,
             )
-            row = f"Plain, labelling in processes: {processes} | {plain:.1f} | {plain / ours:.1f}x"
-            print(f"| {row} |")
+            name = f"Plain, labelling in processes: {processes}"
+            row(name, f"{plain:.1f}", f"{plain / ours:.1f}x")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())
