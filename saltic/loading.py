@@ -1,11 +1,20 @@
-"""Importing inside a function, which keeps slow libraries out of commands that do not need them.
+"""Libraries that are loaded late, because they are slow to load or may not be installed.
 
 Python locks each module on its own. Two threads that enter one package by different modules can
 each hold a lock that the other needs, and one is then handed a module that is half made, or an
-error. So an import in a function is made `with import_lock`. Only `cli/` does without, since a
-command imports what it needs before it starts any thread.
+error. So an import in a function is made `with import_lock`. Only a command does without, since
+it imports what it needs before it starts any thread.
 """
 
 import threading
+from importlib.util import find_spec
+
+from saltic.errors import InputError
 
 import_lock = threading.RLock()
+
+
+def require(module: str, purpose: str, *, extra: str) -> None:
+    """Refuse what needs a library that only one of Saltic's extras installs."""
+    if not find_spec(module):
+        raise InputError(f"{purpose} needs {module}; install Saltic with its `{extra}` extra")

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 from saltic.errors import InputError
-from saltic.index import extra
 from saltic.index.store import Store
-from saltic.loading import import_lock
+from saltic.loading import import_lock, require
 from saltic.records import Progress, silent
 
 if TYPE_CHECKING:
@@ -32,9 +31,11 @@ class Cluster:
     """
 
     def __init__(self, address: str, store: Store) -> None:
-        extra.require("ray", "--ray")
+        require("ray", "--ray", extra="cluster")
         self.stop = threading.Event()
         self._address, self._store = address.strip(), store
+        if self._address == "auto":  # Ray would take this, even the "local" that starts a cluster
+            self._address = os.environ.get("RAY_ADDRESS") or "auto"
 
     def __enter__(self) -> Self:
         if self._address != "auto":
@@ -81,7 +82,9 @@ def _knock(address: str) -> None:
     except ValueError:
         host = port = None
     if not (host and port) or "@" in address:
-        raise InputError("--ray takes the head's HOST:PORT, such as 10.0.0.1:6379, or auto")
+        raise InputError(
+            "--ray, like RAY_ADDRESS, takes the head's HOST:PORT, such as 10.0.0.1:6379, or auto"
+        )
     try:
         socket.create_connection((host, port), _ANSWER_TIMEOUT_S).close()
     except OSError as error:

@@ -7,12 +7,12 @@ from typing import Self
 
 from saltic import settings as settings_file
 from saltic.errors import CollectionError
-from saltic.index import extra, marks
+from saltic.index import marks
 from saltic.index.catalog import versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.catalog.postgres import Postgres
 from saltic.index.files import Files, LocalFiles
-from saltic.loading import import_lock
+from saltic.loading import import_lock, require
 from saltic.settings import Settings
 
 CATALOG_FILE = "catalog.sqlite"
@@ -66,7 +66,7 @@ def open_catalog(folder: Path, settings: Settings) -> Database:
 def open_files(folder: Path, settings: Settings) -> Files:
     if not settings.files_url:
         return LocalFiles(folder)
-    extra.require("obstore", "files_url")
+    require("obstore", "files_url", extra="cluster")
     with import_lock:
         from saltic.index.s3 import S3Files
 

@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
-from saltic.index import extra
 from saltic.index.catalog import receipts
 from saltic.index.catalog.database import BUSY_TIMEOUT_S, Database, cause_of
 from saltic.index.catalog.schema import Transaction
 from saltic.index.locations import Location
 from saltic.index.outages import OutageError, patiently
+from saltic.loading import require
 
 _SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
 _EXPECTED = "catalog_url must be like postgresql://USER:PASSWORD@HOST/DATABASE"
@@ -39,7 +39,7 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         self._location = at = Location.parse(url, _SCHEMES, _EXPECTED)
-        extra.require("psycopg", "catalog_url")
+        require("psycopg", "catalog_url", extra="cluster")
         login = at.user or None, at.secret or None
         options = _CONNECTION_DEFAULTS | dict(at.options)
         super().__init__(
