@@ -1,5 +1,23 @@
 """The errors that Saltic raises on purpose. Each message is one line, written for the user."""
 
+import re
+from collections.abc import Callable
+
+_FAULT = re.compile(
+    r"(?:Invalid enum value (?P<value>.*)"
+    r"|Expected `(?P<kind>\w+)[^`]*`(?: (?P<relation>[<>]=?) (?P<bound>[\d.]+)|, got .*))"
+    r" - at `\$\.(?P<field>.*)`"
+)
+_RELATIONS = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than"}
+_KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "str": "text",
+    "array": "a list",
+    "object": "an object",
+}
+
 
 class SalticError(Exception):
     """Root of every error that is the user's to mend rather than a bug."""
@@ -38,3 +56,15 @@ class PictureError(SalticError):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+def in_plain_words(error: Exception, naming: Callable[[str], str] = str) -> str:
+    """Why msgspec refused a value. `naming` gives the name by which the user knows a field."""
+    if not (fault := _FAULT.fullmatch(str(error))):
+        return str(error).replace("$.", "")
+    name = naming(fault["field"])
+    if fault["value"]:
+        return f"{name} cannot be {fault['value']}"
+    if fault["bound"]:
+        return f"{name} must be {_RELATIONS[fault['relation']]} {float(fault['bound']):,.15g}"
+    return f"{name} must be {_KINDS.get(fault['kind'], fault['kind'])}"

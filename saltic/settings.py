@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 import platformdirs
 
-from saltic.errors import InputError
+from saltic.errors import InputError, in_plain_words
 
 FILE_NAME = "saltic.toml"
 
@@ -40,7 +40,7 @@ class Settings:
         try:
             return msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"bad setting: {str(error).replace('$.', '')}") from None
+            raise InputError(f"bad setting: {in_plain_words(error)}") from None
 
 
 def _read(path: Path) -> dict[str, object]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeAlias
 
 import msgspec
 
-from saltic.errors import InputError
+from saltic.errors import InputError, in_plain_words
 
 _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=10**12)]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
@@ -48,7 +48,7 @@ class CrawlOptions:
         try:
             checked = msgspec.convert(given, cls, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"bad crawl option: {str(error).replace('$.', '')}") from None
+            raise InputError(in_plain_words(error, _flag)) from None
         checked.credentials()
         return checked
 
@@ -70,3 +70,7 @@ class CrawlOptions:
         lists = (sorted(self.include), sorted(self.exclude), sorted(self.only_host))
         sizes = (self.min_size, self.max_size)
         return (self.max_pages, self.depth, *lists, *sizes, self.render, self.ignore_robots)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

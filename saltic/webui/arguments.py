@@ -8,7 +8,7 @@ from flask import request
 from werkzeug.exceptions import UnsupportedMediaType
 from werkzeug.routing import IntegerConverter
 
-from saltic.errors import InputError
+from saltic.errors import InputError, in_plain_words
 from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, Copies, Sort
 from saltic.search.selection import Selection
 from saltic.webui.site import site
@@ -73,4 +73,4 @@ def from_body(kind: type[T]) -> T:
 
 
 def _refusal(error: Exception) -> InputError:
-    return InputError(f"bad request: {str(error).replace('$.', '')}")
+    return InputError(f"bad request: {in_plain_words(error)}")
