@@ -13,7 +13,7 @@ import sys
 
 import click
 
-from saltic.cli.common.terminal import note
+from saltic.cli.common.terminal import note, note_stopped
 from saltic.errors import SalticError
 from saltic.jobs.children import ALLOCATIONS_PER_COLLECTION
 
@@ -56,7 +56,7 @@ class _Commands(click.Group):
             note(f"Error: {error.format_message()}")
             ctx.exit(error.exit_code)
         except KeyboardInterrupt:
-            note("Stopped. What was stored is kept; run the same command to continue.")
+            note_stopped()
             ctx.exit(130)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

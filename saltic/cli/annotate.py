@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say, say_table
 
@@ -23,10 +23,9 @@ def command(folder: Path, annotators: str | None, retry: bool, ray: str | None) 
       saltic annotate --annotators blobs-1996
       saltic annotate --ray auto
     """
-    from saltic.collection import Collection
     from saltic.distributed import Cluster
 
-    with Collection(folder, create=False) as collection, showing_progress() as progress:
+    with opening.existing(folder) as collection, showing_progress() as progress:
         annotate = partial(collection.annotate, annotators, progress, retry=retry)
         if ray is None:
             summary = annotate()

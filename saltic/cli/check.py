@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say, say_json
 from saltic.errors import CollectionError
@@ -19,16 +19,15 @@ if TYPE_CHECKING:
 @options.collection
 @options.as_json
 def command(folder: Path, as_json: bool) -> None:
-    """Verify every original against its hash, and repair all that is derived from it.
+    """Verify every original, and repair what is derived from it.
 
     It names what it cannot repair, and then exits with status 1. Other commands may run meanwhile.
 
     \b
       saltic check -c saltic-data
     """
-    from saltic.collection import Collection
 
-    with Collection(folder, create=False) as collection, showing_progress() as progress:
+    with opening.existing(folder) as collection, showing_progress() as progress:
         report = collection.check(progress)
     if as_json:
         say_json(report.to_json())

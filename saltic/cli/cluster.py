@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common import teaching as shared
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
@@ -24,7 +24,9 @@ TYPICAL_SHOWN = 3
 @click.command("cluster", cls=options.QueryCommand)
 @options.query
 @options.collection
-@click.option("-k", "k", type=int, default=10, show_default=True, help="How many clusters.")
+@click.option(
+    "-k", "k", type=int, metavar="N", default=10, show_default=True, help="How many clusters."
+)
 @click.option(
     "--features",
     type=click.Choice(["embedding", "surf"], case_sensitive=False),
@@ -49,19 +51,18 @@ def command(
     names: str | None,
     as_json: bool,
 ) -> None:
-    """Sort the pictures that match QUERY into clusters of similar ones, to be named.
+    """Sort the matches of a query into clusters, to be named.
 
     \b
       saltic cluster -k 4
       saltic cluster -k 4 --teach boats --names "sail,steam,sail,"
     """
-    from saltic.collection import Collection
     from saltic.jobs import teaching
 
     if names is not None and not teach:
         raise click.UsageError("--names needs --teach NAME")
     method = teaching.Method(features or ("surf" if recipe else "embedding"), recipe or "default")
-    with Collection(folder, create=False) as collection:
+    with opening.searchable(folder) as collection:
         store, embedder = collection.store, collection.roster.embedder
         with showing_progress() as progress:
             if method.features == "embedding":

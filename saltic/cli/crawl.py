@@ -9,7 +9,7 @@ import click
 from saltic.cli import serve
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import note, say, say_json
+from saltic.cli.common.terminal import note, note_stopped, say, say_json
 from saltic.crawler import launching
 from saltic.errors import SalticError
 
@@ -20,9 +20,11 @@ header = click.option(
     "--header",
     metavar="'NAME: VALUE'",
     multiple=True,
-    help="Send this to the seed's host, and to no other.",
+    help="Send this header to the seeds' hosts, and to no other. Repeatable.",
 )
-cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Likewise a cookie.")
+cookie = click.option(
+    "--cookie", metavar="NAME=VALUE", multiple=True, help="Send this cookie likewise. Repeatable."
+)
 
 
 @click.command("crawl")
@@ -34,11 +36,22 @@ cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Lik
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file of more URLs: one a line, or CSV with a url column.",
 )
-@click.option("--max-pages", type=int, metavar="N", help="For each site.  [default: 500000]")
+@click.option(
+    "--max-pages",
+    type=int,
+    metavar="N",
+    help="Read this many pages of each site.  [default: 500000]",
+)
 @click.option("--depth", type=int, metavar="N", help="Follow links this many steps from a seed.")
-@click.option("--include", metavar="GLOB", multiple=True, help="Read only pages that match.")
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Read no page that matches.")
-@click.option("--only-host", metavar="HOST", multiple=True, help="Contact no other host.")
+@click.option(
+    "--include", metavar="GLOB", multiple=True, help="Read only pages that match. Repeatable."
+)
+@click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Read no page that matches. Repeatable."
+)
+@click.option(
+    "--only-host", metavar="HOST", multiple=True, help="Contact no other host. Repeatable."
+)
 @options.min_size
 @click.option(
     "--max-size",
@@ -46,11 +59,22 @@ cookie = click.option("--cookie", metavar="NAME=VALUE", multiple=True, help="Lik
     metavar="PX",
     help="Of a picture's sizes, take the best up to this.  [default: 2560]",
 )
-@click.option("--concurrency", type=int, metavar="N", help="Requests at once, a host. [default: 4]")
-@click.option("--delay", type=float, metavar="S", help="Least time between requests to a host.")
-@click.option("--timeout", type=float, metavar="S", help="Wait for an answer.  [default: 30]")
+@click.option(
+    "--concurrency",
+    type=int,
+    metavar="N",
+    help="The most requests at once to one host.  [default: 4]",
+)
+@click.option(
+    "--delay", type=float, metavar="S", help="The least time between requests to one host."
+)
+@click.option(
+    "--timeout", type=float, metavar="S", help="How long a host may stay silent.  [default: 30]"
+)
 @click.option("--max-file-mb", type=int, metavar="MB", help="Refuse larger files.  [default: 100]")
-@click.option("--min-free-mb", type=int, metavar="MB", help="Leave this much free. [default: 1000]")
+@click.option(
+    "--min-free-mb", type=int, metavar="MB", help="Pause with this much disk left.  [default: 1000]"
+)
 @click.option("--render", is_flag=True, help="Run each page's scripts in Chromium.")
 @click.option("--ignore-robots", is_flag=True, help="Set robots rules aside, on your own site.")
 @header
@@ -115,7 +139,7 @@ def report(summaries: Sequence["CrawlSummary"], *, as_json: bool) -> None:
                 for line in site.lines():
                     say(line)
             if summary.state != "finished":
-                note("Stopped. What was stored is kept; run the same command to continue.")
+                note_stopped()
             elif any(site.failed for site in summary.sites):
                 note("`saltic failures` lists what failed, and `--retry` there tries it again.")
 

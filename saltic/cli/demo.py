@@ -15,7 +15,7 @@ from saltic.cli.common.terminal import note
 @options.annotators
 @serve.port
 def command(folder: Path, annotators: str | None, port: int) -> None:
-    """Crawl a small site of sample photos on this machine, then serve the result.
+    """Crawl a small bundled site of photos, then serve the result.
 
     \b
       saltic demo

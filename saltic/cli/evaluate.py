@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.teaching import note_skipped
 from saltic.cli.common.terminal import note, say, say_json, say_table
@@ -54,19 +54,20 @@ def command(
     compare: bool,
     as_json: bool,
 ) -> None:
-    """Score a taught annotator, blobs or blobs-1996 on pictures whose classes are known.
+    """Score an annotator on pictures whose classes are known.
+
+    NAME is a taught annotator, blobs or blobs-1996.
 
     \b
       saltic evaluate roofs --examples held-out/ --plot roofs.png
       saltic evaluate blobs-1996 --examples masked/ --tree tree.svg
     """
-    from saltic.collection import Collection
     from saltic.jobs.teaching import evaluation
 
     blobs = evaluation.SHIPPED.get(name.lower())  # which need no collection
     with ExitStack() as stack:
         if not blobs:
-            collection = stack.enter_context(Collection(folder, create=False))
+            collection = stack.enter_context(opening.existing(folder))
             store, embedder = collection.store, collection.roster.embedder
             blobs = evaluation.blob_annotator(store, name)
         if tree and not blobs:

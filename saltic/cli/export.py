@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli import search
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, note_pending
 from saltic.jobs.export import PACKAGINGS, Format, Per
-from saltic.search.results import SORTS
 
 _FORMAT_OF = {
     ".csv": "csv",
@@ -28,7 +28,7 @@ _FORMAT_OF = {
     "--format",
     "format_",
     type=click.Choice(list(PACKAGINGS), case_sensitive=False),
-    help="[default: by the suffix of PATH]",
+    help="What to write.  [default: by the suffix of PATH]",
 )
 @click.option(
     "-o",
@@ -39,30 +39,30 @@ _FORMAT_OF = {
     help="A file, or - for stdout. For webdataset and coco it may be a new folder.",
 )
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Only the first pictures.")
-@click.option("--sort", type=click.Choice(SORTS, case_sensitive=False), default="relevance")
+@search.sort
 @click.option(
     "--per",
     type=click.Choice(get_args(Per), case_sensitive=False),
     default="picture",
+    show_default=True,
     help="A row for each picture, or for each page that it is on.",
 )
 @options.weak
 @options.copies
 def command(query: str, folder: Path, format_: Format | None, output: Path, **choices: Any) -> None:
-    """Export every match of a query, as a table, an archive or a data set.
+    """Write every match of a query as a table, archive or data set.
 
     \b
       saltic export label:snow --format zip -o snow.zip
       saltic export alt:missing --per sighting -o missing-alt.csv
       saltic export 'layout:"sky above water"' --format coco -o seascapes
     """
-    from saltic.collection import Collection
     from saltic.jobs.export.exporting import Export
 
     chosen: Any = format_ or _FORMAT_OF.get(output.suffix.lower())
     if not chosen:
         raise click.UsageError(f"name a --format: {', '.join(PACKAGINGS)}")
-    with Collection(folder, create=False) as collection, showing_progress() as progress:
+    with opening.searchable(folder) as collection, showing_progress() as progress:
         export = Export(collection.store, collection.searcher, query.strip(), chosen, **choices)
         if output == Path("-"):
             sys.stdout.buffer.writelines(export.chunks(progress))

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from saltic.cli import crawl
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
 from saltic.errors import InputError
@@ -20,9 +20,7 @@ from saltic.records import Failure
 
 @click.command("failures")
 @options.collection
-@click.option(
-    "--crawl", "crawl_id", type=click.IntRange(1, 2**62), metavar="ID", help="Only this crawl's."
-)
+@click.option("--crawl", "crawl_id", type=int, metavar="ID", help="Only this crawl's.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @options.as_json
 @click.option("--retry", is_flag=True, help="Fetch again what failed in crawls, and nothing else.")
@@ -39,12 +37,16 @@ def command(
     header: tuple[str, ...],
     cookie: tuple[str, ...],
 ) -> None:
-    """List each picture, page or file that could not be had, with its reason and its page.
+    """List or retry the pictures, pages and files that failed.
+
+    Each is listed with its reason, and with the page that refers to it. --annotators, --header and
+    --cookie go with --retry.
 
     \b
       saltic failures --csv > broken.csv
       saltic failures --retry
     """
+    from saltic.crawler import history
     from saltic.index.catalog import failures
     from saltic.index.store import Store
 
@@ -52,6 +54,8 @@ def command(
         _retry(folder, crawl_id, annotators, header, cookie, as_json=as_json)
         return
     with closing(Store.open(folder, create=False)) as store, store.catalog.reading() as tx:
+        if crawl_id is not None:
+            history.entry(store, crawl_id)  # or a mistyped number would pass for a clean crawl
         if as_csv:
             _say_csv(failures.listing(tx, crawl_id))
             return
@@ -87,12 +91,11 @@ def _retry(
     *,
     as_json: bool,
 ) -> None:
-    from saltic.collection import Collection
     from saltic.crawler.retrying import retry_all
 
     stop = threading.Event()
     with (
-        Collection(folder, create=False) as collection,
+        opening.existing(folder) as collection,
         showing_progress() as progress,
         collection.following(annotators, progress, stop),
     ):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say
 
@@ -17,9 +17,8 @@ def command(folder: Path) -> None:
     \b
       saltic reindex -c saltic-data
     """
-    from saltic.collection import Collection
 
-    with Collection(folder, create=False) as collection, showing_progress() as progress:
+    with opening.existing(folder) as collection, showing_progress() as progress:
         collection.reindex(progress)
         images = collection.status().images
     say(f"Images indexed: {images:,}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, note_pending, say, say_table
 from saltic.errors import InputError, QueryError
@@ -41,14 +41,13 @@ def command(
     list_blocks: bool,
     unblock: tuple[str, ...],
 ) -> None:
-    """Delete the pictures that match, with their copies, and keep them from coming back.
+    """Delete pictures and their copies, and keep them from returning.
 
     \b
       saltic remove site:example.org --dry-run
       saltic remove id:3fa9c2d41b07 --yes
       saltic remove --unblock 3fa9c2d41b07
     """
-    from saltic.collection import Collection
     from saltic.jobs import removal
     from saltic.search import syntax
     from saltic.search.query import And
@@ -57,7 +56,7 @@ def command(
         raise InputError("give only one of a query, --list-blocks and --unblock")
     if not (list_blocks or unblock) and syntax.parse(query) == And():
         raise QueryError("an empty query would remove everything; say which pictures should go")
-    with Collection(folder, create=False) as collection:
+    with opening.searchable(folder) as collection:
         if list_blocks:
             standing = removal.blocked(collection.store)
             say_table((each.id[:12], f"{each.since:%Y-%m-%d}", each.url) for each in standing)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.terminal import note, note_pending, say_json, say_table
 from saltic.phrasing import counted
 from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, SORTS
@@ -15,15 +15,30 @@ if TYPE_CHECKING:
 
 _LABELS_SHOWN = 4
 
+sort = click.option(
+    "--sort",
+    type=click.Choice(SORTS, case_sensitive=False),
+    default="relevance",
+    show_default=True,
+    help="Highest first. date is when taken, newest when first seen, and size is in pixels.",
+)
+
 
 @click.command("search", cls=options.QueryCommand)
 @options.query
 @options.collection
 @click.option(
-    "--limit", type=click.IntRange(0, MAX_LIMIT), default=DEFAULT_LIMIT, show_default=True
+    "--limit",
+    type=click.IntRange(0, MAX_LIMIT),
+    metavar="N",
+    default=DEFAULT_LIMIT,
+    show_default=True,
+    help="Print this many results.",
 )
-@click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip this many results.")
-@click.option("--sort", type=click.Choice(SORTS, case_sensitive=False), default="relevance")
+@click.option(
+    "--offset", type=click.IntRange(min=0), metavar="N", default=0, help="Skip this many results."
+)
+@sort
 @options.weak
 @options.copies
 @click.option(
@@ -33,16 +48,17 @@ _LABELS_SHOWN = 4
 )
 @options.as_json
 def command(query: str, folder: Path, as_json: bool, **choices: Any) -> None:
-    """Search by what pictures show, by the text around them, and by filters.
+    """Search by what pictures show, by their text, and by filters.
+
+    With no QUERY, every picture matches. In a shell, put one that has > or " in single quotes.
 
     \b
       saltic search boats at dusk
       saltic search 'cat -dog site:example.org width:>1000' --json
       saltic search --image photo.jpg
     """
-    from saltic.collection import Collection
 
-    with Collection(folder, create=False) as collection:
+    with opening.searchable(folder) as collection:
         results = collection.search(query, **choices)
     if as_json:
         say_json(results.to_json())

@@ -1,8 +1,9 @@
 """`saltic serve`, and the serving that `saltic demo` and `saltic crawl --serve` share."""
 
 import signal
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,7 @@ port = click.option(
 @options.collection
 @click.option(
     "--host",
+    metavar="ADDRESS",
     default="127.0.0.1",
     show_default=True,
     help="Any address but loopback needs SALTIC_PASSWORD to be set, or --public.",
@@ -64,6 +66,12 @@ def serving(folder: Path, port: int = DEFAULT_PORT, **given: Any) -> Iterator["C
         with server.serving(collection):
             note(f"Serving {folder} at {access.url or server.url}")
             yield collection
-            note(f"Open {access.url or server.url} in a browser. Ctrl-C stops the server.")
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            server.wait()
+            _wait(access.url or server.url)
+
+
+def _wait(url: str) -> None:
+    with suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        note(f"Open {url} in a browser. Ctrl-C stops the server.")
+        while True:
+            time.sleep(3600)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.terminal import say, say_json, say_table
 
 
@@ -17,9 +17,8 @@ def command(folder: Path, as_json: bool) -> None:
     \b
       saltic status -c saltic-data
     """
-    from saltic.collection import Collection
 
-    with Collection(folder, create=False) as collection:
+    with opening.searchable(folder) as collection:
         status = collection.status()
     if as_json:
         say_json(status)

@@ -1,11 +1,16 @@
 """`saltic taught`."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.terminal import note, say_json, say_table
+
+if TYPE_CHECKING:
+    from saltic.jobs.teaching import Summary
 
 MAX_CLASSES_SHOWN = 6
 
@@ -21,19 +26,23 @@ def command(folder: Path, delete: str | None, as_json: bool) -> None:
       saltic taught
       saltic taught --delete roofs
     """
-    from saltic.collection import Collection
     from saltic.jobs import teaching
 
-    with Collection(folder, create=False) as collection:
+    with opening.existing(folder) as collection:
         if delete is not None:
             teaching.delete(collection.store, delete)
             collection.index.catch_up()
             note(f"Deleted {delete}.")
         summaries = teaching.summaries(collection.store, collection.roster.embedder)
     if as_json:
-        return say_json(summaries)
-    if not summaries:
-        return note("The collection has no taught annotators; `saltic train` makes one.")
+        say_json(summaries)
+    elif summaries:
+        _report(summaries)
+    else:
+        note("The collection has no taught annotators; `saltic train` makes one.")
+
+
+def _report(summaries: Sequence["Summary"]) -> None:
     rows = [
         (
             each.name,
@@ -48,7 +57,6 @@ def command(folder: Path, delete: str | None, as_json: bool) -> None:
     for each in summaries:
         if each.stale:
             note(f"{each.name} was taught on another model; run `saltic train {each.name}`")
-    return None
 
 
 def _brief(classes: tuple[str, ...]) -> str:

@@ -41,7 +41,7 @@ def command(
     recipe: Recipe | None,
     regions: bool,
 ) -> None:
-    """Teach an annotator your own classes, and label the collection with it.
+    """Teach an annotator your own classes, and apply it.
 
     \b
       saltic train roofs --examples photos/

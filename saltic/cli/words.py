@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from saltic.cli.common import options
+from saltic.cli.common import opening, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say
 
@@ -14,16 +14,15 @@ from saltic.cli.common.terminal import say
 @click.option("--add", metavar="WORD", multiple=True, help="Label pictures with this too.")
 @click.option("--drop", metavar="WORD", multiple=True, help="Take an added word out again.")
 def command(folder: Path, add: tuple[str, ...], drop: tuple[str, ...]) -> None:
-    """List or change the words added to the embedding annotator's vocabulary.
+    """List or change the words added to the embedding's vocabulary.
 
     The pictures are labelled again from their stored embeddings, which is quick.
 
     \b
       saltic words --add "steam locomotive" --add thatch
     """
-    from saltic.collection import Collection
 
-    with Collection(folder, create=False) as collection, showing_progress() as progress:
+    with opening.existing(folder) as collection, showing_progress() as progress:
         words = collection.words(add=add, drop=drop, progress=progress)
     for word in words:
         say(word)

@@ -5,9 +5,8 @@ import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Self
 
 from waitress import wasyncore
@@ -59,13 +58,6 @@ class Server:
             loop.join()
             server.task_dispatcher.shutdown()
             site_of(app).background.stop()
-
-    @staticmethod
-    def wait() -> None:
-        """Return when Ctrl-C is pressed."""
-        with suppress(KeyboardInterrupt):
-            while True:
-                time.sleep(3600)
 
     def close(self) -> None:
         self._socket.close()

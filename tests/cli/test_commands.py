@@ -39,6 +39,7 @@ def test_status_and_reindex(shelf, run):
         ("search", "--limit", "5000"),
         ("search", "--image", "absent.jpg"),
         ("annotate", "--annotators", "blob"),
+        ("failures", "--crawl", "7"),
         ("words", "--drop", "never added"),
         ("label", "absent.jpg", "--annotators", "blobs"),
     ],
@@ -89,3 +90,20 @@ def test_an_overlay_never_replaces_its_picture(saltic, tmp_path):
     before = photo.read_bytes()
     assert saltic("label", photo, "--overlay", photo).exit_code
     assert photo.read_bytes() == before
+
+
+def test_an_option_that_lacks_a_dash_is_not_taken_for_a_negation(shelf, run):
+    shelf.add(alt="Harbour")
+    printed = run("remove", "text:harbour", "-dry-run", "--yes")
+    assert "write --dry-run" in printed.stderr
+    assert len(shelf.collection.ids()) == 1
+
+
+def test_a_path_may_be_joined_to_its_option(shelf, saltic):
+    shelf.add(alt="Harbour")
+    printed = saltic("search", "-cat", f"-c{shelf.collection.store.folder}")
+    assert "1 confident match." in printed.stderr
+
+
+def test_the_list_of_commands_cuts_no_summary_short(saltic):
+    assert "...\n" not in saltic("--help").stdout.partition("Commands:")[2]

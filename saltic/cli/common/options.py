@@ -1,8 +1,11 @@
 """Options that mean the same on every command that takes them."""
 
+import re
 from pathlib import Path
 
 import click
+
+_VALUE = re.compile(r"\d+|[./~].*")  # joined to its option, as in -k4 and -c/srv/pictures
 
 collection = click.option(
     "-c",
@@ -39,6 +42,7 @@ copies = click.option(
     "--copies",
     type=click.Choice(["best", "all"], case_sensitive=False),
     default="best",
+    show_default=True,
     help="The best copy of each picture, or all of them.",
 )
 query = click.argument(
@@ -50,7 +54,14 @@ class QueryCommand(click.Command):
     """A command with a query, in which `-cat` is a negation rather than the option `-c at`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        def is_negation(word: str) -> bool:
-            return len(word) > 2 and word[0] == "-" and word[1] != "-"
+        names = {name for each in self.get_params(ctx) for name in each.opts}
 
-        return super().parse_args(ctx, [f" {word}" if is_negation(word) else word for word in args])
+        def marked(word: str) -> str:
+            """A negation gets a space before it, which hides it from Click."""
+            if not re.match(r"-[^-].", word) or (word[:2] in names and _VALUE.fullmatch(word[2:])):
+                return word
+            if f"-{word}" in names:  # `remove QUERY -dry-run --yes` must not remove anything
+                ctx.fail(f"write -{word} for the option, or NOT {word[1:]} to leave that word out")
+            return f" {word}"
+
+        return super().parse_args(ctx, [marked(word) for word in args])

@@ -1,22 +1,32 @@
 """Progress on stderr: bars on a terminal, and a line now and then in a log."""
 
+from __future__ import annotations
+
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from saltic.cli.common.terminal import note, printable
+from saltic.loading import import_lock
 from saltic.records import Progress, Step
 
+if TYPE_CHECKING:
+    import rich.progress
+
 LOG_INTERVAL_S = 10
+_BAR_COLUMNS = 24
+# The terminal echoes Ctrl-C as ^C. If that began a new line, the top bar would never be erased.
+_SPARE_COLUMNS = 3
 
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """A `Progress` that any thread may call."""
     if sys.stderr.isatty():
-        with _bars() as progress:
+        with closing(_Bars()) as progress:
             yield progress
     else:
         yield _log_lines()
@@ -44,30 +54,47 @@ class _Pace:
         return text
 
 
-@contextmanager
-def _bars() -> Iterator[Progress]:
-    from rich import console, progress
+class _Bars:
+    """They appear with the first step, so that a command with none to report loads no Rich."""
 
-    pace, lock = _Pace(), threading.Lock()
-    tasks: dict[str, progress.TaskID] = {}
-    bars = progress.Progress(
+    def __init__(self) -> None:
+        self._pace, self._lock = _Pace(), threading.Lock()
+        self._bars: rich.progress.Progress | None = None
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+        self._closed = False
+
+    def __call__(self, step: Step) -> None:
+        with self._lock:
+            if self._closed:  # a download's thread may outlast a command that is interrupted
+                return
+            bars = self._bars = self._bars or _new_bars()
+            if step.task not in self._tasks:
+                self._tasks[step.task] = bars.add_task(printable(step.task), total=None, pace="")
+            pace = self._pace.describe(step)
+            bars.update(self._tasks[step.task], completed=step.done, total=step.total, pace=pace)
+            bars.start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._bars:
+                self._bars.stop()
+
+
+def _new_bars() -> rich.progress.Progress:
+    with import_lock:
+        from rich import console, progress, table
+
+    terminal = console.Console(stderr=True)
+    terminal.width -= _SPARE_COLUMNS
+    return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(bar_width=24),
+        progress.BarColumn(None, table_column=table.Column(max_width=_BAR_COLUMNS)),
         progress.TextColumn("{task.fields[pace]}", markup=False),
-        console=console.Console(stderr=True),
+        console=terminal,
         transient=True,
         redirect_stdout=False,
     )
-
-    def show(step: Step) -> None:
-        with lock:
-            if step.task not in tasks:
-                tasks[step.task] = bars.add_task(printable(step.task), total=None, pace="")
-            task = tasks[step.task]
-            bars.update(task, completed=step.done, total=step.total, pace=pace.describe(step))
-
-    with bars:
-        yield show
 
 
 def _log_lines() -> Progress:

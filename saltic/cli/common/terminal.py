@@ -29,6 +29,10 @@ def note_pending(count: int) -> None:
         note(f"Awaiting annotation: {count:,}. Matches may change after `saltic annotate`.")
 
 
+def note_stopped() -> None:
+    note("Stopped. What was stored is kept; run the same command to continue.")
+
+
 def say_json(value: object) -> None:
     """Print dataclasses and plain values as one line of JSON."""
     import json
