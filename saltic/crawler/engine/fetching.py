@@ -93,8 +93,12 @@ class Fetcher:
                 enough_bytes=robots.MAX_BYTES,
             )
             rules = Rules.parse((await self.fetch(ask)).body)
-        except Skipped:
-            pass  # it redirects out of bounds, or the request that waits will be refused as well
+        except Skipped as error:
+            # Rules that lie out of bounds are unreachable, not absent. If it is the host itself
+            # that is out of bounds, the request that waits will be refused as well.
+            if error.detail.strip("[]") != sites.hostname(origin).strip("[]"):
+                cause = f"it redirects to {error.detail}: {error.reason}"
+                rules = Failed(reasons.ROBOTS_UNREADABLE, cause)
         except Failed as error:
             if error.reason.startswith("HTTP 5") or error.reason == "HTTP 429":
                 rules = Failed(reasons.ROBOTS_UNREADABLE, error.reason)
