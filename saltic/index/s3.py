@@ -152,6 +152,7 @@ class S3Files:
                 "read_timeout": _SILENCE,
                 "timeout": _WHOLE_REQUEST,
             },
+            disable_bulk_delete=True,  # which some stores lack
             retry_config={"max_retries": 0},
             **config,
         )
