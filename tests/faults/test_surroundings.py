@@ -70,7 +70,8 @@ def test_a_download_that_breaks_off_leaves_only_its_own_work_pending(tmp_path):
             return Answer(status=404) if gone else Answer([body[:1000]], headers=headers)
         return Answer(body, headers=headers)
 
-    files = (f"/someone/miniature/resolve/main/{path.name}" for path in model.iterdir())
+    folders = (f"/someone/miniature/resolve/{revision}" for revision in ("main", "a" * 40))
+    files = (f"{folder}/{path.name}" for folder in folders for path in model.iterdir())
     with Site(dict.fromkeys(files, serve)) as hub:
         settings = {
             "HF_ENDPOINT": hub.url,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import (
+    constants,
     get_hf_file_metadata,
     hf_hub_download,
     hf_hub_url,
@@ -23,6 +24,8 @@ MEGABYTE = 1_000_000
 
 def download(repository: str, revision: str, progress: Progress) -> Path:
     """The folder of a complete checkpoint. Nothing is asked of the hub if it is there already."""
+    # Or the client looks in the environment for the program that runs it, and tells the hub.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
 
     def kept(name: str) -> Path | None:
         path = try_to_load_from_cache(repository, name, revision=revision)
@@ -38,7 +41,9 @@ def download(repository: str, revision: str, progress: Progress) -> Path:
         return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=bar))
 
     try:
-        fetch(CONFIG)
+        # A snapshot's folder is named after its commit. A branch may move between two files, which
+        # would then be in two folders.
+        revision = fetch(CONFIG).parent.name
         likelier, other = sorted(TOKENIZERS, key=lambda name: kept(name) is None)
         try:
             fetch(likelier)

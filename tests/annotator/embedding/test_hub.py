@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -35,7 +36,8 @@ class Hub(BaseHTTPRequestHandler):
         path = self.server.folder / self.path.rpartition("/")[2]
         body = path.read_bytes() if path.exists() else b""
         self.send_response(200 if body else 404)
-        self.send_header("X-Repo-Commit", "a" * 40)
+        revision = self.path.split("/")[-2]
+        self.send_header("X-Repo-Commit", self.server.main if revision == "main" else revision)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -60,6 +62,7 @@ def hub(checkpoint, tmp_path):
         server.folder, server.asked = shutil.copytree(checkpoint, tmp_path / "served"), []
         server.flowing, server.stalled = threading.Event(), threading.Event()
         server.flowing.set()
+        server.main = "a" * 40
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.flowing.set()
@@ -72,7 +75,6 @@ def start(hub, tmp_path):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
             "HF_HOME": str(tmp_path / "hub"),
-            "HF_HUB_DISABLE_TELEMETRY": "1",
             "SALTIC_MODEL": "someone/miniature",
             "SALTIC_CACHE_DIR": str(tmp_path / "cache"),
             **variables,
@@ -95,6 +97,11 @@ def test_two_processes_share_one_download_and_then_need_no_hub(hub, start, tmp_p
     assert "Downloading the model" in said
     assert said.count("Preparing the model") == said.count("Calibrating the model") == 1
     assert hub.asked.count(("GET", "model.safetensors")) == 1
+    assert {Path(name).suffix or name for _, name in hub.asked} == {
+        ".json",
+        ".model",
+        ".safetensors",
+    }
 
     hub.asked.clear()
     shutil.rmtree(tmp_path / "hub")
@@ -102,11 +109,12 @@ def test_two_processes_share_one_download_and_then_need_no_hub(hub, start, tmp_p
     assert hub.asked == []
 
 
-def test_a_killed_download_does_no_harm(hub, start):
+def test_a_killed_download_does_no_harm_though_the_branch_moves_on(hub, start):
     hub.flowing.clear()
     with start() as first:
         assert hub.stalled.wait(60)
         first.kill()
+    hub.main = "b" * 40
     hub.flowing.set()
     assert "Calibrating the model" in output(start())
 
