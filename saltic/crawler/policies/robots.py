@@ -12,6 +12,11 @@ MAX_BYTES = 512 * 1024  # RFC 9309 asks that at least 500 KiB be read
 MAX_AGE_S = 24 * 3600  # and that a copy be used for no longer than this
 
 _PRODUCT_TOKEN = re.compile(r"((?:^|[\r\n])[ \t]*user-agent[ \t]*:)[ \t]*([a-z_-]+)[^\r\n]*", re.I)
+# Protego lets any record end a run of User-agent lines, which RFC 9309 forbids of unknown ones.
+# These are the beginnings of those that Saltic reads, and of their usual misspellings.
+_OTHER_RECORD = re.compile(
+    r"(?<![^\r\n])[^\S\r\n]*+(?!user|allow|di[sa]|crawl|site)[^\r\n]++", re.I
+)
 _NO_PICTURES = ("noimageindex", "noimageai", "noai", "noindex", "none")
 # These have a colon of their own, which must not be taken for the one after a robot's name.
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -27,7 +32,7 @@ class Rules:
     def parse(cls, body: bytes) -> Self:
         if len(body) >= MAX_BYTES:  # half a rule would cover more than the whole one
             body = body[:MAX_BYTES].replace(b"\r", b"\n").rpartition(b"\n")[0]
-        text = body.decode("utf-8-sig", errors="replace")
+        text = _OTHER_RECORD.sub("", body.decode("utf-8-sig", errors="replace"))
         return cls(Protego.parse(_PRODUCT_TOKEN.sub(_us_or_another, text)))
 
     def allows(self, url: str) -> bool:

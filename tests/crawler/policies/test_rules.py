@@ -32,6 +32,32 @@ def test_a_group_is_ours_by_its_whole_product_token(agent, allowed):
     assert rules.allows("https://example.org/a") == allowed
 
 
+@pytest.mark.parametrize(
+    ("record", "allowed"),
+    [("Content-Signal: ai-train=no", False), ("Sitemap: /map", False), ("Crawl-delay: 9", True)],
+)
+def test_only_a_rule_or_a_delay_ends_the_names_of_a_group(record, allowed):
+    rules = robots.Rules.parse(f"User-agent: *\n{record}\nUser-agent: b\n\xa0Disalow: /".encode())
+    assert rules.allows("https://example.org/a") == allowed
+
+
+@pytest.mark.parametrize(
+    ("rule", "path", "allowed"),
+    [
+        ("/ツ", "/%E3%83%84", False),
+        ("/%e3%83%84", "/%E3%83%84", False),
+        ("/%62az", "/baz", False),
+        ("/a%2Fb", "/a/b", True),
+        ("/a-%2A", "/a-*", False),
+        ("/a-%2A", "/a-b", True),
+        ("/", "/robots.txt", True),
+    ],
+)
+def test_escapes_are_compared_as_the_rfc_says(rule, path, allowed):
+    rules = robots.Rules.parse(f"User-agent: *\nDisallow: {rule}".encode())
+    assert rules.allows(f"https://example.org{path}") == allowed
+
+
 @pytest.mark.parametrize("line_end", [b"\n", b"\r", b"\r\n"])
 def test_the_rules_before_the_size_limit_hold(line_end):
     body = line_end.join([b"User-agent: *", b"Disallow: /a", b"#" * robots.MAX_BYTES])
