@@ -1,5 +1,6 @@
 """What people say about labels: corrections, and words for the embedding annotator to look for."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from saltic.errors import InputError, NotFoundError
@@ -48,7 +49,8 @@ def change_words(store: Store, add: Iterable[str] = (), drop: Iterable[str] = ()
 
 
 def label_name(typed: str) -> str:
-    name = " ".join(typed.lower().split())
+    # macOS spells the accents in a folder's name as separate characters, and keyboards do not.
+    name = " ".join(unicodedata.normalize("NFC", typed).lower().split())
     if not 0 < len(name) <= MAX_LABEL_CHARACTERS or not name.isprintable():
         raise InputError(f"a label is 1 to {MAX_LABEL_CHARACTERS} printable characters")
     return name

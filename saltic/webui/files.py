@@ -65,14 +65,11 @@ def stored(kind: Kind, id_: str) -> bytes:
         raise NotFoundError("the picture's file is missing; `saltic check` says more") from None
 
 
-def reduced(data: bytes, side_px: int) -> bytes:
-    with decoding:
-        return imaging.encode(imaging.decode(data, side_px), "jpeg", PREVIEW_QUALITY)
-
-
 @cached(LRUCache(_PREVIEWS_KEPT_BYTES, getsizeof=len), lock=threading.Lock())
 def _preview(id_: str, side_px: int) -> bytes:
-    return reduced(stored("originals", id_), side_px)
+    data = stored("originals", id_)
+    with decoding:
+        return imaging.encode(imaging.decode(data, side_px), "jpeg", PREVIEW_QUALITY)
 
 
 def _file(id_: str, read: Callable[[], bytes]) -> Response:

@@ -2,8 +2,9 @@
 
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from time import monotonic
 from typing import TypeAlias
 
@@ -31,6 +32,7 @@ class Upkeep:
         self._collection, self._background = collection, background
         self.annotators_of: dict[int, str | None] = {}
         """What each crawl was started with here, which is what it goes on with."""
+        self._annotators: set[str] = set()
         self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(deque)
         self._lock = threading.Lock()
 
@@ -56,27 +58,27 @@ class Upkeep:
         return crawl_id
 
     def annotate(self, annotators: Choice = None) -> None:
-        """Annotate what is pending, and what the running crawls go on to store."""
+        """Annotate what is pending, and what the running crawls go on to store.
 
-        def work(progress: Progress, stop: threading.Event) -> None:
-            with self._collection.following(annotators, progress, stop) as annotated:
-                while self._background.running(CRAWLING) and not stop.wait(_IDLE_S):
-                    pass
-            if causes := annotated.result().unavailable:
-                raise ModelUnavailableError("; ".join(causes.values()))
+        A job that is running starts anew with these added, and with the latest version of each.
+        """
+        asked = {each.name for each in self._collection.roster.chosen(annotators)}
+        with self._lock:
+            self._start(asked | self._at_work())
 
-        self._collection.roster.chosen(annotators)
-        self._background.start(ANNOTATING, work, replacing=True)
-
-    def relabel(self, annotator: str) -> None:
-        """Apply an annotator that has changed. A job that is running has its old version."""
-        self.annotate(None if self._background.running(ANNOTATING) else [annotator])
-
-    def pause(self) -> bool:
-        """Stop annotating. Returns whether that interrupted anything."""
-        running = self._background.running(ANNOTATING)
+    def pause(self) -> None:
         self._background.stop(ANNOTATING)
-        return running
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop annotating for the length of the block."""
+        interrupted = self._at_work()
+        self.pause()
+        try:
+            yield
+        finally:
+            if interrupted:
+                self._start(interrupted)
 
     def seconds_left(self, annotator: str, done: int, pending: int) -> int | None:
         """Judged by the counts of the last minute's calls, so it holds for any process's work."""
@@ -91,3 +93,18 @@ class Upkeep:
         if not pending or done == done_then:
             return None
         return round(pending * (now - then) / (done - done_then))
+
+    def _at_work(self) -> set[str]:
+        return self._annotators if self._background.running(ANNOTATING) else set()
+
+    def _start(self, names: set[str]) -> None:
+        def work(progress: Progress, stop: threading.Event) -> None:
+            existing = names & {each.name for each in self._collection.roster.current()[0]}
+            with self._collection.following(existing, progress, stop) as annotated:
+                while self._background.running(CRAWLING) and not stop.wait(_IDLE_S):
+                    pass
+            if causes := annotated.result().unavailable:
+                raise ModelUnavailableError("; ".join(causes.values()))
+
+        self._annotators = names
+        self._background.start(ANNOTATING, work, replacing=True)

@@ -1,11 +1,15 @@
 import json
+import queue
 import threading
 import time
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from saltic.annotator.embedding import Siglip
 from saltic.errors import CollectionError, ModelUnavailableError
+from saltic.jobs.annotating import AnnotationSummary
 from saltic.webui import upkeep
 from saltic.webui.background import Activity, Background
 from saltic.webui.site import MAX_EXPORTS, site_of
@@ -136,3 +140,25 @@ def test_a_missing_model_is_reported_in_its_own_words(client, shelf, monkeypatch
     while site.background.running(upkeep.ANNOTATING):
         time.sleep(0.01)
     assert [each.error for each in site.background.activities()] == ["cannot download the model"]
+
+
+def test_annotators_are_added_to_a_running_job_and_no_others_start(client, collection, monkeypatch):
+    @contextmanager
+    def following(names, progress, stop):
+        begun.put(names)
+        stop.wait()
+        yield SimpleNamespace(result=AnnotationSummary)
+
+    begun = queue.Queue()
+    monkeypatch.setattr(collection, "following", following)
+    both = {"blobs", "blobs-1996"}
+    for asked, running in (("blobs", {"blobs"}), ("none", {"blobs"}), ("blobs-1996", both)):
+        client.post("/api/annotation", json={"annotators": asked})
+        assert begun.get(timeout=120) == running
+    assert client.delete("/api/taught?name=absent").status_code == 404
+    assert begun.get(timeout=120) == both
+
+
+def test_an_accent_is_one_label_however_it_is_spelt(client, shelf):
+    client.post("/api/corrections", json={"ids": [shelf.add()], "label": "Cafe\u0301"})
+    assert client.get("/api/corrections").json["corrections"][0]["label"] == "café"

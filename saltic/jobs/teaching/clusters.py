@@ -11,12 +11,12 @@ from saltic.annotator.protocols import Embedder
 from saltic.annotator.taught import UNCLASSIFIED, Method
 from saltic.annotator.taught.model import space_of
 from saltic.errors import InputError
-from saltic.index.catalog import corrections, images, vectors
+from saltic.index.catalog import corrections, images
 from saltic.index.catalog.taught import Example
 from saltic.index.store import Store
 from saltic.jobs.teaching.folders import MAX_EXAMPLES
 from saltic.jobs.teaching.training import Lesson, teach
-from saltic.jobs.teaching.vectors import vectors_of
+from saltic.jobs.teaching.vectors import stored_vectors, vectors_of
 from saltic.records import Label, Progress, Vectors, silent
 
 MAX_PICTURES = {"embedding": 10_000, "surf": 3_000}
@@ -105,14 +105,11 @@ def name_clusters(
 
 
 def _vectors(
-    store: Store, embedder: Embedder, method: Method, rows: dict[str, int], progress: Progress
+    store: Store, embedder: Embedder, method: Method, ids: Iterable[str], progress: Progress
 ) -> dict[str, Vectors]:
     if method.features == "embedding":
-        ids = {row: id_ for id_, row in rows.items()}
-        with store.catalog.reading() as tx:
-            present, stored = vectors.load(tx, embedder.model, ids)
-        return {ids[row]: vector for row, vector in zip(present, stored, strict=True)}
-    pictures = [Example(id_, "") for id_ in rows]
+        return stored_vectors(store, embedder.model, ids)
+    pictures = [Example(id_, "") for id_ in ids]
     space = space_of(method, embedder)
     return {
         each.id: vector

@@ -1,7 +1,5 @@
 """What annotators and their classes may be called."""
 
-import unicodedata
-
 from saltic.annotator import registry
 from saltic.errors import InputError
 from saltic.jobs.correcting import label_name
@@ -10,9 +8,8 @@ from saltic.settings import Settings
 
 
 def class_name(text: str) -> str:
-    # macOS spells a folder's accents as separate characters, and keyboards do not.
     try:
-        return label_name(unicodedata.normalize("NFC", text))
+        return label_name(text)
     except InputError as error:
         raise InputError(f"{text[:100]!r} cannot be a name: {error}") from None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,11 +52,16 @@ def remembered(example: Example, space: Space, vector: Vectors) -> Example:
     return replace(example, vector_model=space.model, vector=vector.astype(_KEPT).tobytes())
 
 
-def _known(store: Store, model: str, examples: Sequence[Example]) -> dict[str, Vectors]:
+def stored_vectors(store: Store, model: str, ids: Iterable[str]) -> dict[str, Vectors]:
+    """The embedding of each of these images that has one from `model`."""
     with store.catalog.reading() as tx:
-        ids = {row: id_ for id_, row in images.rows_of(tx, (e.id for e in examples)).items()}
-        rows, stored = vectors.load(tx, model, ids)
-    known = {ids[row]: vector for row, vector in zip(rows, stored, strict=True)}
+        id_of = {row: id_ for id_, row in images.rows_of(tx, ids).items()}
+        rows, stored = vectors.load(tx, model, id_of)
+    return {id_of[row]: vector for row, vector in zip(rows, stored, strict=True)}
+
+
+def _known(store: Store, model: str, examples: Sequence[Example]) -> dict[str, Vectors]:
+    known = stored_vectors(store, model, (each.id for each in examples))
     kept = (each for each in examples if each.vector_model == model)
     return known | {each.id: np.frombuffer(each.vector, _KEPT) for each in kept}
 

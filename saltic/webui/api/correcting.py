@@ -87,7 +87,7 @@ def change_words(body: WordChanges) -> Words:
     """Add or drop words. Pictures are labelled again from their stored embeddings."""
     standing = correcting.change_words(site.store, body.add, body.drop)
     if body.add or body.drop:
-        site.upkeep.relabel(Concepts.name)
+        site.upkeep.annotate([Concepts.name])
     return Words(standing)
 
 

@@ -85,12 +85,8 @@ def teach(body: Teaching) -> teaching.Lesson:
 @operation(blueprint, "DELETE", "/taught")
 def forget(query: Named) -> Done:
     """Delete an annotator with its examples and labels."""
-    interrupted = site.upkeep.pause()  # or it would go on giving that annotator's labels
-    try:
+    with site.upkeep.paused():  # or it would go on giving that annotator's labels
         teaching.delete(site.store, query.name)
-    finally:
-        if interrupted:
-            site.upkeep.annotate()
     site.collection.index.catch_up()
     return Done()
 
@@ -120,5 +116,5 @@ def name_clusters(body: Naming) -> teaching.Lesson:
 
 
 def _applied(lesson: teaching.Lesson) -> teaching.Lesson:
-    site.upkeep.relabel(lesson.name)
+    site.upkeep.annotate([lesson.name])
     return lesson
