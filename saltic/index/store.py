@@ -7,7 +7,7 @@ from typing import Self
 
 from saltic import settings as settings_file
 from saltic.errors import CollectionError
-from saltic.index import marks
+from saltic.index import folders, marks
 from saltic.index.catalog import versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.catalog.postgres import Postgres
@@ -77,11 +77,11 @@ def _claim(folder: Path, *, lasting: bool) -> None:
     """Make sure that a folder without a catalog file is ours to write in."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in folder.iterdir()}
+        names = folders.contents(folder)
         # The catalog file is there after all if another process has just started the collection.
-        if CATALOG_FILE in names or (lasting and _CLAIM_FILE in names):
+        if CATALOG_FILE in names or (lasting and (folder / _CLAIM_FILE).exists()):
             return
-        if {name for name in names if name[0] != "."} - {settings_file.FILE_NAME, "lost+found"}:
+        if names - {settings_file.FILE_NAME}:
             raise CollectionError(
                 f"{folder} is not a collection, and holds other files; name a new one"
             )

@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-import filelock
 import msgspec
 
 from saltic import settings
 from saltic.errors import InputError, PictureError
+from saltic.index import folders
 from saltic.index.catalog import blocks, copies, images, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles, write_whole
@@ -55,11 +55,8 @@ def back_up(store: Store, folder: Path, progress: Progress = silent) -> BackupSu
     if folder.is_relative_to(store.folder.resolve()):
         raise InputError("a backup must be outside the collection's own folder")
     _claim(folder, store.identity)
-    try:
-        with filelock.FileLock(folder / ".locks" / "backup", blocking=False):
-            return _back_up(store, folder, progress)
-    except filelock.Timeout:
-        raise InputError(f"a backup to {folder} is running already") from None
+    with folders.alone(folder, "backup", f"a backup to {folder} is running already"):
+        return _back_up(store, folder, progress)
 
 
 def _back_up(store: Store, folder: Path, progress: Progress) -> BackupSummary:
@@ -86,8 +83,7 @@ def _back_up(store: Store, folder: Path, progress: Progress) -> BackupSummary:
 
 def _claim(folder: Path, identity: str) -> None:
     if not (folder / _NOTE_FILE).is_file():
-        names = {path.name for path in folder.iterdir()} if folder.exists() else set()
-        if {name for name in names if name[0] != "."} - {"lost+found"}:
+        if folder.exists() and folders.contents(folder):
             raise InputError(f"{folder} is not a backup, and holds other files; name a new folder")
         _write_note(folder, identity, "")
     try:

@@ -7,17 +7,15 @@ other command away from the copy until all of it has been verified.
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import get_args
 
-import filelock
-
 from saltic.errors import CollectionError, InputError
-from saltic.index import marks
+from saltic.index import folders, marks
 from saltic.index.catalog import blocks, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles
@@ -51,7 +49,7 @@ def upload(folder: Path, progress: Progress = silent) -> UploadSummary:
         raise CollectionError(f"{folder} holds no catalog or files to upload")
     files, summary = open_files(folder, settings), UploadSummary()
     with ExitStack() as stack:
-        stack.enter_context(_alone(folder))
+        stack.enter_context(folders.alone(folder, "upload", "an upload is running already"))
         source = target = stack.enter_context(closing(open_catalog(folder, settings)))
         identity = versioning.prepare(target)
         if settings.catalog_url and not _is_in_use(local, identity):
@@ -76,15 +74,6 @@ def upload(folder: Path, progress: Progress = silent) -> UploadSummary:
             transfer.verify(source, target, progress)
         marks.write(files, finished)
     return summary
-
-
-@contextmanager
-def _alone(folder: Path) -> Iterator[None]:
-    try:
-        with filelock.FileLock(folder / ".locks" / "upload", blocking=False):
-            yield
-    except filelock.Timeout:
-        raise InputError("this collection is being uploaded already") from None
 
 
 def _is_in_use(files: Files, identity: str) -> bool:

@@ -183,6 +183,8 @@ def test_leftovers_go_once_they_are_too_old_to_be_work_in_progress(collection, i
     left, awaited = (keep(photo(name)).image.id for name in ("left", "awaited"))
     half = store.folder / "originals" / ".1.partial"
     half.touch()
+    (export := store.folder / ".2.partial").mkdir()  # not the collection's, and no obstacle
+    age(export)
     assert repairs(collection) == []
 
     kinds = ("originals", "thumbnails")

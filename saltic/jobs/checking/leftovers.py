@@ -39,7 +39,7 @@ def strays(store: Store) -> Path:
 def _delete_partial_files(folder: Path, cutoff: datetime, report: Report) -> None:
     for path in folder.rglob(".*.partial"):
         with suppress(FileNotFoundError):
-            if path.stat().st_mtime < cutoff.timestamp():
+            if path.is_file() and path.stat().st_mtime < cutoff.timestamp():
                 path.unlink()
                 report.repairable(Problem("leftover", "a half-written file was deleted"))
 
