@@ -124,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in body if self.command != "HEAD" and asked.status != 304 else ():
             self.wfile.write(chunk)
 
-    do_HEAD = do_POST = do_GET
+    do_HEAD = do_POST = do_DELETE = do_GET
 
     def log_message(self, *arguments):
         pass

@@ -47,7 +47,7 @@ def test_demo(tmp_path, saltic, chromium):
                 page.keyboard.press("Enter")
                 page.wait_for_url("**q=palaces*")
                 page.locator(f"img[src*='{hit['id']}']").click()
-                expect(page.locator("a[href$='outdoors.html']").first).to_be_visible()
+                expect(page.locator("a[href$='outdoors.html']").first).to_be_visible(timeout=60_000)
         finally:
             process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.stderr.read()

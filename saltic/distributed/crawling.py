@@ -22,7 +22,7 @@ from saltic.records import Progress, Step
 from saltic.settings import Settings
 
 _CORES_PER_SITE = 0.5  # a polite crawl mostly waits
-_STOPPING_S = 5
+_STOPPING_S = 30  # it takes a moment, unless a node is lost or overworked
 
 
 def crawl_sites(

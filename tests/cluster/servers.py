@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from tests.processes import wait_until
@@ -27,6 +27,9 @@ RAY_ENVIRONMENT = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),  # or Ray would leave one in the home folder
 }
+# Above those of Ray's workers, and below those that the system hands out: it could give a server's
+# port to another program while that server restarts.
+_PORTS = iter(secrets.SystemRandom().sample(range(20_000, 32_768), 1000))
 ROOT = Path(__file__).parents[2]
 
 
@@ -41,9 +44,11 @@ def program(name):
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+    def is_free(port):
+        with suppress(OSError), socket.create_server((LOOPBACK, port)):
+            return True
+
+    return list(itertools.islice(filter(is_free, _PORTS), count))
 
 
 class _Server:

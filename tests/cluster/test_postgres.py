@@ -12,6 +12,7 @@ from saltic.index import outages
 from saltic.index.catalog import changes, images, receipts, sightings
 from saltic.index.outages import OutageError, patiently
 from saltic.records import Image
+from tests.clock import Clock
 from tests.cluster.servers import PASSWORD, free_ports
 from tests.processes import wait_until
 from tests.shelf import seen
@@ -141,7 +142,7 @@ def test_old_receipts_are_deleted(catalog):
 
 
 def test_patience_ends(catalog, postgres, monkeypatch, caplog):
-    monkeypatch.setattr(outages, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(outages, "time", Clock())
     postgres.crash()
     try:
         with pytest.raises(CollectionError, match="cannot be reached") as caught:

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -95,14 +96,19 @@ def assert_no_secret_in(data):
 
 @dataclass(frozen=True)
 class Witness:
-    """An annotator that tells which process it ran in, and dies of a wide picture."""
+    """An annotator that tells which process it ran in, and dies of a wide picture.
 
+    It waits until two processes have signed in `register`, so that one cannot do all the work.
+    """
+
+    register: Path
     name, version, classes, side_px = "witness", "1", (), 32
 
     def annotate(self, pixels):
         if pixels.shape[1] > 2 * pixels.shape[0]:
             os.kill(os.getpid(), signal.SIGSEGV)
-        time.sleep(0.02)
+        (self.register / str(os.getpid())).touch()
+        wait_until(lambda: len([*self.register.iterdir()]) > 1)
         return Annotation((Label(str(os.getpid()), 1, self.name),))
 
 
@@ -122,12 +128,13 @@ def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
     ]
 
 
-def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection):
+def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection, tmp_path):
     """The files are local here, so they travel with the tasks."""
     files = collection.store.files
     files.write("originals", "good", photo(0))
     files.write("originals", "wide", photo(0, (300, 64)))
-    examiner = Examiner(files, {"witness": Witness()}, collection.roster.embedder)
+    (register := tmp_path / "register").mkdir()
+    examiner = Examiner(files, {"witness": Witness(register)}, collection.roster.embedder)
 
     def examine(ids):
         tasks = (Task(row, id_, "witness") for row, id_ in enumerate(ids))
@@ -166,13 +173,26 @@ def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch
 def test_annotating_outlasts_a_worker_a_node_and_both_servers(nodes, remote, postgres, seaweed):
     count = 400
     stock(remote, count)
+
+    def kill_and_thaw():
+        try:
+            kill_a_worker(nodes, "examine")
+        finally:
+            seaweed.process.send_signal(signal.SIGCONT)
+
+    def freeze_and_kill():
+        """While the store is frozen, a task that has begun cannot end before it is seen."""
+        seaweed.process.send_signal(signal.SIGSTOP)
+        killings.append(thread.submit(kill_and_thaw))
+
+    killings = []
     mishaps = [
-        lambda: kill_a_worker(nodes, "examine"),
+        freeze_and_kill,
         postgres.restart,
         seaweed.restart,
         lambda: (nodes.tell("kill"), nodes.tell("add")),
     ]
-    with Cluster(nodes.address, remote.store) as cluster:
+    with Cluster(nodes.address, remote.store) as cluster, ThreadPoolExecutor(1) as thread:
 
         def make_pool(examiner):
             pool = cluster.make_pool(examiner)
@@ -189,6 +209,7 @@ def test_annotating_outlasts_a_worker_a_node_and_both_servers(nodes, remote, pos
 
         summary = remote.annotate("blobs", stop=cluster.stop, make_pool=make_pool)
     assert not mishaps
+    assert [each.exception() for each in killings] == [None]
     assert (summary.annotated, summary.failed) == ({"blobs": count}, {})
     assert [row.error for row in results(remote)[0]] == [None] * count
 
@@ -278,15 +299,18 @@ def test_a_crawl_continues_after_ctrl_c_after_a_kill_and_after_losing_a_machine(
     def crawling():
         return any(b"crawler.engine" in line for line in command_lines(nodes.process.pid).values())
 
+    may_end = threading.Event()
     with Site() as host, gallery("a", host, 24) as site:
+        host.routes["/a23.jpg"] = lambda _: may_end.wait(600) and photo("a23")
         words = ["crawl", site.url, "--ray", nodes.address, "--annotators", "none"]
-        words += ["-c", remote.store.folder]
+        words += ["--timeout", 600, "-c", remote.store.folder]
         assert "Stopped." in interrupted(signal.SIGINT)
         [crawl] = history.crawls(remote.store)
         assert crawl.state == "stopped"
 
         interrupted(signal.SIGKILL)
         wait_until(lambda: not crawling())
+        may_end.set()
 
         heard = datetime.now(UTC) - history.SILENCE + timedelta(seconds=5)
         with remote.store.catalog.writing() as tx:
@@ -309,6 +333,13 @@ def test_a_bad_address_starts_no_cluster(collection, saltic, monkeypatch, addres
     monkeypatch.setattr("ray.init", None)
     result = saltic("annotate", "-c", collection.store.folder, "--ray", address)
     assert "takes the head's HOST:PORT" in result.stderr
+
+
+def test_nor_does_one_in_the_environment(collection, saltic, monkeypatch):
+    monkeypatch.setattr("ray.init", None)
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    result = saltic("annotate", "-c", collection.store.folder, "--ray", "auto")
+    assert "RAY_ADDRESS" in result.stderr
 
 
 def test_a_head_that_is_down_gets_one_line(collection, saltic):

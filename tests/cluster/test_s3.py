@@ -8,6 +8,7 @@ from saltic.errors import CollectionError
 from saltic.index import outages, s3
 from saltic.index.files import LocalFiles
 from saltic.index.s3 import S3Files
+from tests.clock import Clock
 from tests.cluster.servers import KEY, SECRET, free_ports
 from tests.loopback import Answer, Site, photo
 
@@ -76,7 +77,7 @@ def test_requests_wait_for_a_store_that_is_down(remote, seaweed):
     ],
 )
 def test_a_store_in_trouble_does_not_pass_for_a_missing_file(answer, monkeypatch, caplog):
-    monkeypatch.setattr(outages, "PATIENCE_S", 0.2)
+    monkeypatch.setattr(outages, "time", Clock())
     with Site({"*": answer}) as site, pytest.raises(CollectionError) as caught:
         S3Files(f"s3://{KEY}:{SECRET}@pictures?endpoint={site.url}").read("originals", IDS[0])
     assert KEY not in f"{caught.value} {caplog.text}"

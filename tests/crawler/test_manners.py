@@ -2,22 +2,19 @@
 
 import threading
 import time
-from itertools import pairwise
 
 import pytest
 
 from saltic.crawler import running
 from saltic.crawler.options import CrawlOptions
+from saltic.crawler.policies.pacing import LocalTimetable
 from tests.crawler.harvested import everything, failed, imgs, links, seen
 from tests.loopback import Answer, photo, redirect
+from tests.processes import wait_until
 
 
 def any_photo(asked):
     return photo(asked.path) if asked.path.endswith(".jpg") else None
-
-
-def gaps(site):
-    return [later.time - earlier.time for earlier, later in pairwise(site.asked[1:])]
 
 
 def test_robots_txt_holds_for_pages_pictures_other_hosts_and_redirects(serve, crawl, store):
@@ -81,19 +78,31 @@ def test_requests_keep_their_distance(serve, crawl, rules, delay):
     site = serve({"/robots.txt": rules, "/": imgs("1.jpg", "2.jpg", "3.jpg"), "*": any_photo})
 
     assert crawl(site, delay=delay).new == 3
-    assert sum(gaps(site)) > 0.2 * len(gaps(site)) - 0.15
+    # A request may arrive late, and so near the next. But none is sent before its time.
+    robots_txt, *others = site.asked
+    assert all(each.time >= robots_txt.time + 0.2 * place for place, each in enumerate(others))
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_retry_after_pauses_that_host_alone(serve, crawl, status):
+def test_retry_after_pauses_that_host_alone(serve, store, in_process, status):
+    class Stretching(LocalTimetable):
+        """A pause lasts until the other host has been read, however slow this machine is."""
+
+        async def book(self, host, gap_s):
+            paused = host == busy.host and busy.paths() and time.monotonic() < deadline
+            return 0.05 if paused and "/3" not in site.paths() else await super().book(host, gap_s)
+
+    deadline = time.monotonic() + 60
     answers = iter([Answer(status=status, headers={"Retry-After": 1})])
     busy = serve({"/robots.txt": b"", "*": lambda asked: next(answers, photo(asked.path))})
     site = serve({"/": imgs(*(f"{busy.url}/{n}.jpg" for n in range(3))) + links("/2")})
-    site.routes["/2"] = "<p>Two"
+    site.routes |= {"/2": lambda _: wait_until(busy.paths) and links("/3"), "/3": "<p>Three"}
+    summary = running.crawl(store, [site.url], CrawlOptions(concurrency=1), timetable=Stretching())
 
-    assert crawl(site, concurrency=1).new == 3
-    assert gaps(busy)[0] >= 1
-    assert site.request("/2").time < busy.asked[2].time
+    _, refused, next_, *_ = busy.asked
+    assert summary.sites[0].new == 3
+    assert next_.time - refused.time >= 1
+    assert site.request("/3").time < next_.time
 
 
 def test_a_host_that_asks_for_a_day_is_left_for_a_retry(serve, crawl, store):
@@ -183,3 +192,12 @@ def test_a_cookie_is_carried_round_a_redirect(serve, crawl):
     site = serve({"/": gate, "*": any_photo})
 
     assert crawl(site).new == 1
+
+
+def test_rules_that_are_out_of_bounds_are_not_taken_as_absent(serve, crawl):
+    other = serve({"/robots.txt": b"User-agent: *\nDisallow: /"})
+    site = serve({"/robots.txt": redirect(f"{other.url}/robots.txt"), "/": "<p>Hello"})
+    summary = crawl(site, only_host=site.host)
+
+    assert (site.paths(), other.asked) == ([], [])
+    assert f"robots.txt unreadable (it redirects to {other.host}: host not in" in summary.note

@@ -1,5 +1,6 @@
 """Sites that misbehave, by accident or by design."""
 
+import copy
 import datetime
 import gzip
 import ipaddress
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from saltic.crawler import history, running
 from saltic.crawler.engine import spider
+from saltic.crawler.engine.transport import Transport
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import pacing, sites
 from saltic.crawler.policies.sites import Seed
@@ -93,7 +95,24 @@ def test_tls_is_verified(serve, store, certificate, monkeypatch):
     assert running.crawl(store, [plain.url]).sites[0].new == 1
 
 
-def test_limits_on_bytes_time_and_redirects(serve, crawl, store):
+@pytest.fixture
+def time_only(monkeypatch):
+    """Holds some URLs to the crawl's timeout, and gives the others as long as they may need."""
+    download = Transport.download_request
+
+    def choose(ending):
+        async def download_request(self, request):
+            if not request.url.endswith(ending):
+                self = copy.copy(self)
+                self._timeout_s = 120
+            return await download(self, request)
+
+        monkeypatch.setattr(Transport, "download_request", download_request)
+
+    return choose
+
+
+def test_limits_on_bytes_time_and_redirects(serve, crawl, store, time_only):
     def drip():
         while True:
             yield b"."
@@ -112,6 +131,7 @@ def test_limits_on_bytes_time_and_redirects(serve, crawl, store):
         "/zipped": Answer(gzip.compress(photo("zipped")), headers=zipped),
         "/flaky": lambda asked: next(flaky, photo("flaky")),
     }
+    time_only("/drip")
     crawl(serve({"/": imgs(*routes), **routes}), max_file_mb=1, timeout=1, concurrency=8)
 
     assert seen(store).keys() == {"/zipped", "/flaky"}
@@ -124,9 +144,10 @@ def test_limits_on_bytes_time_and_redirects(serve, crawl, store):
     }
 
 
-def test_a_host_that_stops_answering_is_given_up(serve, crawl, monkeypatch):
+def test_a_host_that_stops_answering_is_given_up(serve, crawl, monkeypatch, time_only):
+    time_only(".jpg")
     monkeypatch.setattr(pacing, "_MAX_SILENCES", 2)
-    hung = serve({"/robots.txt": b"", "*": lambda asked: time.sleep(5)})
+    hung = serve({"/robots.txt": b"", "*": lambda asked: time.sleep(60)})
     site = serve({"/": imgs(*(f"{hung.url}/{n}.jpg" for n in range(40)))})
 
     assert crawl(site, timeout=1).failed == {"host stopped answering": 40}

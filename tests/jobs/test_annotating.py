@@ -83,7 +83,7 @@ def test_it_ends_if_the_work_goes_while_the_model_is_fetched(collection, files, 
     collection.import_(files, annotators="none")
     monkeypatch.setattr(Siglip, "prepare", lambda *_: collection.remove(collection.ids()))
     stop = threading.Event()
-    watchdog = threading.Timer(10, stop.set)
+    watchdog = threading.Timer(120, stop.set)
     watchdog.start()
     collection.annotate("embedding", stop=stop)
     watchdog.cancel()

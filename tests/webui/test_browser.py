@@ -12,6 +12,7 @@ from saltic import demo
 from saltic.webui import Access, Server
 from tests import photos
 from tests.loopback import Answer, Site, photo
+from tests.processes import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -21,6 +22,12 @@ PASTE = """(bytes) => {
     const clipboardData = new DataTransfer();
     clipboardData.items.add(new File([new Uint8Array(bytes)], "pasted.jpg"));
     document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+}"""
+# The offer to undo lapses after some seconds, which a busy machine may need for one step.
+KEEP_UNDO = """{
+    const later = setTimeout;
+    const isOffer = (ms) => ms >= 5000 && document.querySelector("#toast button");
+    window.setTimeout = (act, ms, ...more) => (isOffer(ms) ? 0 : later(act, ms, ...more));
 }"""
 SKY = {"sky": (0.9, 0.5, 0.5, 0.2)}
 
@@ -43,6 +50,7 @@ def page(browser, collection, access):
         with browser.new_context(base_url=server.url) as context:
             page = context.new_page()
             page.set_default_timeout(PATIENCE_MS)
+            page.add_init_script(KEEP_UNDO)
             page.errors = []
             page.on("console", lambda said: said.type == "error" and page.errors.append(said.text))
             page.on("pageerror", lambda error: page.errors.append(str(error)))
@@ -63,6 +71,12 @@ def audit(page):
 def press(page, name):
     page.wait_for_load_state()  # a page shows before its scripts have run
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def settle(page):
+    """Wait until a taught annotator's page asks for nothing more, and so stays as it is."""
+    expect(page.locator("[data-busy]")).to_have_count(0)
+    expect(page.locator("#doubts h2")).to_be_attached()
 
 
 def test_crawl_search_refine_correct_and_export(page):
@@ -90,6 +104,7 @@ def test_crawl_search_refine_correct_and_export(page):
 
     page.get_by_role("combobox", name="Search").press_sequentially("text:trip label:sk")
     expect(page.get_by_role("option")).to_have_text(["text:trip label:sky"])
+    expect(page.get_by_role("option").locator("strong")).to_have_text("y")  # the last answer
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Take off label:sky").click()
@@ -128,16 +143,13 @@ def test_crawl_search_refine_correct_and_export(page):
 def test_a_crawl_stops_and_resumes(page):
     gate = threading.Event()
 
-    def chapter(asked):
-        number = int(asked.path.strip("/"))
-        gate.wait(0.3)
-        return f"<img src=/a.jpg>Chapter {number}" + f"<a href=/{number + 1}>On</a>" * (
-            not gate.is_set()
-        )
-
-    routes = {"/a.jpg": photo("a"), "/robots.txt": None, "/sitemap.xml": None}
-    with Site(routes | {f"/{number}": chapter for number in range(1, 1000)}) as site:
-        body = {"urls": [f"{site.url}/1"], "annotators": "none"}
+    routes = {
+        "/1": "<img src=/a.jpg>Chapter 1 <a href=/2>On</a>",
+        "/2": lambda _: gate.wait(600) and "<img src=/a.jpg>Chapter 2",
+        "/a.jpg": photo("a"),
+    }
+    with Site(routes) as site:
+        body = {"urls": [f"{site.url}/1"], "annotators": "none", "options": {"timeout": 600}}
         page.goto(f"/crawls/{page.request.post('/api/crawls', data=body).json()['id']}")
         expect(page.locator("#latest .tile")).to_have_count(1)
         press(page, "Stop")
@@ -162,8 +174,7 @@ def test_scrolling_is_endless_and_back_keeps_its_place(page, add):
     page.goto("/search?q=cat", wait_until="networkidle")
     assert page.evaluate("shift") == 0
     tiles = page.locator(".tile a")
-    while tiles.count() < 120:
-        page.keyboard.press("End")
+    wait_until(lambda: page.keyboard.press("End") or tiles.count() >= 120)
     page.get_by_role("link", name="Show weaker matches").click()
     expect(tiles).to_have_count(130)
     expect(page).to_have_url(re.compile("weak=1"))
@@ -257,6 +268,7 @@ def test_examples_words_and_teaching(page, collection, tmp_path):
     page.locator("#selection").get_by_label("Label").fill("Chelsea")
     press(page, "Teach")
     expect(page.locator("#summary .chip")).to_have_text(re.compile("chelsea [1-5]"))
+    settle(page)
     page.get_by_role("radio", name="No").first.check()
     audit(page)
     press(page, "Learn from these answers")
@@ -269,6 +281,7 @@ def test_examples_words_and_teaching(page, collection, tmp_path):
     audit(page)
     press(page, "Teach these classes")
     expect(page.locator("#summary .chip")).to_have_text(re.compile("kept [1-5]"))
+    settle(page)
     page.once("dialog", lambda question: question.accept())
     press(page, "Delete")
     expect(page.locator(".row-link")).to_have_text(["Chelsea"])

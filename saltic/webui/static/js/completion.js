@@ -57,6 +57,7 @@ function step(by) {
 if (box) {
   box.addEventListener("input", () => {
     clearTimeout(timer);
+    asking?.abort(); // its answer would be to what the box no longer holds
     timer = setTimeout(suggest, PAUSE_MS);
   });
   box.addEventListener("blur", close);
