@@ -164,6 +164,20 @@ def test_a_crawl_stops_and_resumes(page):
     audit(page)
 
 
+def test_a_slow_click_outlasts_the_refreshing_of_its_part(page, add):
+    add()
+    page.route("**/api/annotation", lambda route: route.fulfill(json={}))
+    page.goto("/crawls")
+    page.get_by_role("button", name="Label what is pending").hover()
+    page.mouse.down()
+    add()
+    for _ in range(2):  # the first may have been asked for before the picture came
+        page.evaluate("new Promise((go) => document.addEventListener('refreshed', () => go()))")
+    with page.expect_request("**/api/annotation"):
+        page.mouse.up()
+    expect(page.locator("#labelling")).to_contain_text("2 pending")
+
+
 def test_scrolling_is_endless_and_back_keeps_its_place(page, add):
     for number in range(130):
         add(size=(400 + 7 * number, 600), shows={"cat": 3 if number < 120 else -1})

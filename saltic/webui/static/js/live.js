@@ -18,8 +18,10 @@ export async function refresh() {
   for (const [id, before] of page ? sent : []) {
     const fresh = page.getElementById(id);
     if (!fresh || fresh.outerHTML === before) continue;
+    const old = document.getElementById(id);
+    if (old.matches("[data-busy]:active")) continue; // a click is under way, and would be lost
     sent.set(id, fresh.outerHTML);
-    replace(document.getElementById(id), fresh);
+    replace(old, fresh);
     if (fresh.dataset.load) nearing.observe(fresh);
     pause = QUICKEST_MS;
   }
