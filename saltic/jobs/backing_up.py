@@ -114,7 +114,7 @@ def _copy_files(
     summary, after_row = BackupSummary(), 0
     with catalog.reading() as tx, ThreadPoolExecutor(_THREADS, "saltic-backup") as threads:
         total = images.count(tx)
-        while batch := transfer.images_after(tx, after_row, _BATCH_IMAGES):
+        while batch := images.ids_after(tx, after_row, _BATCH_IMAGES):
             ids = list(batch.values())
             for id_, copied in zip(
                 ids, threads.map(partial(_copy, source, target), ids), strict=True

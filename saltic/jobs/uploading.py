@@ -16,7 +16,7 @@ from typing import get_args
 
 from saltic.errors import CollectionError, InputError
 from saltic.index import folders, marks
-from saltic.index.catalog import blocks, transfer, versioning
+from saltic.index.catalog import blocks, images, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles
 from saltic.index.marks import Mark
@@ -116,10 +116,10 @@ def _copy_files(
     @patiently
     def next_batch() -> dict[int, str]:
         with source.reading() as tx:
-            return transfer.images_after(tx, after_row, BATCH_IMAGES)
+            return images.ids_after(tx, after_row, BATCH_IMAGES)
 
     with source.reading() as tx:
-        done, total = 0, transfer.count_images_after(tx, after_row)
+        done, total = 0, images.count(tx, after_row)
     with ThreadPoolExecutor(_THREADS, "saltic-upload") as threads:
         while batch := next_batch():
             for kind in get_args(Kind):

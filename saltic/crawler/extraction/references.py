@@ -13,7 +13,7 @@ from saltic.crawler.extraction.markup import Element, Markup, tidy
 from saltic.crawler.extraction.offers import Offers
 from saltic.crawler.extraction.rights import spdx
 from saltic.crawler.extraction.sizes import Candidate
-from saltic.crawler.extraction.urls import is_data, names_other_file, names_picture, resolve
+from saltic.crawler.extraction.urls import is_data, may_be_document, names_picture, resolve
 from saltic.records import Context
 
 ROBOT_NAMES = ("robots", "saltic")
@@ -68,7 +68,7 @@ class References:
             self.links.pop(served, None)
 
     def _follow(self, url: str, kind: Kind, embedded: bool = False, nofollow: bool = False) -> None:
-        if url and not is_data(url) and not names_other_file(url):
+        if may_be_document(url):
             known = self.links.get(url)
             if not known or embedded or (known.nofollow and not nofollow):
                 self.links[url] = Link(url, kind, embedded, nofollow)

@@ -10,7 +10,7 @@ from lxml import etree
 from saltic.crawler.extraction.found import Document, Link, Picture
 from saltic.crawler.extraction.markup import plain
 from saltic.crawler.extraction.rights import spdx
-from saltic.crawler.extraction.urls import is_data, names_other_file, names_picture, resolve
+from saltic.crawler.extraction.urls import may_be_document, names_picture, resolve
 from saltic.errors import InputError
 from saltic.records import Context
 
@@ -43,12 +43,12 @@ def read_sitemap(body: bytes, url: str) -> Document:
             for image in entry.iterchildren("{*}image", "{*}video"):
                 if picture := _picture(image, url, target):
                     pictures.append(picture)
-    return Document(tuple(pictures), tuple(link for link in links if _is_document(link.url)))
+    return Document(tuple(pictures), tuple(link for link in links if may_be_document(link.url)))
 
 
 def read_text_sitemap(text: str, url: str) -> Document:
     urls = (resolve(url, line) for line in text.splitlines() if line.startswith("http"))
-    return Document(links=tuple(Link(each) for each in urls if _is_document(each)))
+    return Document(links=tuple(Link(each) for each in urls if may_be_document(each)))
 
 
 def _entries(body: bytes) -> Iterator[etree._Element]:
@@ -60,10 +60,6 @@ def _entries(body: bytes) -> Iterator[etree._Element]:
         for _, entry in entries:
             yield entry
             entry.clear()
-
-
-def _is_document(url: str) -> bool:
-    return bool(url) and not is_data(url) and not names_other_file(url)
 
 
 def _picture(image: etree._Element, base: str, page_url: str) -> Picture | None:

@@ -69,3 +69,8 @@ def names_picture(url: str) -> bool:
 def names_other_file(url: str) -> bool:
     """Whether the URL looks like a font, a film or a download, where no picture is to be found."""
     return suffix(url) in _OTHER_SUFFIXES and not _PAGE_ABOUT_FILE.search(url)
+
+
+def may_be_document(url: str) -> bool:
+    """Whether a URL that `resolve` gave is worth reading for its pictures and links."""
+    return bool(url) and not is_data(url) and not names_other_file(url)

@@ -104,8 +104,14 @@ def load_with_groups(tx: Transaction, rows: Iterable[int]) -> list[tuple[int, Im
     return loaded
 
 
-def count(tx: Transaction) -> int:
-    return tx.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+def ids_after(tx: Transaction, row: int, limit: int) -> dict[int, str]:
+    """The id by row of the next images."""
+    query = sa.select(*table.c["row", "id"]).where(table.c.row > row)
+    return dict(tx.execute(query.order_by(table.c.row).limit(limit)).all())
+
+
+def count(tx: Transaction, after_row: int = 0) -> int:
+    return tx.scalar(sa.select(sa.func.count()).where(table.c.row > after_row)) or 0
 
 
 def last_row(tx: Transaction) -> int:

@@ -1,7 +1,7 @@
-"""Copying a SQLite catalog to PostgreSQL row for row, whatever tables it has.
+"""Copying a catalog row for row, whatever tables it has: to PostgreSQL, or to a backup.
 
-Rows go in the order of their keys and commit in batches, so an interrupted copy holds the first
-rows of the source and needs no other record of how far it came.
+Rows go in the order of their keys. On PostgreSQL they commit in batches, so an interrupted copy
+holds the first rows of the source and needs no other record of how far it came.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
-from saltic.index.catalog import hosts, images, receipts, versioning
+from saltic.index.catalog import hosts, receipts, versioning
 from saltic.index.catalog.database import Database
 from saltic.index.catalog.schema import Row, Transaction, all_tables, batches, insert
 from saltic.index.outages import patiently
@@ -21,16 +21,6 @@ BATCH_ROWS = 2000
 
 def is_empty(tx: Transaction) -> bool:
     return not any(tx.scalar(sa.select(sa.exists().select_from(table))) for table in tables())
-
-
-def images_after(tx: Transaction, row: int, limit: int) -> dict[int, str]:
-    """The id by row of the next images."""
-    query = sa.select(*images.table.c["row", "id"]).where(images.table.c.row > row)
-    return dict(tx.execute(query.order_by(images.table.c.row).limit(limit)).all())
-
-
-def count_images_after(tx: Transaction, row: int) -> int:
-    return tx.scalar(sa.select(sa.func.count()).where(images.table.c.row > row)) or 0
 
 
 @patiently

@@ -3,7 +3,16 @@
 from flask import Blueprint
 
 from saltic.webui.access import Access
-from saltic.webui.api import correcting, crawling, exporting, openapi, searching, status, teaching
+from saltic.webui.api import (
+    annotating,
+    correcting,
+    crawling,
+    exporting,
+    openapi,
+    searching,
+    status,
+    teaching,
+)
 
 
 def blueprint(access: Access) -> Blueprint:
@@ -11,7 +20,7 @@ def blueprint(access: Access) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api")
     for_everyone, for_owners = (
         (searching, exporting, status, openapi),
-        (correcting, crawling, teaching),
+        (annotating, correcting, crawling, teaching),
     )
     for module in for_everyone if access.public else for_everyone + for_owners:
         api.register_blueprint(module.blueprint)

@@ -1,4 +1,4 @@
-"""Starting, watching and steering crawls and annotation."""
+"""Starting, watching and steering crawls."""
 
 import functools
 from dataclasses import asdict, dataclass, field
@@ -9,13 +9,9 @@ from saltic.crawler import history, running
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.summary import CrawlSummary
 from saltic.index.catalog import failures as stored_failures
-from saltic.jobs import annotating
-from saltic.jobs import status as status_job
 from saltic.records import Failure
-from saltic.webui.api.status import status
 from saltic.webui.arguments import Paging
-from saltic.webui.background import Activity
-from saltic.webui.operations import Done, operation
+from saltic.webui.operations import operation
 from saltic.webui.site import site
 
 blueprint = Blueprint("crawling", __name__)
@@ -47,23 +43,6 @@ class Crawls:
 class Failures:
     total: int
     failures: list[Failure]
-
-
-@dataclass(frozen=True, slots=True)
-class Annotating:
-    annotators: str | None = None
-    retry: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Backlog(status_job.Standing):
-    seconds_left: int | None
-
-
-@dataclass(frozen=True, slots=True)
-class Workload:
-    annotators: dict[str, Backlog]
-    jobs: list[Activity]
 
 
 @operation(blueprint, "GET", "/crawls")
@@ -118,35 +97,3 @@ def failures(number: int, query: Paging) -> Failures:
     with site.store.catalog.reading() as tx:
         listed = stored_failures.listing(tx, number, limit=query.limit, offset=query.offset)
         return Failures(stored_failures.count(tx, number), list(listed))
-
-
-@operation(blueprint, "GET", "/annotation")
-def workload() -> Workload:
-    """What awaits each annotator, and the jobs that this server is running.
-
-    The time left is known from the second call on, once some pictures have been done between them.
-    """
-    jobs = site.background.activities()  # asked first, so the counts are no older
-    backlogs = {
-        name: Backlog(
-            **asdict(each), seconds_left=site.upkeep.seconds_left(name, each.done, each.pending)
-        )
-        for name, each in status().annotators.items()
-    }
-    return Workload(backlogs, jobs)
-
-
-@operation(blueprint, "POST", "/annotation", status=202)
-def annotate(body: Annotating) -> Done:
-    """Start to annotate what is pending and, with `retry`, what failed before."""
-    if body.retry:
-        annotating.forget_failures(site.store)
-    site.upkeep.annotate(body.annotators)
-    return Done()
-
-
-@operation(blueprint, "DELETE", "/annotation")
-def pause() -> Done:
-    """Stop this server's annotating. What is left stays pending."""
-    site.upkeep.pause()
-    return Done()

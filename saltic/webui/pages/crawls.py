@@ -6,7 +6,7 @@ from flask import Blueprint, render_template
 from saltic.crawler import history
 from saltic.search.fields import quoted
 from saltic.webui import arguments
-from saltic.webui.api import crawling
+from saltic.webui.api import annotating, crawling
 from saltic.webui.arguments import Asked, Paging
 from saltic.webui.site import site
 
@@ -20,12 +20,12 @@ blueprint = Blueprint("crawls", __name__, url_prefix="/crawls")
 def index() -> str:
     paging = arguments.from_query(Paging)
     crawls = crawling.crawls(paging).crawls
-    return render_template("crawls.html", crawls=crawls, paging=paging, work=crawling.workload())
+    return render_template("crawls.html", crawls=crawls, paging=paging, work=annotating.workload())
 
 
 @blueprint.get("/<number:number>")
 def show(number: int) -> str:
-    paging, work = arguments.from_query(Paging), crawling.workload()
+    paging, work = arguments.from_query(Paging), annotating.workload()
     crawl = crawling.crawl(number)
     of_a_list = bool(history.entry(site.store, number).list_name)
     hosts = [] if of_a_list else [each.site for each in crawl.sites if each.pictures]
