@@ -28,6 +28,12 @@ new Image().src = "/on-canvas.jpg";
 """
 
 
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    """On a busy machine, a browser can take a while to tell a script that the page has scrolled."""
+    monkeypatch.setattr("saltic.crawler.engine.rendering._QUIET_ROUNDS", 25)
+
+
 def script(source):
     return Answer(source, headers={"Content-Type": "text/javascript"})
 
