@@ -16,7 +16,7 @@ import numpy as np
 
 from saltic.index.derived import shards, text
 from saltic.index.derived.manifest import Manifest
-from saltic.index.derived.shards import Array, Mask
+from saltic.index.derived.shards import Array
 from saltic.index.derived.tables import Picture
 from saltic.index.derived.text import TextReader
 from saltic.index.derived.text_query import AllOf, AnyOf, Field, Phrase, TextQuery
@@ -51,7 +51,7 @@ class Common:
         """Store the matches that `phrases` have now."""
         bitmaps = np.zeros((len(phrases), max(self.size, self._newer.max()) // 8 + 1), np.uint8)
         for bitmap, phrase in zip(bitmaps, phrases, strict=True):
-            bitmap[:] = np.packbits(_flags(self.sightings(phrase), 8 * len(bitmap)))
+            bitmap[:] = _bitmap(self.sightings(phrase), 8 * len(bitmap))
         names = np.array([" ".join((each.field, *each.terms)) for each in phrases], str)
         shards.save(path, {"common": {"phrases": names, "bitmaps": bitmaps}})
 
@@ -59,7 +59,8 @@ class Common:
         """The rows of the sightings that match, perhaps with some that no longer exist."""
         if not self._is_common(query):
             return self.text.sightings(query)
-        older = np.flatnonzero(self._matches(query) & self._unchanged)
+        bitmap: Array = self._matches(query) & self._unchanged
+        older = np.flatnonzero(np.unpackbits(bitmap).view(bool))
         return np.concatenate([older, self.text.sightings(query, since=self.position)])
 
     def _is_common(self, query: TextQuery) -> bool:
@@ -70,20 +71,19 @@ class Common:
                 return any(map(self._is_common, parts))
         return bool(self._stored(query))
 
-    def _matches(self, query: TextQuery) -> Mask:
+    def _matches(self, query: TextQuery) -> Array:
         if not self._is_common(query):
-            return _flags(self.text.sightings(query), self.size)
+            return _bitmap(self.text.sightings(query), self.size)
         match query:
             case AllOf(parts):
-                return reduce(np.logical_and, map(self._matches, parts))
+                return reduce(np.bitwise_and, map(self._matches, parts))
             case AnyOf(parts):
-                return reduce(np.logical_or, map(self._matches, parts))
+                return reduce(np.bitwise_or, map(self._matches, parts))
         stored = self._stored(query)
-        bitmap = np.bitwise_or.reduce([self.bitmaps[each] for each in stored])
-        flags = np.unpackbits(bitmap).view(bool)
+        bitmaps = [self.bitmaps[each] for each in stored]
         if query.prefix:
-            flags |= _flags(self.text.sightings(query, without=stored), self.size)
-        return flags
+            bitmaps.append(_bitmap(self.text.sightings(query, without=stored), self.size))
+        return reduce(np.bitwise_or, bitmaps)
 
     def _stored(self, phrase: Phrase) -> list[Phrase]:
         """The phrase itself or, for a prefix, the ways to finish it."""
@@ -101,8 +101,8 @@ class Common:
         return self.text.sightings(since=self.position)
 
     @cached_property
-    def _unchanged(self) -> Mask:
-        return ~_flags(self._newer, self.size)
+    def _unchanged(self) -> Array:
+        return ~_bitmap(self._newer, self.size)
 
 
 def commonest(sample: Iterable[Picture], share: float) -> list[Phrase]:
@@ -120,7 +120,7 @@ def _phrases(texts: Iterable[tuple[Field, list[str]]]) -> Iterator[tuple[Field, 
                 yield where, tuple(terms[start : start + length])
 
 
-def _flags(rows: Array, size: int) -> Mask:
+def _bitmap(rows: Array, size: int) -> Array:
     flags = np.zeros(size, bool)
     flags[rows.compress(rows < size)] = True
-    return flags
+    return np.packbits(flags)
