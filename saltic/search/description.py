@@ -109,16 +109,16 @@ def _add_words_as_labels(
     keywords = wording.keywords(words)
     if not keywords or not unembedded.any():
         return
-    seen = {word: _seen(scope, word) for word in keywords}
-    if not weak and all(confidence is None for confidence in seen.values()):
+    if not weak and not any(scope.labels_named(w) or len(_colored(scope, w)) for w in keywords):
         return
     met, total = np.zeros(len(looks), np.int16), np.zeros_like(looks)
-    for word, confidence in seen.items():
+    for word in keywords:
+        confidence = _seen(scope, word)
+        total += confidence
+        holds = confidence > 0
         if len(keywords) > 1:
-            met += scope.with_text(wording.every_word([word])).images | _is_seen(confidence)
-        else:
-            met += _is_seen(confidence)
-        total += 0 if confidence is None else confidence
+            holds |= scope.with_text(wording.every_word([word])).images
+        met += holds
     rows = np.flatnonzero(unembedded & (met > 0))
     lacking = len(keywords) - met[rows]
     sure = (lacking == 0) & (total[rows] > 0)
@@ -126,18 +126,15 @@ def _add_words_as_labels(
     looks[rows] = np.maximum(looks[rows], by_words)
 
 
-def _is_seen(confidence: Array | None) -> Mask | bool:
-    return confidence is not None and confidence > 0
+def _colored(scope: Scope, word: str) -> Array:
+    return scope.snapshot.colors.rows(scope.snapshot.names.code(word.lower()))
 
 
-def _seen(scope: Scope, word: str) -> Array | None:
-    """Each picture's confidence in a label or colour of this name, if any picture has one."""
-    snapshot, code = scope.snapshot, scope.snapshot.names.code
-    names, colored = scope.labels_named(word), snapshot.colors.rows(code(word.lower()))
-    if not names and not len(colored):
-        return None
-    confidence = snapshot.mask(colored) * np.float32(0.5)
-    for label in map(code, names):
+def _seen(scope: Scope, word: str) -> Array:
+    """Each picture's confidence in a label or colour of this name."""
+    snapshot = scope.snapshot
+    confidence = snapshot.mask(_colored(scope, word)) * np.float32(0.5)
+    for label in map(snapshot.names.code, scope.labels_named(word)):
         rows = snapshot.labels.rows(label)
         np.maximum.at(confidence, rows, snapshot.labels.column(label, "confidence"))
     return confidence
