@@ -1,5 +1,6 @@
 """Running the application on Waitress."""
 
+import ctypes
 import errno
 import logging
 import os
@@ -21,6 +22,7 @@ from saltic.webui.site import site_of
 
 _THREADS = 12  # a browser asks for six thumbnails at once, and each export holds one thread
 _CONNECTIONS = 500
+_M_ARENA_MAX = -8
 
 
 class Server:
@@ -36,6 +38,7 @@ class Server:
     def serving(self, collection: Collection) -> Iterator[None]:
         """Answer requests in the background until the block ends."""
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every wait
+        _share_heaps()
         app = create_app(collection, self._access)
         channels: dict[int, Any] = {}
         server: Any = create_server(
@@ -67,6 +70,12 @@ class Server:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _share_heaps() -> None:
+    """glibc would keep a heap for each thread, as large as the largest search that it has run."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _bind(host: str, port: int) -> socket.socket:
