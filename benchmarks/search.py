@@ -46,6 +46,7 @@ def queries(data: Path, collection: Collection) -> dict[str, list[str]]:
         "keyword": [f"text:{word}" for word in words],
         "rarer keyword": [f"text:{word}" for word in rarer],
         "phrase": [f'"{phrase}"' for phrase in phrases],
+        "prefix": [f"text:{word[:3]}*" for word in words],
         "label": labels,
         "site": sites,
         "size and format": [f"width:>{110 * n} format:jpeg" for n in range(PER_KIND)],
@@ -55,6 +56,7 @@ def queries(data: Path, collection: Collection) -> dict[str, list[str]]:
         "layout": [f'layout:"{a} above {b}"' for a in things for b in things if a != b],
         "one-word description": words,
         "rarer one-word description": rarer,
+        "two-word description": [f"{a} {b}" for a, b in pairwise([*words, words[0]])],
         "sentence": texts[::250],
         "description and filters": [
             f"{text} {site} -label:people" for text, site in zip(texts[7::250], sites, strict=True)
