@@ -18,9 +18,10 @@ from saltic.imaging import limits, repairs
 from saltic.imaging.animation import telling_frame
 from saltic.imaging.formats import sniff
 from saltic.imaging.jpeg import Jpeg, jpeg_without_metadata
-from saltic.imaging.source import Extent, Size, Source, Upright
+from saltic.imaging.source import Extent, Size, Source
 from saltic.imaging.tiff import open_tiff
 from saltic.imaging.truncation import salvage
+from saltic.loading import import_lock
 
 
 @contextlib.contextmanager
@@ -115,24 +116,22 @@ def _avif(data: bytes) -> Source:
 
 
 def _heic(data: bytes) -> Source:
-    import pi_heif  # type: ignore[import-untyped]
+    with import_lock:
+        import pi_heif  # type: ignore[import-untyped]
 
     return Source(pi_heif.HeifImageFile(io.BytesIO(data)))
 
 
 def _jpeg_xl(data: bytes) -> Source:
-    import pylibjxl
+    with import_lock:
+        from saltic.imaging.jpeg_xl import open_jpeg_xl
 
-    header = pylibjxl.probe(data)
-    limits.check_size(header["width"], header["height"])
-    pixels, info = pylibjxl.decode(data, metadata=True)
-    picture = Image.fromarray(pixels)
-    picture.info.update(info)
-    return Upright(picture)
+    return open_jpeg_xl(data)
 
 
 def _svg(data: bytes) -> Source:
-    from saltic.imaging.svg import Svg
+    with import_lock:
+        from saltic.imaging.svg import Svg
 
     return Svg(data)
 

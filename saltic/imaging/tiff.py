@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from saltic.imaging.limits import MAX_PIXELS, check_size
 from saltic.imaging.source import Source, Upright
+from saltic.loading import import_lock
 
 # Bands and bits are as free as sides here, so all may take what the largest RGBA picture does.
 _MAX_BYTES = 4 * MAX_PIXELS
@@ -25,7 +26,8 @@ def open_tiff(data: bytes) -> Source:
 
 def _by_tifffile(data: bytes) -> Source:
     """Floating-point colour, CMYK with alpha, 16-bit gray with alpha, more than four bands."""
-    import tifffile
+    with import_lock:
+        import tifffile
 
     logging.getLogger("tifffile").disabled = True
     page = tifffile.TiffFile(io.BytesIO(data)).pages.first

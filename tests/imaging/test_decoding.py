@@ -115,6 +115,22 @@ def test_a_profile_is_applied_to_pixels_and_thumbnail(format):
     assert gap(opened(inspect(data).thumbnail), RED[::-1]) < 3
 
 
+@pytest.mark.parametrize("lossless", [False, True])
+@pytest.mark.parametrize("exif", [None, b"II*\0\x08\0\0\0\0\0"], ids=["bare", "in a container"])
+def test_jpeg_xl_with_a_profile(lossless, exif):
+    values = np.full((32, 32, 3), RED, np.uint8)
+    data = pylibjxl.encode(values, lossless=lossless, icc=swapping_red_and_blue(), exif=exif)
+    assert gap(decode(data), RED[::-1]) < 3
+
+
+@pytest.mark.parametrize(
+    ("name", "mean_by_djxl"), [("grayscale", 155.1), ("alpha_premultiplied", (223.5, 191.3, 191.4))]
+)
+def test_jpeg_xl_whose_pixels_need_its_header(public_data, name, mean_by_djxl):
+    data = (public_data / f"formats/jpeg-xl/conformance/{name}.jxl").read_bytes()
+    assert gap(decode(data).mean(axis=(0, 1)), mean_by_djxl) < 1
+
+
 def test_a_broken_profile_is_ignored():
     assert gap(decode(saved(PICTURE, "PNG", icc_profile=b"nonsense" * 30)), PICTURE) == 0
 

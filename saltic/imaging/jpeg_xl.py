@@ -1,0 +1,126 @@
+"""JPEG XL, by libjxl. Its bindings do not say what the pixels mean, so the header is asked."""
+
+from dataclasses import dataclass
+
+import pylibjxl
+from PIL import Image
+
+from saltic.imaging.limits import check_size
+from saltic.imaging.source import Source, Upright
+
+_SIGNATURE = b"\xff\x0a"
+_HEADER_BYTES = 16_384
+_ALPHA, _SPOT_COLOR, _FILTER_ARRAY = 0, 2, 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Coding:
+    is_xyb: bool = True
+    """Lossy files hold their colours in this space, whatever profile the original had."""
+    is_premultiplied: bool = False
+
+
+def open_jpeg_xl(data: bytes) -> Source:
+    header = pylibjxl.probe(data)
+    check_size(header["width"], header["height"])
+    pixels, tags = pylibjxl.decode(data, metadata=True)
+    coding, picture = _coding(_Bits(_codestream(data))), Image.fromarray(pixels)
+    if coding.is_premultiplied and picture.mode in ("LA", "RGBA"):
+        premultiplied = picture.mode.replace("A", "a")
+        picture = Image.frombytes(premultiplied, picture.size, pixels).convert(picture.mode)
+    picture.info.update(tags)
+    if coding.is_xyb and picture.info.pop("icc_profile", None):
+        # libjxl does not convert back to an ICC profile unless asked, and gives linear sRGB.
+        picture.info["gamma"] = 1
+    return Upright(picture)
+
+
+def _codestream(data: bytes) -> bytes:
+    """Its start, after the signature. A container may hold it in parts."""
+    if data.startswith(_SIGNATURE):
+        return data[len(_SIGNATURE) : _HEADER_BYTES]
+    found, start = b"", 0
+    while start < len(data) and len(found) < _HEADER_BYTES:
+        length, body = int.from_bytes(data[start : start + 4]), start + 8
+        if length == 1:
+            length, body = int.from_bytes(data[body : body + 8]), body + 8
+        end = start + length if length else len(data)
+        if (kind := data[start + 4 : start + 8]) in (b"jxlc", b"jxlp"):
+            found += data[body + 4 * (kind == b"jxlp") : min(end, body + _HEADER_BYTES)]
+        start = end
+    return found.removeprefix(_SIGNATURE)
+
+
+class _Bits:
+    """The fields of ISO/IEC 18181-1, least significant bit first."""
+
+    def __init__(self, data: bytes) -> None:
+        self._rest = int.from_bytes(data, "little")
+
+    def take(self, count: int = 1) -> int:
+        value, self._rest = self._rest & ((1 << count) - 1), self._rest >> count
+        return value
+
+    def field(self, *counts: int, offsets: tuple[int, ...] = (0, 0, 0, 0)) -> int:
+        """Two bits choose among four lengths, each with a number to add."""
+        choice = self.take(2)
+        return self.take(counts[choice]) + offsets[choice]
+
+    def skip_size(
+        self, coarse: tuple[int, ...] = (), fine: tuple[int, ...] = (9, 13, 18, 30)
+    ) -> None:
+        """A height, then an aspect ratio or a width."""
+        counts = coarse if self.take() else fine
+        for is_height in (True, False):
+            if counts:
+                self.field(*counts)
+            else:
+                self.take(5)
+            if is_height and self.take(3):
+                break
+
+    def skip_depth(self) -> None:
+        is_float = self.take()
+        self.field(0, 0, 0, 6)
+        self.take(4 * is_float)
+
+
+def _coding(bits: _Bits) -> _Coding:
+    bits.skip_size()
+    if bits.take():
+        return _Coding()
+    if bits.take():
+        _skip_presentation(bits)
+    bits.skip_depth()
+    bits.take()  # whether 16-bit buffers are enough
+    channels = range(bits.field(0, 0, 4, 12, offsets=(0, 1, 2, 1)))
+    alphas = [each for each in (_is_premultiplied(bits) for _ in channels) if each is not None]
+    return _Coding(bool(bits.take()), any(alphas[:1]))
+
+
+def _skip_presentation(bits: _Bits) -> None:
+    """The orientation, and the intrinsic size, preview and animation where there are any."""
+    bits.take(3)
+    if bits.take():
+        bits.skip_size()
+    if bits.take():
+        bits.skip_size((0, 0, 5, 9), (6, 8, 10, 12))
+    if bits.take():
+        for counts in ((0, 0, 10, 30), (0, 0, 8, 10), (0, 3, 16, 32)):
+            bits.field(*counts)
+        bits.take()
+
+
+def _is_premultiplied(bits: _Bits) -> bool | None:
+    """Read the description of an extra channel. None if it is not alpha."""
+    if bits.take():
+        return False
+    kind = bits.field(0, 0, 4, 6, offsets=(0, 1, 2, 18))
+    bits.skip_depth()
+    bits.field(0, 0, 0, 3)  # its reduction
+    bits.take(8 * bits.field(0, 4, 5, 10, offsets=(0, 0, 16, 48)))  # its name
+    if kind == _SPOT_COLOR:
+        bits.take(64)
+    elif kind == _FILTER_ARRAY:
+        bits.field(0, 2, 4, 8)
+    return bool(bits.take()) if kind == _ALPHA else None
