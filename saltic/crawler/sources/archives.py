@@ -19,6 +19,7 @@ from saltic import imaging
 from saltic.crawler.extraction.urls import is_data, resolve
 from saltic.crawler.sources import containers
 from saltic.errors import SalticError
+from saltic.imaging.limits import TOO_LARGE
 
 MAX_PAYLOAD_BYTES = 256 * 2**20
 """Unpacked. Well above any picture or page that a web server sends."""
@@ -51,7 +52,8 @@ class Record:
     digest: str = ""
     content_type: str = ""
     body: bytes = b""
-    too_large: bool = False
+    fault: tuple[str, str] | None = None
+    """The reason and the detail, for a response whose body cannot be had."""
     redirect: str = ""
     revisits: str = ""
     """The URL of the response that it repeats."""
@@ -169,7 +171,9 @@ def _record(raw: Any, number: int, read_bytes: int) -> Record | None:
         _body(raw.raw_stream, http or {}, record.content_type) if status in ("200", "203") else b""
     )
     if len(body) > MAX_PAYLOAD_BYTES:
-        return replace(record, too_large=True)
+        return replace(record, fault=(TOO_LARGE, f"over {MAX_PAYLOAD_BYTES // 2**20} MB"))
+    if body and headers.get("WARC-Segment-Number"):
+        return replace(record, fault=("segmented record", "its continuation is not read"))
     return replace(record, body=body) if body else None
 
 

@@ -11,13 +11,17 @@ from saltic.crawler.sources.url_lists import read_url_list
 from saltic.errors import InputError, SalticError
 from saltic.index.catalog import failures
 from saltic.index.store import Store
+from saltic.loading import import_lock
 from saltic.records import Context, Failure, Progress
 
 
 def fetch_list(
     store: Store, path: Path, min_size_px: int, summary: ImportSummary, progress: Progress
 ) -> None:
-    from saltic.crawler.running import fetch_pictures  # slow to load, and most imports have no list
+    with import_lock:
+        from saltic.crawler.running import (
+            fetch_pictures,  # slow to load, and most imports have no list
+        )
 
     if not _vet(store, path, summary):
         return

@@ -7,7 +7,7 @@ from w3lib.url import parse_data_uri
 from saltic import imaging
 from saltic.crawler.extraction import Document, extract
 from saltic.crawler.extraction.urls import is_data
-from saltic.crawler.sources.archives import HEAD_BYTES, MAX_PAYLOAD_BYTES, Record
+from saltic.crawler.sources.archives import HEAD_BYTES, Record
 from saltic.crawler.sources.files import File
 from saltic.errors import InputError, PictureError
 from saltic.imaging.limits import TOO_LARGE
@@ -53,8 +53,8 @@ class RecordReader:
     keep: Keeper
 
     def __call__(self, record: Record) -> Reading:
-        if record.too_large:
-            raise PictureError(TOO_LARGE, f"over {MAX_PAYLOAD_BYTES // 2**20} MB")
+        if record.fault:
+            raise PictureError(*record.fault)
         if not record.body:
             return Reading()
         if imaging.sniff(record.body[:HEAD_BYTES]):

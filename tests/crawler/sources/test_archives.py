@@ -152,7 +152,17 @@ def test_unpacking_is_bounded(save, monkeypatch):
     monkeypatch.setattr(archives, "MAX_PAYLOAD_BYTES", 2**20)
     bomb = record("/", gzip.compress(bytes(2**22)), http={"Content-Encoding": "gzip"})
     [found] = read_archive(save(bomb))
-    assert (found.too_large, found.body) == (True, b"")
+    assert (found.fault, found.body) == (("too large", "over 1 MB"), b"")
+
+
+def test_a_segmented_picture_is_a_failure_and_is_not_stored_cut_off(store, save, png, told):
+    archive = gzipped(
+        record("/a.png", png(1)[:-20], **{"WARC-Segment-Number": 1}),
+        record("/a.png", kind="continuation", **{"WARC-Segment-Number": 2}),
+        record("/b.png", png(2)),
+    )
+    assert import_paths(store, [save(archive)]).failed == {"segmented record": 1}
+    assert [path for path, *_ in told()] == ["/b.png"]
 
 
 def wacz(path, warc):
@@ -290,7 +300,7 @@ def test_an_unchanged_archive_is_read_again_for_a_picture_that_was_unblocked(sto
 @pytest.mark.parametrize(
     ("name", "pictures", "alt"),
     [
-        # Four are served as pictures; the fifth is an icon that is served as plain text.
+        # Four are served as pictures; the fifth is an icon served as application/octet-stream.
         ("iana.warc.gz", 5, "Map of RIRs"),
         ("lil-projects.warc.gz", 17, "Library Innovation Lab"),
         ("example.wacz", 7, None),
