@@ -4,11 +4,22 @@ from collections.abc import Iterable, Sequence, Set
 from datetime import UTC, datetime
 
 from saltic.errors import NotFoundError
-from saltic.index.catalog import answers, blocks, captures, copies, frontier, images, sightings
+from saltic.index.catalog import (
+    answers,
+    blocks,
+    captures,
+    copies,
+    frontier,
+    images,
+    mentions,
+    sightings,
+    taught,
+)
 from saltic.index.catalog.blocks import Block
 from saltic.index.catalog.schema import batches
 from saltic.index.store import Store
 from saltic.jobs.copies import join_copies, join_thumbnails
+from saltic.jobs.intake import marks_of
 from saltic.records import Progress, Step, silent
 
 _BATCH_SIZE = 2000
@@ -26,10 +37,16 @@ def plan(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> list
         found.sort(key=lambda each: (each[2], -each[1].width * each[1].height, each[0]))
         pictures = {group: image.id for _, image, group in reversed(found)}
         for batch in batches(found, _BATCH_SIZE):
-            places = sightings.of_images(tx, [row for row, _, _ in batch])
+            rows = [row for row, _, _ in batch]
+            places = sightings.of_images(tx, rows)
+            fingerprints = {entry.row: entry.fingerprint for entry in copies.entries(tx, rows)}
             for row, image, group in batch:
-                url = min((each.url for each in places.get(row, {}).values()), default="")
-                planned.append(Block(image.id, pictures[group], url, now))
+                seen = places.get(row, {}).values()
+                urls = {each.url for each in seen}
+                # A crawl falls back on the size that a page embeds, once the larger one is gone.
+                embedded = {each.context.embedded_url for each in seen}
+                marks = marks_of(fingerprints[row], urls | embedded)
+                planned.append(Block(image.id, pictures[group], min(urls, default=""), now, marks))
     return planned
 
 
@@ -54,6 +71,7 @@ def carry_out(store: Store, planned: Sequence[Block], progress: Progress = silen
         with store.catalog.writing() as tx:
             copies.delete_images(tx, set(images.rows_of(tx, batch).values()))
             captures.forget_text(tx, batch)
+            taught.forget_examples(tx, batch)
         done += len(batch)
         progress(Step("Removing", done, len(planned)))
     return done
@@ -65,7 +83,8 @@ def forget_crawled(store: Store, urls: Set[str]) -> None:
         return
     with store.catalog.reading() as tx:  # the search is long, and need not hold up writers
         documents = answers.naming(tx, urls)
-        tasks = frontier.holding(tx, urls) if any(url.startswith("data:") for url in urls) else []
+        waiting = mentions.naming(tx, urls)
+        tasks = frontier.holding(tx, urls)
     for batch in batches(documents):
         with store.catalog.writing() as tx:
             for key in batch:
@@ -73,6 +92,7 @@ def forget_crawled(store: Store, urls: Set[str]) -> None:
     with store.catalog.writing() as tx:
         for task in tasks:
             frontier.forget(tx, *task)
+        mentions.forget(tx, waiting)
 
 
 def remove(store: Store, ids: Iterable[str], *, keep_copies: bool = False) -> int:

@@ -6,10 +6,11 @@ from click.testing import CliRunner
 from saltic.cli import main
 from saltic.collection import Collection
 from saltic.errors import NotFoundError
+from saltic.index.catalog import frontier, mentions, taught
 from saltic.jobs import removal
 from saltic.jobs.intake import admit
 from saltic.jobs.keeping import Keeper
-from saltic.records import Context, Sighting
+from saltic.records import Context, Sighting, Taught
 from tests.imaging.pictures import saved, scene
 from tests.loopback import Site
 
@@ -113,6 +114,63 @@ def test_a_crawl_brings_nothing_back_until_the_block_is_lifted(tmp_path):
         remove(collection, "--unblock", f"{site.url}/a.jpg")
         collection.crawl(site.url, annotators="none")
         assert held(collection) == {"a.jpg"}
+
+
+def test_a_picture_stays_out_when_it_is_encoded_anew_in_its_place(tmp_path):
+    def imported(data):
+        path.write_bytes(data)
+        collection.import_(path, annotators="none")
+        return held(collection)
+
+    path, resized = tmp_path / "latest.jpg", saved(scene(1).resize((300, 225)), quality=60)
+    with Collection(tmp_path / "collection") as collection:
+        imported(FILES["harbour.jpg"])
+        remove(collection, "url:latest", "--yes")
+        assert imported(resized) == set()
+        first, _ = remove(collection, "--list-blocks").stdout.splitlines()
+        assert imported(FILES["meadow.jpg"]) == {"latest.jpg"}
+
+        remove(collection, "--unblock", first.split()[0])
+        imported(resized)
+        assert len(set(collection.store.files.ids("originals"))) == 2
+
+
+def test_a_spared_copy_stays_when_it_takes_the_place_of_the_removed_one(collection):
+    remove(collection, "url:harbour", "--yes", "--keep-copies")
+    now, files = datetime.now(UTC), collection.store.files
+    moved = Sighting("http://example.org/harbour.jpg", Context(), now, now)
+    with collection.store.catalog.writing() as tx:
+        assert not admit(tx, files, [(Keeper(files, 1)(FILES["preview.webp"]), [moved])]).blocked
+
+
+def test_an_unfinished_crawl_forgets_a_removed_picture(collection):
+    def left():
+        with collection.store.catalog.reading() as tx:
+            rows = [*tx.execute(mentions.table.select()), *tx.execute(frontier.table.select())]
+        return [str(rows).count(name) for name in ("harbour.jpg", "meadow.jpg")]
+
+    urls = [f"http://example.org/{name}" for name in ("harbour.jpg", "meadow.jpg")]
+    with Site({"/": "Nothing"}) as site:
+        crawl_id = collection.crawl(site.url, annotators="none").id
+    with collection.store.catalog.writing() as tx:
+        for url in urls:
+            task = frontier.Task(url, "picture", "example.org", "example.org")
+            frontier.put(tx, crawl_id, [(task, frontier.PENDING)])
+            mentions.add(tx, crawl_id, [(task.key, mentions.Mention((url,), Context(), task.site))])
+    assert left() == [2, 2]
+    remove(collection, "url:harbour", "--yes")
+    assert left() == [0, 2]
+
+
+def test_an_example_goes_even_if_it_was_taught_before_it_was_stored(collection):
+    [id_] = collection.ids("url:meadow")
+    with collection.store.catalog.writing() as tx:
+        example = taught.Example(id_, "green", FILES["meadow.jpg"])
+        taught.save(tx, Taught("views", "blobs", "1", ("green",), b""), [example])
+        tx.execute(taught.examples.update().values(image_row=None))
+    remove(collection, "url:meadow", "--yes")
+    with collection.store.catalog.reading() as tx:
+        assert not taught.examples_of(tx, "views")
 
 
 def test_an_interrupted_removal_is_finished_by_the_same_command(collection, monkeypatch):

@@ -172,13 +172,15 @@ def count_parked(tx: Transaction, crawl_id: int) -> list[tuple[str, str, int]]:
 
 
 def holding(tx: Transaction, urls: Set[str]) -> list[tuple[int, int]]:
-    """The crawl and key of each settled task that holds the bytes of a shortened data URL."""
-    query = sa.select(*table.c["crawl_id", "key", "task"]).where(table.c.state != "pending")
-    rows = tx.execute(query.execution_options(yield_per=1000))
+    """The crawl and key of the tasks for these shortened URLs that wait, or hold the bytes."""
+    query = sa.select(*table.c["crawl_id", "key", "state", "task"])
+    rows = tx.execute(query.where(table.c.rank == PICTURE_RANK).execution_options(yield_per=1000))
     return [
         (crawl_id, key)
-        for crawl_id, key, task in rows
-        if (url := _decode(task).url).startswith("data:") and shortened(url) in urls
+        for crawl_id, key, state, packed in rows
+        if (task := _decode(packed)).kind == "picture"
+        and (state == "pending" or task.url.startswith("data:"))
+        and shortened(task.url) in urls
     ]
 
 

@@ -4,15 +4,15 @@ A URL is fetched once however many pages name it. Each of them leaves a mention 
 a sighting when the picture arrives.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 import msgspec
 import sqlalchemy as sa
 
 from saltic.index.catalog import crawls
-from saltic.index.catalog.schema import Transaction, batches, insert, metadata
-from saltic.records import Context, Failure
+from saltic.index.catalog.schema import Row, Transaction, batches, insert, metadata
+from saltic.records import Context, Failure, shortened
 
 GIVEN_UP = 0
 """What a mention waits for once all its URLs have failed: a retry."""
@@ -66,6 +66,17 @@ def take(tx: Transaction, crawl_id: int, keys: Iterable[int]) -> list[Mention]:
         for batch in batches(keys)
         for mention in tx.scalars(statement.where(table.c.waits_for.in_(batch))).all()
     ]
+
+
+def naming(tx: Transaction, urls: Set[str]) -> list[Row]:
+    """The rows, in any crawl, of the pictures that have one of these shortened URLs."""
+    rows = tx.execute(table.select().execution_options(yield_per=1000))
+    return [row for row in rows if not urls.isdisjoint(map(shortened, _decode(row.mention).urls))]
+
+
+def forget(tx: Transaction, rows: Iterable[Row]) -> None:
+    for row in rows:
+        tx.execute(table.delete().filter_by(**row._asdict()))
 
 
 def drop(tx: Transaction, crawl_id: int) -> None:

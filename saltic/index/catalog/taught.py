@@ -6,7 +6,15 @@ from dataclasses import asdict, dataclass, field
 import sqlalchemy as sa
 
 from saltic.index.catalog import annotations, images
-from saltic.index.catalog.schema import RowNumber, Text, Transaction, insert, metadata, upsert
+from saltic.index.catalog.schema import (
+    RowNumber,
+    Text,
+    Transaction,
+    batches,
+    insert,
+    metadata,
+    upsert,
+)
 from saltic.records import Taught
 
 table = sa.Table(
@@ -79,6 +87,12 @@ def delete(tx: Transaction, name: str) -> None:
     """Delete an annotator, its examples and the labels that it gave."""
     tx.execute(table.delete().where(table.c.name == name))
     annotations.forget(tx, name)
+
+
+def forget_examples(tx: Transaction, ids: Iterable[str]) -> None:
+    """By id, since an example that was taught before its image was stored has no row."""
+    for batch in batches(ids):
+        tx.execute(examples.delete().where(examples.c.id.in_(batch)))
 
 
 def examples_of(tx: Transaction, name: str) -> list[Example]:

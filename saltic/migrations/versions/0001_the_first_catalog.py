@@ -232,6 +232,18 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_answers_image_row"), ["image_row"], unique=False)
 
     op.create_table(
+        "block_marks",
+        sa.Column("mark", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("block_id", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["block_id"], ["blocks.id"], name=op.f("fk_block_marks_block_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mark", "block_id", name=op.f("pk_block_marks")),
+    )
+    with op.batch_alter_table("block_marks", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_block_marks_block_id"), ["block_id"], unique=False)
+
+    op.create_table(
         "copy_links",
         sa.Column("image_row", ROW, autoincrement=False, nullable=False),
         sa.Column("better_row", ROW, nullable=False),
