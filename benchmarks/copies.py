@@ -3,7 +3,6 @@
 python -m benchmarks.copies DATA_DIR
 """
 
-import argparse
 import random
 import tempfile
 from collections import defaultdict
@@ -12,9 +11,11 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmarks import copies_families as families
 from benchmarks.copies_samples import card, coin, copy_of, form, next_frames, saved
+from benchmarks.report import data_folder, heading, row
 from saltic.imaging import decode
-from saltic.index.catalog import images
+from saltic.index.catalog.copies import groups_of
 from saltic.index.catalog.schema import batches
 from saltic.index.store import Store
 from saltic.jobs.copies import join_copies
@@ -44,7 +45,7 @@ def score(files: Files) -> tuple[int, int, int, int]:
         rows = dict(zip(arrival, take_in(store, (named[each][1] for each in arrival)), strict=True))
         join_copies(store)
         with store.catalog.reading() as tx:
-            groups = {row: group for row, _, group in images.load_with_groups(tx, rows.values())}
+            groups = groups_of(tx, rows.values())
         store.close()
     by_name, by_group = defaultdict(list), defaultdict(set)
     for index, (name, _) in enumerate(named):
@@ -83,16 +84,28 @@ def _sets(data: Path) -> Iterator[tuple[str, Files]]:
         pairs = [list(next_frames(photo))[kind] for photo in photos]
         frames = [saved(frame) for _, *frames in pairs for frame in frames]
         yield f"Next frames: {pairs[0][0]}", enumerate(frames)
+    named = {
+        "Scanned letters": families.scans(27),
+        "Ticked forms": families.ticked_forms(32),
+        "Bar charts": families.charts(50),
+        "Coins with a year": families.dated_coins(photos[0], 60),
+        "Burst frames": families.bursts(photos[100:]),
+        "Flat colours": families.flat_colors(64),
+        "Ledgers": families.ledgers(40),
+        "Stamps": families.stamps(photos[1], 60),
+        "Maps": families.maps(60),
+    }
+    for name, family in named.items():
+        yield name, _with_copies(family, 1)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    print("| Set | Pictures | Copies | Joined | Groups that mix pictures |\n" + "| --- " * 5 + "|")
-    for name, files in _sets(parser.parse_args().data):
+    data = data_folder()
+    heading("Set", "Pictures", "Copies", "Joined", "Groups that mix pictures")
+    for name, files in _sets(data):
         pictures, copies, joined, mixed = score(files)
         share = f"{joined / copies:.1%}" if copies else ""
-        print(f"| {name} | {pictures:,} | {copies:,} | {share} | {mixed} |", flush=True)
+        row(name, f"{pictures:,}", f"{copies:,}", share, mixed)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,13 @@
 python -m benchmarks.copies_speed DATA_DIR
 """
 
-import argparse
 import os
 import tempfile
 from pathlib import Path
 
 from benchmarks.copies import take_in
 from benchmarks.copies_samples import card, saved
+from benchmarks.report import data_folder, heading, row
 from saltic.index.store import Store
 from saltic.jobs.copies import join_copies
 
@@ -33,20 +33,17 @@ def _milliseconds(files: list[bytes]) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    photos = sorted(parser.parse_args().data.glob("corel5k/train/*.jpeg"))
+    photos = sorted(data_folder().glob("corel5k/train/*.jpeg"))
     sets = {
         "photos": [path.read_bytes() for path in photos],
         "numbered cards": [saved(card(number)) for number in range(4000)],
     }
     _milliseconds(sets["numbered cards"][:10])  # Loading libraries is no part of the growth.
-    print("| Pictures | Intake, ms each | Copies, ms each | At a tenth as many | Growth |")
-    print("| --- " * 5 + "|")
+    heading("Pictures", "Intake, ms each", "Copies, ms each", "At a tenth as many", "Growth")
     for name, files in sets.items():
         (_, few), (intake, many) = _milliseconds(files[: len(files) // 10]), _milliseconds(files)
-        growth = many / few
-        print(f"| {len(files):,} {name} | {intake:.2f} | {many:.2f} | {few:.2f} | {growth:.1f} |")
+        times = (f"{each:.2f}" for each in (intake, many, few))
+        row(f"{len(files):,} {name}", *times, f"{many / few:.1f}")
 
 
 if __name__ == "__main__":

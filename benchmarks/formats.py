@@ -5,7 +5,6 @@
 Chromium renders what it can show. tifffile renders TIFF, and libheif's own converter HEIC.
 """
 
-import argparse
 import base64
 import io
 import shutil
@@ -20,6 +19,7 @@ import tifffile
 from PIL import Image, ImageCms
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.report import data_folder, heading, row
 from saltic.errors import PictureError
 from saltic.imaging import FORMATS, inspect, sniff
 
@@ -110,9 +110,7 @@ def _outcomes(folder: Path) -> Iterator[tuple[Path, str, str, str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data / "formats"
+    folder = data_folder() / "formats"
     columns = ("agrees", "differs", "unchecked", "refused")
     outcomes: dict[str, list[str]] = defaultdict(list)
     notes = []
@@ -120,9 +118,9 @@ def main() -> None:
         outcomes[format].append(outcome)
         if note:
             notes.append(f"- {path.relative_to(folder)}: {outcome}, {note}")
-    print("| Format | Files | Agree | Differ | Unchecked | Refused |\n" + "| --- " * 6 + "|")
+    heading("Format", "Files", "Agree", "Differ", "Unchecked", "Refused")
     for format, found in sorted(outcomes.items()):
-        print("|", format, "|", len(found), "|", *(f"{found.count(each)} |" for each in columns))
+        row(format, len(found), *map(found.count, columns))
     print("", *notes, sep="\n")
 
 

@@ -3,18 +3,17 @@
 python -m benchmarks.formats_speed DATA_DIR
 """
 
-import argparse
 import io
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from PIL import Image
 from scrapy.http import Request, Response
 from scrapy.pipelines.images import ImagesPipeline
 from scrapy.utils.test import get_crawler
 
+from benchmarks.report import data_folder, heading, row
 from saltic.imaging import inspect
 
 _ROUNDS = 3
@@ -46,21 +45,19 @@ def _at_width(data: bytes, width: int) -> bytes:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    data = data_folder()
     camera = [path.read_bytes() for path in sorted(data.glob("camera/*.jpg"))]
     sets = {
         "400 px wide": [path.read_bytes() for path in data.glob("regions/coco-stuff/images/*")],
         "1,024 px wide": [_at_width(each, 1024) for each in camera],
         "Camera": camera,
     }
-    print("| Photos | Saltic, ms | ImagesPipeline, ms | Ratio |\n" + "| --- " * 4 + "|")
+    heading("Photos", "Saltic, ms", "ImagesPipeline, ms", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         pipeline = _images_pipeline(folder)
         for name, files in sets.items():
             ours, theirs = milliseconds(inspect, files), milliseconds(pipeline, files)
-            print(f"| {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
+            row(name, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whether two pictures are the same but for size and encoding, by their pixels.
+"""Whether two pictures show the same but for size and encoding, by their reduced pixels.
 
 Resampling and lossy encoding leave errors in proportion to the local contrast, and everywhere.
 A changed digit or a moved hand leaves one as large as the contrast itself, in one place. So the
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from saltic.imaging.opening import opened
-from saltic.imaging.source import Size
+from saltic.imaging.source import Extent, Size
 
 # Two pictures are compared at this share of the smaller's size, which takes off most aliasing.
 _SCALE = 0.7
@@ -36,8 +36,27 @@ _MIN_ERROR_ALLOWED = 0.5
 _MAX_COLOR_LEVELS = 12
 _MAX_PALETTE_LEVELS = 30
 # Rounding moves the mean of a flat colour this far; clipped ringing moves a contrasty one more.
-_MAX_SHIFT_LEVELS = 2
+_MAX_SHIFT_LEVELS = 1.9
 _MAX_SHIFT_PER_CONTRAST = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A file, decoded for comparisons."""
+
+    picture: Image.Image
+    extent: Extent
+    size: Size
+    """Of the whole picture."""
+    paletted: bool
+
+    @classmethod
+    def of(cls, data: bytes, side_px: int) -> Self:
+        """With enough detail for comparisons at a longer side of up to `side_px`."""
+        with opened(data) as (_, source):
+            paletted = source.picture.mode == "P"
+            picture, extent = source.sketch(min(1, _HEADROOM * side_px / max(source.size)))
+        return cls(picture, extent, source.size, paletted)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +71,19 @@ class Sample:
     paletted: bool
 
     @classmethod
-    def of(cls, data: bytes, size: Size, shares: tuple[float, float] = (1, 1)) -> Self:
+    def of(cls, view: View, size: Size, shares: tuple[float, float] = (1, 1)) -> Self:
         """`shares` of the width and the height are taken, from the middle."""
-        with opened(data) as (_, source):
-            paletted = source.picture.mode == "P"
-            scale = _HEADROOM * max(size) / max(source.size) / min(shares)
-            picture, (width, height) = source.sketch(scale)
+        width, height = view.extent
         left, top = width * (1 - shares[0]) / 2, height * (1 - shares[1]) / 2
         box = left, top, width - left, height - top
-        picture = picture.resize(size, Image.Resampling.BILINEAR, box)
+        picture = view.picture.resize(size, Image.Resampling.BILINEAR, box)
         planes = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2YCrCb)
         means, spreads = cv2.meanStdDev(planes)
         gray = planes[..., 0].astype(np.float32)
-        contrast = np.sqrt(np.abs(_local_mean(gray * gray) - _local_mean(gray) ** 2))
+        contrast = local_contrast(gray, _WINDOW)
         color = cv2.blur(planes, _COLOR_WINDOW)[::3, ::3, 1:].astype(np.float32)
-        return cls(gray, contrast, color, np.asarray(means, float), float(spreads[0, 0]), paletted)
+        spread = float(spreads[0, 0])
+        return cls(gray, contrast, color, np.asarray(means, float), spread, view.paletted)
 
 
 def common_size(smaller: Size, *, rough: bool) -> Size:
@@ -80,7 +97,7 @@ def difference(first: Sample, second: Sample, smaller: Size, *, rough: bool) -> 
 
     A `rough` comparison is of thumbnails, which carry errors of their own. It can only rule out.
     """
-    errors = np.sqrt(np.abs(_local_mean((first.gray - second.gray) ** 2)))
+    errors = np.sqrt(local_mean((first.gray - second.gray) ** 2, _WINDOW))
     contrast = _CONTRAST_FLOOR + (first.contrast + second.contrast) / 2
     allowed = max(_ERROR_PER_SCALE * _scale(smaller, rough), _MIN_ERROR_ALLOWED)
     posterized = rough or first.paletted or second.paletted
@@ -94,9 +111,23 @@ def difference(first: Sample, second: Sample, smaller: Size, *, rough: bool) -> 
     return float(worst / _ROUGH_LENIENCE if rough else worst)
 
 
+def of_views(smaller: View, larger: View, shares: tuple[float, float] = (1, 1)) -> float:
+    """The `difference` between one original and these `shares` of another."""
+    size = common_size(smaller.size, rough=False)
+    first, second = Sample.of(smaller, size), Sample.of(larger, size, shares)
+    return difference(first, second, smaller.size, rough=False)
+
+
+def local_mean(values: NDArray[np.float32], window: Size) -> NDArray[np.float32]:
+    """Of values that are not negative. Nor is the result, which running sums do not ensure."""
+    return np.abs(np.asarray(cv2.blur(values, window), np.float32))
+
+
+def local_contrast(gray: NDArray[np.float32], window: Size) -> NDArray[np.float32]:
+    """The standard deviation around each pixel."""
+    variance = local_mean(gray * gray, window) - local_mean(gray, window) ** 2
+    return np.asarray(np.sqrt(np.abs(variance)), np.float32)
+
+
 def _scale(size: Size, rough: bool) -> float:
     return min(_SCALE, (_ROUGH_SIDE_PX if rough else _MAX_SIDE_PX) / max(size))
-
-
-def _local_mean(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(cv2.blur(values, _WINDOW), np.float32)

@@ -97,7 +97,11 @@ def _pair(*entries: Entry, cropped: bool = False) -> Pair:
 
 
 def _links(judge: Judge, pairs: Iterator[Pair]) -> list[Link]:
-    return [Link(pair.lesser.row, pair.better.row, apart) for pair, apart in judge.copies(pairs)]
+    return [
+        Link(pair.lesser.row, pair.better.row, difference)
+        for pair, difference in judge.differences(pairs)
+        if difference < copies.CLEAR_LEAD
+    ]
 
 
 class _Shortlist:

@@ -1,12 +1,15 @@
+import itertools
 import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from benchmarks.copies import score, take_in
-from benchmarks.copies_samples import card, coin, next_frames
+from benchmarks.copies_samples import card, coin, form, next_frames
 from saltic.index.catalog import changes, images, sightings
 from saltic.index.catalog import copies as catalog
 from saltic.index.store import Store
@@ -49,6 +52,14 @@ def test_copies_become_one_group(store):
     assert joined(store, files) == [[0, 1, 2, 3], [4, 5, 6, 7]]
 
 
+@pytest.mark.parametrize("how", [cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR, cv2.INTER_AREA])
+def test_a_copy_with_jaggies(store, how):
+    grain = np.random.default_rng(0).integers(-40, 40, (300, 400, 1))
+    photo = (np.asarray(scene(1)) + grain).clip(0, 255).astype(np.uint8)
+    pictures = map(Image.fromarray, (photo, cv2.resize(photo, (148, 111), interpolation=how)))
+    assert joined(store, map(saved, pictures)) == [[0, 1]]
+
+
 def test_a_copy_in_256_colors(store):
     photo = ImageEnhance.Color(scene(1)).enhance(0.5)
     assert joined(store, [saved(photo), saved(photo, "GIF")]) == [[0, 1]]
@@ -78,6 +89,12 @@ def test_a_cropped_thumbnail_joins_the_photo_that_a_page_shows_it_for(store, siz
     assert join_copies(store) == 0
 
 
+def page_with(digit):
+    page = form(0).resize((1700, 2200))
+    ImageDraw.Draw(page).text((1400, 2100), f"p. 1{digit}", "black", font_size=18)
+    return page
+
+
 def look_alikes():
     photo, signed = scene(1), scene(1)
     ImageDraw.Draw(signed).text((300, 270), "© Berg", "white", font_size=16)
@@ -88,6 +105,10 @@ def look_alikes():
     yield "gray", photo, photo.convert("L")
     yield "signed", photo, signed
     yield from next_frames(photo)
+    smudged = photo.copy()
+    smudged.paste(photo.crop((200, 100, 210, 110)).point(lambda level: level + 12), (200, 100))
+    yield "a faint patch", photo, smudged
+    yield "one digit in a scan", *(page_with(digit) for digit in "68")
 
 
 @pytest.mark.parametrize("pair", list(look_alikes()), ids=lambda pair: pair[0])
@@ -95,13 +116,16 @@ def test_look_alikes_stay_apart(store, pair):
     assert joined(store, map(saved, pair[1:])) == [[0], [1]]
 
 
-def test_a_thumbnail_that_fits_two_pictures_does_not_tie_them(store):
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_a_thumbnail_that_fits_two_pictures_joins_neither(store, order):
     plain, marked = scene(1, (600, 450)), scene(1, (600, 450))
-    ImageDraw.Draw(marked).rectangle((300, 200, 304, 204), "white")
-    files = [saved(plain), saved(marked), saved(plain.resize((80, 60)), "PNG")]
+    ImageDraw.Draw(marked).rectangle((300, 200, 302, 202), "white")
+    files = [saved(plain), saved(marked), saved(plain.resize((80, 60)))]
+    for each in order:
+        take_in(store, [files[each]])
+        join_copies(store)
     rows = take_in(store, files)
-    join_copies(store)
-    assert partition(store, rows) == [[0, 2], [1]]
+    assert partition(store, rows) == [[0], [1], [2]]
 
     with store.catalog.writing() as tx:
         catalog.delete_images(tx, {rows[0]})

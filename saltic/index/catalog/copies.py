@@ -1,12 +1,16 @@
-"""What is known of copies: the hash keys that propose them, the links confirmed, the groups.
+"""What is known of copies: the hash keys that propose them, the links found, the groups.
 
-A link leads from an image to a better one that shows the same. Each image follows only its closest
-link, so groups are trees. A thumbnail too small to tell two look-alikes apart can thus join one of
-them, but never tie them together, and the trees depend on the links alone, not on their order.
+A link leads from an image to a better one that shows the same (a difference of at most 1), or very
+nearly. Each image follows only its closest link, so groups are trees, and only if no other tree
+comes near. A thumbnail too small to tell two look-alikes apart thus joins neither. The trees depend
+on the links alone, not on their order.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -24,6 +28,9 @@ from saltic.index.catalog.schema import (
 
 # Only the latest images are kept under a key, which bounds the work however many look alike.
 MAX_PER_KEY = 5000
+# How many times as different every other picture must be. Copies lie near 0.5, so this passes over
+# few of them, while a look-alike that scrapes through has others close behind.
+CLEAR_LEAD = 2
 
 # No foreign key: its index would double the cost of every crawl, to speed up a rare removal.
 keys = sa.Table(
@@ -117,12 +124,12 @@ def reaches_of(tx: Transaction, rows: Iterable[int]) -> dict[int, list[float]]:
 def record(
     tx: Transaction,
     keys_by_row: Mapping[int, Iterable[int]],
-    confirmed: Collection[Link],
+    found: Collection[Link],
     distances: Mapping[int, list[float]],
     crowded_keys: Iterable[int],
 ) -> None:
     """Store the outcome for the next images in line, less those removed in the meantime."""
-    linked = {row for link in confirmed for row in link[:2]}
+    linked = {row for link in found for row in link[:2]}
     alive = images.existing(tx, linked | keys_by_row.keys() | distances.keys())
     filed = [(key, row) for row in alive & keys_by_row.keys() for key in keys_by_row[row]]
     insert(tx, keys, [{"key": key, "image_row": row} for key, row in sorted(filed)])
@@ -130,7 +137,7 @@ def record(
         latest = sa.select(keys.c.image_row).where(keys.c.key == key)
         oldest = latest.order_by(keys.c.image_row.desc()).offset(MAX_PER_KEY).limit(1)
         tx.execute(keys.delete().where(keys.c.key == key, keys.c.image_row <= tx.scalar(oldest)))
-    insert(tx, links, [link._asdict() for link in confirmed if alive.issuperset(link[:2])])
+    insert(tx, links, [link._asdict() for link in found if alive.issuperset(link[:2])])
     reached = alive & distances.keys()
     upsert(tx, reaches, [{"image_row": row, "distances": distances[row]} for row in reached])
     upsert(tx, progress, [{"id": 1, "last_row": max(keys_by_row)}])
@@ -145,7 +152,7 @@ def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
 
 def delete_images(tx: Transaction, rows: Collection[int]) -> None:
     """Delete images, and regroup the copies that they leave behind."""
-    left = groups_of(tx, rows).keys() - rows
+    left = (groups_of(tx, rows).keys() | _linked_to(tx, rows)) - set(rows)
     images.delete(tx, rows)
     for batch in batches(rows):
         tx.execute(keys.delete().where(keys.c.image_row.in_(batch)))
@@ -178,11 +185,19 @@ def misgrouped(tx: Transaction) -> list[int]:
 
 
 def regroup(tx: Transaction, rows: Iterable[int]) -> None:
-    """Work out afresh the groups of these images, and of any that their links now lead to."""
-    if moved := _moves(tx, rows):
+    """Work out afresh the groups of these images, and of any that this affects.
+
+    An image's group depends only on those of better ones, so the changes come to an end.
+    """
+    while moved := _moves(tx, rows):
         update = images.table.update().where(_image.row == sa.bindparam("moved"))
         tx.execute(update, [{"moved": row, "copy_group": group} for row, group in moved.items()])
         changes.log(tx, changes.Part.PICTURE, moved)
+        rows = _linked_to(tx, moved)
+
+
+def _linked_to(tx: Transaction, rows: Iterable[int]) -> set[int]:
+    return {row for (row,) in select_in(tx, sa.select(links.c.image_row), links.c.better_row, rows)}
 
 
 def _moves(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
@@ -199,13 +214,19 @@ def _moves(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
 
 
 def _closest(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
-    """Where the closest link of each of these images leads. Ties go by id, never by row."""
+    """Where the closest link of each of these images leads, if it is to be followed."""
     query = (
-        sa.select(links.c.image_row, links.c.better_row)
+        sa.select(links, _image.copy_group)
         .join(images.table, _image.row == links.c.better_row)
-        .order_by(links.c.difference.desc(), _image.id)
+        .order_by(links.c.image_row, links.c.difference, _image.id)  # ties never go by row
     )
-    return dict(select_in(tx, query, links.c.image_row, rows))
+    parents = {}
+    for row, found in groupby(select_in(tx, query, links.c.image_row, rows), itemgetter(0)):
+        closest, *others = found
+        rivals = (each.difference for each in others if each.copy_group != closest.copy_group)
+        if closest.difference <= min(1, next(rivals, math.inf) / CLEAR_LEAD):
+            parents[row] = closest.better_row
+    return parents
 
 
 def _roots(rows: Iterable[int], parents: Mapping[int, int]) -> dict[int, int]:

@@ -1,0 +1,115 @@
+"""Whether one picture was made from another, judged at the full resolution of the smaller.
+
+The copy is made again from the original, by whichever mix of resampling, sharpening and shifting
+fits it best. What is left over should be the noise of its encoding, which is spread all over. A
+changed digit or a moved hand stands out from that noise in one place, even where it is faint.
+
+The limits were chosen as those of `comparison` were.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from saltic.imaging.comparison import View, local_contrast, local_mean
+from saltic.imaging.source import Size
+
+# An A4 page then has 175 dpi, at which the smallest print is still 10 px high.
+MAX_SIDE_PX = 2048
+_FITTED_PIXELS = 50_000
+_BLUR_SIGMAS_PX = (0.8, 1.6)
+# Encoders err most in the finest detail, which this takes off.
+_SMOOTHING_SIGMA_PX = 0.5
+_ERROR_WINDOW = (3, 3)
+_CONTRAST_WINDOW = (9, 9)
+# The contrast, in gray levels, at which encoders err twice as much as in a flat area.
+_DOUBLING_CONTRAST = 48
+# In gray levels of a flat area. JPEG of quality 30 stays under it.
+_MAX_ERROR = 19
+# The worst window may be this many times the usual one, plus what rounding or a palette adds.
+_MAX_ERROR_PER_NOISE = 4.4
+_ROUNDING_NOISE = 0.9
+_PALETTE_NOISE = 2.5
+# Both limits are for this many pixels. Among more of them, noise alone has a worse worst.
+_USUAL_PIXELS = 50_000
+_FEWEST_PIXELS = 7_000
+_LIMIT_GROWTH = 0.12
+# Resizers disagree on where a pixel's centre is. Beyond that, the camera has moved.
+_MAX_RESIZED_SHIFT_PX = 0.75
+_MAX_SHIFT_PX = 0.12
+
+_Plane: TypeAlias = NDArray[np.float32]
+
+
+def difference(copy: View, original: View) -> float:
+    """The worst of what is left over, relative to what noise could leave: at most 1 for copies."""
+    scale = min(1, MAX_SIDE_PX / max(copy.extent))
+    size = max(1, round(copy.extent[0] * scale)), max(1, round(copy.extent[1] * scale))
+    target = _resized(copy.picture.convert("L"), copy, size, Image.Resampling.BICUBIC)
+    remade, shift_px = _remake(original, target)
+    if shift_px > (_MAX_SHIFT_PX if copy.size == original.size else _MAX_RESIZED_SHIFT_PX):
+        return math.inf
+    squares = _blurred(target - remade, _SMOOTHING_SIGMA_PX) ** 2
+    contrast = local_contrast(remade, _CONTRAST_WINDOW)
+    errors = np.sqrt(local_mean(squares, _ERROR_WINDOW))
+    errors /= 1 + contrast / _DOUBLING_CONTRAST
+    noise = _usual(errors, contrast)
+    noise += _PALETTE_NOISE if copy.paletted or original.paletted else _ROUNDING_NOISE
+    growth = (max(target.size, _FEWEST_PIXELS) / _USUAL_PIXELS) ** _LIMIT_GROWTH
+    return float(errors.max() / (growth * min(_MAX_ERROR, _MAX_ERROR_PER_NOISE * noise)))
+
+
+def _remake(original: View, target: _Plane) -> tuple[_Plane, float]:
+    """The nearest to `target` that a resizer could make, and how far it had to shift the edges."""
+    height, width = target.shape
+    gray = original.picture.convert("L")
+    base = _resized(gray, original, (width, height), Image.Resampling.BICUBIC)
+    terms = [*_shifts(base), *_filterings(gray, original, base), np.ones_like(base)]
+    step = math.ceil(base.size / _FITTED_PIXELS) | 1  # odd, to keep out of step with JPEG's blocks
+    known = np.array([term.ravel()[::step] for term in terms], float)
+    wanted = (target - base).ravel()[::step]
+    # The identity keeps the weights of a flat picture's terms, which are all zero, at zero.
+    weights = np.linalg.solve(known @ known.T + np.eye(len(terms)), known @ wanted)
+    remade = base + sum(weight * term for weight, term in zip(weights.tolist(), terms, strict=True))
+    shift_px = np.linalg.norm(weights[:4] @ known[:4]) / (np.linalg.norm(known[0:4:2]) + 1)
+    return remade.clip(0, 255), float(shift_px)
+
+
+def _shifts(base: _Plane) -> Iterator[_Plane]:
+    """What it changes to move the picture by a pixel, and its edges apart: across, then down."""
+    height, width = base.shape
+    across = np.linspace(-1, 1, width, dtype=np.float32)
+    down = np.linspace(-1, 1, height, dtype=np.float32)[:, None]
+    for (dx, dy), ramp in (((1, 0), across), ((0, 1), down)):
+        slope = np.asarray(cv2.Sobel(base, -1, dx, dy, ksize=1, scale=0.5), np.float32)
+        yield from (slope, slope * ramp)
+
+
+def _filterings(gray: Image.Image, original: View, base: _Plane) -> Iterator[_Plane]:
+    """What it changes to blur or sharpen, and to resize in the three ways that leave jaggies."""
+    size = base.shape[1], base.shape[0]
+    for sigma_px in _BLUR_SIGMAS_PX:
+        yield _blurred(base, sigma_px) - base
+    if gray.size != size:
+        yield _resized(gray, original, size, Image.Resampling.BOX) - base
+        yield _resized(gray, original, size, Image.Resampling.NEAREST) - base
+        yield np.asarray(cv2.resize(np.asarray(gray), size), np.float32) - base
+
+
+def _usual(errors: _Plane, contrast: _Plane) -> float:
+    """The error where there is detail: a geometric mean, which a few large ones sway little."""
+    weights = contrast[::2, ::2] ** 2 + 1e-3
+    return math.exp(np.average(np.log(errors[::2, ::2] + 0.2), weights=weights))
+
+
+def _resized(gray: Image.Image, view: View, size: Size, how: Image.Resampling) -> _Plane:
+    return np.asarray(gray.resize(size, how, (0, 0, *view.extent)), np.float32)
+
+
+def _blurred(plane: _Plane, sigma_px: float) -> _Plane:
+    return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma_px), np.float32)
