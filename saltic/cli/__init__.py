@@ -70,5 +70,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="saltic")
 def main() -> None:
     """Crawl sites for pictures, label them by what they show, and search them."""
+    # OpenBLAS's threads would spin after each product, on cores that the workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)  # or Python searches everything for cycles again on its way out

@@ -8,9 +8,6 @@ from saltic.jobs import children
 _PROGRAM = "import gc; gc.disable(); from saltic.crawler.engine.process import main; main()"
 # It does no linear algebra, and libuv's four threads would all wait on a few slow DNS answers.
 _THREADS = {"OPENBLAS_NUM_THREADS": "1", "UV_THREADPOOL_SIZE": "64"}
-# glibc would hand each photo's buffers back to the system, and fault them in again for the next:
-# a seventh of the CPU time on camera photos. The workers inherit this.
-_KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 _early: list[subprocess.Popen[bytes]] = []
 
 
@@ -28,4 +25,4 @@ def engine() -> subprocess.Popen[bytes]:
 
 
 def _launch() -> subprocess.Popen[bytes]:
-    return children.launch(_PROGRAM, _THREADS | _KEEP_MEMORY)
+    return children.launch(_PROGRAM, _THREADS)

@@ -10,9 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import ray
 
@@ -21,7 +21,7 @@ from saltic.distributed.tasks import LOOK_EVERY_S, RETRIES, result_of
 from saltic.errors import PictureError
 from saltic.index.files import Files, LocalFiles
 from saltic.jobs.examining import Examiner, Finding, Task
-from saltic.jobs.workers import Workers
+from saltic.jobs.workers import Workers, settled
 from saltic.loading import import_lock
 from saltic.records import silent
 from saltic.settings import Settings
@@ -33,6 +33,8 @@ BATCH = 8
 alone for long."""
 _BATCHES_PER_CORE = 3  # so that no worker waits while results are being saved
 _GPU_SHARE = 0.25  # one core decodes too slowly to keep a GPU busy
+
+_Outcome: TypeAlias = tuple[Finding, None] | tuple[None, PictureError]
 
 
 class RayPool:
@@ -54,7 +56,8 @@ class RayPool:
             if not self._running:
                 return
             for done in ray.wait(list(self._running), timeout=LOOK_EVERY_S)[0]:
-                yield from zip(self._running.pop(done), map(_future, result_of(done)), strict=True)
+                outcomes = starmap(settled, result_of(done))
+                yield from zip(self._running.pop(done), outcomes, strict=True)
 
     def close(self) -> None:
         while self._running:
@@ -91,29 +94,20 @@ def _for_any_node(settings: Settings) -> Settings:
     return replace(settings, catalog_url="", files_url="", password="", cache_dir=str(cache))
 
 
-def _future(outcome: Finding | PictureError) -> Future[Finding]:
-    future: Future[Finding] = Future()
-    if isinstance(outcome, PictureError):
-        future.set_exception(outcome)
-    else:
-        future.set_result(outcome)
-    return future
-
-
-def examine(pickled: bytes, batch: Sequence[Task]) -> list[Finding | PictureError]:
+def examine(pickled: bytes, batch: Sequence[Task]) -> list[_Outcome]:
     """The task. Originals are fetched while the first of them are being looked at."""
     examiner, process = _process(pickled)
     if batch[0].annotator is None:  # or a long download would pass for a picture that hangs
         examiner.embedder.prepare(silent)
-    outcomes: list[Finding | PictureError] = []
+    outcomes: list[_Outcome] = []
     with ThreadPoolExecutor(len(batch)) as threads:
         fetched = threads.map(partial(_with_original, examiner.files), batch)
         futures = [process.submit(task) for task in fetched]
     for future in futures:
         try:
-            outcomes.append(future.result())
+            outcomes.append((future.result(), None))
         except PictureError as error:
-            outcomes.append(error)
+            outcomes.append((None, error))
     return outcomes
 
 

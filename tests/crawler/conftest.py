@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 
 import pytest
 import uvloop
@@ -11,7 +10,9 @@ from saltic.crawler import running, supervising
 from saltic.crawler.engine import spider
 from saltic.crawler.harvest.reading import Reader
 from saltic.crawler.options import CrawlOptions
+from saltic.jobs.children import attempt
 from saltic.jobs.keeping import Keeper
+from saltic.jobs.workers import settled
 from tests.loopback import Site
 
 
@@ -27,7 +28,10 @@ class _Threads(ThreadPoolExecutor):
 
     def __init__(self, job):
         super().__init__(self.count)
-        self.submit = partial(super().submit, job)
+        self._job = job
+
+    def submit_all(self, batch):
+        return self.submit(lambda: [settled(*attempt(self._job, e, where="a test")) for e in batch])
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from saltic.errors import PictureError
 from saltic.jobs.workers import Workers
 
 
-def echo(items):
-    if any(item.data == b"poison" for item in items):
+def echo(item):
+    if item.data == b"poison":
         os.kill(os.getpid(), signal.SIGKILL)
-    return [item.data for item in items]
+    return item.data
 
 
 def read_all(folder, bodies, meanwhile):

@@ -33,6 +33,20 @@ def test_an_item_fails_alone():
             futures["bug"].result()
 
 
+def test_an_item_of_a_batch_fails_alone():
+    with Workers(misbehave, 1) as workers:
+        first, crashed, refused, last = workers.submit_all([1, "crash", "refuse", 2]).result()
+    assert (first.result(), last.result()) == (2, 4)
+    assert crashed.exception().reason == "crashed the decoder"
+    assert refused.exception().reason == "damaged"
+
+
+def test_quick_items_keep_their_order():
+    with Workers(abs, 2) as workers:
+        found = [(item, future.result()) for item, future in workers.map(range(0, -500, -1))]
+    assert found == [(-number, number) for number in range(500)]
+
+
 def test_map_reads_only_a_little_ahead():
     items = iter(range(1000))
     with Workers(abs, 1) as workers:

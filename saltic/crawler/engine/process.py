@@ -49,7 +49,7 @@ def _crawl(plan: Plan) -> None:
     reader = Reader(Keeper(store.files, options.min_size), options.max_size)
     with Workers(reader, store.settings.workers) as readers:
         for _ in range(min(readers.count, _FIRST_WORKERS)):
-            readers.submit([])  # they start up while the first page is fetched
+            readers.submit_all([])  # they start up while the first page is fetched
         gc.freeze()
         gc.set_threshold(children.ALLOCATIONS_PER_COLLECTION)
         gc.enable()

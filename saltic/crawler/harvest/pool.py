@@ -3,13 +3,13 @@
 import asyncio
 import shutil
 from collections import deque
-from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, cast
 
 from saltic.crawler.harvest.reading import Body, Item, Outcome, Start
-from saltic.errors import CollectionError, PictureError
+from saltic.errors import CollectionError
 from saltic.jobs.keeping import Kept
 from saltic.jobs.workers import Workers
 
@@ -18,7 +18,7 @@ _BATCH_BYTES = 500_000  # about 15 ms of decoding
 _RESERVE_BYTES = 1_000_000_000
 _RESERVE_SHARE = 0.05  # of a disk too small to spare that much
 
-Readers: TypeAlias = Workers[Sequence[Item], list[Outcome]]
+Readers: TypeAlias = Workers[Item, Outcome]
 
 
 class DiskFullError(CollectionError):
@@ -29,7 +29,7 @@ class DiskFullError(CollectionError):
 class _Waiting:
     item: Item
     size: int
-    outcome: asyncio.Future[Outcome]
+    outcome: asyncio.Future[Future[Outcome]]
 
 
 class Pool:
@@ -66,7 +66,7 @@ class Pool:
         assert isinstance(side_px, int)
         return side_px
 
-    async def _run(self, item: Item, size: int) -> Kept | bytes | int:
+    async def _run(self, item: Item, size: int) -> Outcome:
         waiting = _Waiting(item, size, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
         self._backlog_bytes += size
@@ -74,13 +74,10 @@ class Pool:
         if len(self._feeders) <= self._workers.count:
             self._feeders.add(asyncio.create_task(self._feed()))
         try:
-            outcome = await waiting.outcome
+            return (await waiting.outcome).result()
         finally:
             self._backlog_bytes -= size
             self._relieved.set()
-        if isinstance(outcome, PictureError):
-            raise outcome
-        return outcome
 
     async def _feed(self) -> None:
         while self._queue:
@@ -90,7 +87,8 @@ class Pool:
                 size += batch[-1].size
             try:
                 self._check_disk()
-                outcomes = await self._outcomes([waiting.item for waiting in batch])
+                items = [waiting.item for waiting in batch]
+                outcomes = await asyncio.wrap_future(self._workers.submit_all(items))
             except Exception as error:
                 if not batch[0].outcome.done():
                     batch[0].outcome.set_exception(error)  # which ends the crawl
@@ -99,14 +97,6 @@ class Pool:
                 if not waiting.outcome.done():
                     waiting.outcome.set_result(outcome)
         self._feeders.remove(cast("asyncio.Task[None]", asyncio.current_task()))
-
-    async def _outcomes(self, items: list[Item]) -> list[Outcome]:
-        try:
-            return await asyncio.wrap_future(self._workers.submit(items))
-        except PictureError as error:  # one of them crashed or hung its worker: find out which
-            if len(items) == 1:
-                return [error]
-            return [outcome for item in items for outcome in await self._outcomes([item])]
 
     def _check_disk(self) -> None:
         free = shutil.disk_usage(self._folder).free

@@ -1,7 +1,6 @@
 """The work on a downloaded body, which is done in worker processes."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -40,34 +39,29 @@ class Start:
 Item: TypeAlias = bytes | Body | Start
 """Plain bytes are meant to be a picture."""
 
-Outcome: TypeAlias = Kept | bytes | int | PictureError
-"""A picture that was kept, a document's packed findings, a longer side, or why there is none."""
+Outcome: TypeAlias = Kept | bytes | int
+"""A picture that was kept, a document's packed findings, or a longer side."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """A job for `Workers`. It takes several items at a time, to spend less of it waiting."""
+    """A job for `Workers`."""
 
     keep: Keeper
     max_size_px: int
 
-    def __call__(self, items: Sequence[Item]) -> list[Outcome]:
-        return [self._outcome(item) for item in items]
-
-    def _outcome(self, item: Item) -> Outcome:
+    def __call__(self, item: Item) -> Outcome:
         try:
             if isinstance(item, Start):
                 with opened(item.data) as (_, source):
                     return max(source.size)
             return self.keep(item) if isinstance(item, bytes) else self._findings(item)
-        except PictureError as error:
-            return error
         except Exception as error:
-            if isinstance(item, bytes):
+            if isinstance(item, bytes) or isinstance(error, PictureError):
                 raise
             # Otherwise one strange page would stop every crawl of its site at the same place.
             cause = str(error) if isinstance(error, InputError) else repr(error)
-            return reasons.Failed(reasons.UNREADABLE, cause[:200])
+            raise reasons.Failed(reasons.UNREADABLE, cause[:200]) from None
 
     def _findings(self, item: Body) -> bytes:
         found = extract(item.data, item.url, item.content_type, max_size_px=self.max_size_px)
