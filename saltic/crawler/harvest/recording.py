@@ -85,6 +85,7 @@ def _first_visits(tx: Transaction, plan: Plan, visits: Sequence[Visit]) -> list[
 
 def _admit_pictures(tx: Transaction, files: Files, visits: Sequence[Visit]) -> None:
     """Store the images, give each result its image's row, and count it as new, changed or not."""
+    intake.block_returning(tx, [(visit.kept, visit.task.url) for visit in visits if visit.kept])
     admitted = intake.admit(tx, files, [(visit.kept, ()) for visit in visits if visit.kept])
     new = set(admitted.new)
     for visit in visits:
