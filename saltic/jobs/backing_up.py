@@ -18,7 +18,7 @@ import msgspec
 from saltic import settings
 from saltic.errors import InputError, PictureError
 from saltic.index import folders
-from saltic.index.catalog import blocks, copies, images, transfer, versioning
+from saltic.index.catalog import blocks, copies, images, taught, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles, write_whole
 from saltic.index.store import CATALOG_FILE, Store
@@ -146,8 +146,9 @@ def _leave_out_removed(store: Store, catalog: Database, summary: BackupSummary) 
     removed = {block.id for block in standing}
     with catalog.writing() as tx:
         blocks.add(tx, standing)
-        rows = set(images.rows_of(tx, removed).values())
-        copies.delete_images(tx, rows)
+        rows = images.rows_of(tx, removed)
+        copies.delete_images(tx, set(rows.values()))
+        taught.forget_examples(tx, rows)
     summary.images -= len(rows)
     summary.lost = [id_ for id_ in summary.lost if id_ not in removed]
     return removed

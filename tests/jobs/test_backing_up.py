@@ -1,9 +1,12 @@
+import hashlib
 import shutil
 
 import pytest
 
 from saltic import Collection
 from saltic.errors import CollectionError, InputError
+from saltic.index.catalog import taught
+from saltic.records import Taught
 from tests.loopback import photo
 from tests.migrations import sample
 from tests.stocking import stocked
@@ -86,3 +89,20 @@ def test_only_an_untouched_backup_of_the_same_collection_is_overwritten(collecti
     for name, cause in refusals.items():
         with pytest.raises(InputError, match=cause):
             collection.back_up(tmp_path / name)
+
+
+def test_an_example_that_is_removed_meanwhile_is_left_out(collection, tmp_path):
+    data = photo("example")
+    example = taught.Example(hashlib.sha256(data).hexdigest(), "thatch", data)
+    with collection.store.catalog.writing() as tx:
+        taught.save(tx, Taught("roofs", "surf", "1", ("thatch",), b""), [example])
+    (tmp_path / "example.jpg").write_bytes(data)
+    collection.import_(tmp_path / "example.jpg", annotators="none")
+
+    def remove(step):
+        if step.task == "Copying files":
+            collection.remove(example.id)
+
+    collection.back_up(tmp_path / "safe", remove)
+    with Collection(tmp_path / "safe") as backup, backup.store.catalog.reading() as tx:
+        assert taught.examples_of(tx, "roofs") == []
