@@ -119,7 +119,7 @@ def _heic(data: bytes) -> Source:
     with import_lock:
         import pi_heif  # type: ignore[import-untyped]
 
-    return Source(pi_heif.HeifImageFile(io.BytesIO(data)))
+    return Source(pi_heif.HeifImageFile(io.BytesIO(repairs.heic_with_ascii_item_types(data))))
 
 
 def _jpeg_xl(data: bytes) -> Source:

@@ -1,7 +1,13 @@
 """Mending faults that browsers forgive and Pillow does not."""
 
+import re
+
 _HEADER_BYTES = 16  # of an `ipma` box: length, type, version and flags, number of entries
 _AVIF_BOXES_BYTES = 4096
+# An `infe` box up to its text. From version 3 on, the item's number has four bytes.
+_HEIF_ITEM = re.compile(rb"infe(?:[\0-\2].{7}|[^\0-\2].{9})", re.DOTALL)
+_MAX_HEIF_ITEM_BYTES = 4096
+_TO_ASCII = bytes(range(128)) + b"?" * 128
 _PNG_SIGNATURE_BYTES = 8
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 # WebP is not decoded row by row, so what is missing is made up with zeros: this share at most.
@@ -24,6 +30,17 @@ def avif_without_metadata(data: bytes) -> bytes:
     """The EXIF item under a type that nothing reads."""
     boxes, rest = data[:_AVIF_BOXES_BYTES], data[_AVIF_BOXES_BYTES:]
     return boxes.replace(b"Exif", b"skip", 1) + rest
+
+
+def heic_with_ascii_item_types(data: bytes) -> bytes:
+    """pi-heif crashes the process on a type of metadata that is not UTF-8."""
+    mended, end = bytearray(data), 0
+    for item in _HEIF_ITEM.finditer(data, 4):
+        start = item.start() - 4
+        if start >= end and (length := _number(data, start)) <= _MAX_HEIF_ITEM_BYTES:
+            end = start + length
+            mended[item.end() : end] = data[item.end() : end].translate(_TO_ASCII)
+    return bytes(mended)
 
 
 def webp_at_full_length(data: bytes) -> bytes:

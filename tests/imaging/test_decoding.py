@@ -3,6 +3,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pylibjxl
@@ -129,6 +130,13 @@ def test_jpeg_xl_with_a_profile(lossless, exif):
 def test_jpeg_xl_whose_pixels_need_its_header(public_data, name, mean_by_djxl):
     data = (public_data / f"formats/jpeg-xl/conformance/{name}.jxl").read_bytes()
     assert gap(decode(data).mean(axis=(0, 1)), mean_by_djxl) < 1
+
+
+def test_a_heic_with_a_garbled_type_of_metadata(public_data):
+    data = min(map(Path.read_bytes, public_data.glob("formats/**/*.hei[cf]")), key=len)
+    garbled = data.replace(b"application/rdf", b"application/\xc6df", 1)
+    assert garbled != data
+    assert gap(decode(garbled), decode(data)) == 0
 
 
 def test_a_broken_profile_is_ignored():
