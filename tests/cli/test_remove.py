@@ -110,6 +110,10 @@ def test_a_crawl_brings_nothing_back_until_the_block_is_lifted(tmp_path):
         assert "Removed and blocked 1 picture" in remove(collection, "url:a.jpg", "-y").output
         collection.crawl(site.url, annotators="none")
         assert held(collection) == set()
+        site.routes["/a.jpg"] = FILES["preview.webp"]
+        [crawled] = collection.crawl(site.url, annotators="none").sites
+        assert crawled.skipped == {"removed earlier": 1}
+        assert held(collection) == set()
 
         remove(collection, "--unblock", f"{site.url}/a.jpg")
         collection.crawl(site.url, annotators="none")
