@@ -15,7 +15,6 @@ from saltic.index.catalog import copies as catalog
 from saltic.index.store import Store
 from saltic.jobs import copies
 from saltic.jobs.copies import join_copies, join_thumbnails
-from saltic.jobs.judging import Judge
 from tests.imaging.pictures import saved, scene
 from tests.shelf import seen
 
@@ -195,8 +194,8 @@ def test_a_missing_file_stops_nothing(store):
 
 
 def test_pixels_are_compared_a_few_times_per_look_alike_and_never_otherwise(store, monkeypatch):
-    calls, submit = [], Judge.submit
-    monkeypatch.setattr(Judge, "submit", lambda *args: calls.append(1) or submit(*args))
+    calls, pair = [], copies._pair
+    monkeypatch.setattr(copies, "_pair", lambda *entries: calls.append(1) or pair(*entries))
     assert len(joined(store, (saved(scene(seed, (96, 64))) for seed in range(50)))) == 50
     assert not calls
     assert len(joined(store, (saved(card(number)) for number in range(100)))) == 100
