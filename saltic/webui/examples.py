@@ -2,11 +2,13 @@
 
 import secrets
 import threading
+from functools import partial
 
 from cachetools import TTLCache
 
 from saltic import imaging
 from saltic.errors import NotFoundError
+from saltic.jobs.workers import Workers
 
 MAX_UPLOAD_BYTES = 32_000_000
 _KEPT_BYTES = 3 * MAX_UPLOAD_BYTES
@@ -24,7 +26,9 @@ class Examples:
 
     def add(self, data: bytes) -> str:
         """Returns the token that names it in URLs. Raises `PictureError` if it is no picture."""
-        imaging.decode(data, _TRIAL_SIDE_PX)
+        # In a worker, so that a file which crashes a decoder does not end the server.
+        with Workers(partial(imaging.decode, side_px=_TRIAL_SIDE_PX), 1) as worker:
+            worker.submit(data).result()
         token = secrets.token_hex(12)
         with self._lock:
             self._kept[token] = data

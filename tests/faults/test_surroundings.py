@@ -4,6 +4,8 @@ import json
 import shutil
 import sqlite3
 import threading
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 
@@ -127,3 +129,16 @@ def test_a_read_only_collection_is_searched_and_verified(tmp_path, in_use):
     assert [hit["id"] for hit in found["results"]] == [id_]
     assert f"Damaged thumbnail {id_}: missing" in checked.stdout
     assert error_of(checked).endswith("the collection is read-only")
+
+
+def test_an_upload_that_kills_its_decoder_is_refused_and_the_server_lives(tmp_path):
+    with running.start("serve", "--port", 0, "-c", tmp_path, **CRASHING) as server:
+        try:
+            url = next(line.split()[1] for line in server.stderr if line.startswith("Open "))
+            with pytest.raises(HTTPError) as refusal:
+                urlopen(f"{url}api/examples", DEADLY)
+            assert "crashed the decoder" in json.load(refusal.value)["error"]
+            with urlopen(f"{url}api/examples", photo("sound")) as answer:
+                assert answer.status == 201
+        finally:
+            server.terminate()
