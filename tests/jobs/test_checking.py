@@ -11,7 +11,6 @@ from saltic.index.catalog import blocks, images, vectors
 from saltic.jobs import removal
 from saltic.jobs.checking import leftovers, pictures
 from saltic.jobs.keeping import Keeper
-from saltic.jobs.workers import Workers
 from tests.loopback import Site, photo
 from tests.stocking import stocked
 
@@ -19,11 +18,12 @@ from tests.stocking import stocked
 class Threads(ThreadPoolExecutor):
     """`Workers` without the time that a process takes to start."""
 
-    count, map = 1, Workers.map
-
     def __init__(self, job, _count):
         super().__init__(1)
         self.submit = partial(super().submit, job)
+
+    def map(self, items):
+        return ((item, self.submit(item)) for item in items)
 
 
 @pytest.fixture
