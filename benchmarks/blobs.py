@@ -5,13 +5,13 @@
 Everything runs on one thread. The contenders take turns, and each one's best round counts.
 """
 
-import argparse
 import time
 from pathlib import Path
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from benchmarks.report import data_folder, heading, row
 from saltic.annotator.blobs import Blobs, Blobs1996
 from saltic.imaging import decode
 from tests.annotator.blobs.plain import PlainBlobs
@@ -33,16 +33,13 @@ def main(data: Path) -> None:
                 annotator.annotate(pixels)
             best_s[name] = min(best_s[name], (time.process_time() - start) / len(pictures))
 
-    print("| Pixels to labels | CPU ms a picture | Pictures/s a core | Speed against plain |")
-    print("| --- | --- | --- | --- |")
+    heading("Pixels to labels", "CPU ms a picture", "Pictures/s a core", "Speed against plain")
     for name, seconds in best_s.items():
         ratio = best_s["plain scikit-image"] / seconds
-        print(f"| {name} | {seconds * 1000:.1f} | {1 / seconds:.0f} | {ratio:.1f}x |")
+        row(name, f"{seconds * 1000:.1f}", f"{1 / seconds:.0f}", f"{ratio:.1f}x")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        main(parser.parse_args().data)
+        main(data_folder())

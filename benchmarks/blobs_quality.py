@@ -5,7 +5,6 @@
 The cross-validated scores come from `python -m training.blobs`.
 """
 
-import argparse
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from benchmarks.report import data_folder, heading, row
 from saltic.annotator.blobs import BlobAnnotator, Blobs, Blobs1996, pipeline, regions
 from saltic.annotator.blobs.concepts import CONCEPTS
 from saltic.annotator.blobs.scene import Scene
@@ -38,16 +38,15 @@ def report_tags(data: Path) -> None:
     photos = tags.corel(data, "test")
     scenes = [Scene(photo.pixels()) for photo in photos]
     rankings = [np.array([ranking(each, scene) for scene in scenes]) for each in ANNOTATORS]
-    print("| Concept | Tagged photos | Chance | AP, `blobs` | AP, `blobs-1996` |")
-    print("| --- | --- | --- | --- | --- |")
+    heading("Concept", "Tagged photos", "Chance", "AP, `blobs`", "AP, `blobs-1996`")
     rows = []
     for index, concept in enumerate(CONCEPTS):
         tagged = np.array([photo.shows(concept) for photo in photos])
         if tagged.sum() >= MIN_TAGGED:
             precisions = [average_precision_score(tagged, each[:, index]) for each in rankings]
             rows.append([tagged.mean(), *precisions])
-            print(f"| {concept} | {tagged.sum()} |", *(f"{n:.2f} |" for n in rows[-1]))
-    print("| Mean | |", *(f"{n:.2f} |" for n in np.mean(rows, axis=0)))
+            row(concept, tagged.sum(), *(f"{n:.2f}" for n in rows[-1]))
+    row("Mean", "", *(f"{n:.2f}" for n in np.mean(rows, axis=0)))
 
 
 def drawn(data: Path) -> list[Pixels]:
@@ -59,15 +58,12 @@ def drawn(data: Path) -> list[Pixels]:
 
 def report_drawn(data: Path) -> None:
     pictures = drawn(data)
-    print(f"\n| Of {len(pictures)} non-photographs | Any label | A nature label |")
-    print("| --- | --- | --- |")
+    heading(f"Of {len(pictures)} non-photographs", "Any label", "A nature label")
     for each in ANNOTATORS:
         names = [{label.name for label in each.annotate(pixels).labels} for pixels in pictures]
         labelled = [bool(found) for found in names]
         natural = [bool(found - {"manmade", "tarmac"}) for found in names]
-        print(
-            f"| `{each.name}` |", *(f"{sum(n)} ({np.mean(n):.1%}) |" for n in (labelled, natural))
-        )
+        row(f"`{each.name}`", *(f"{sum(n)} ({np.mean(n):.1%})" for n in (labelled, natural)))
 
 
 def _bodies(data: Path) -> Iterator[bytes]:
@@ -78,8 +74,6 @@ def _bodies(data: Path) -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data
+    folder = data_folder()
     report_tags(folder)
     report_drawn(folder)

@@ -2,13 +2,13 @@
 
 import argparse
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
 from saltic.annotator.blobs import Blobs, Blobs1996, learning
 from saltic.annotator.blobs.annotators import MODELS
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.scene import Scene
 from saltic.annotator.embedding import Siglip
 from saltic.cli.common.terminal import note
@@ -17,7 +17,7 @@ from saltic.settings import Settings
 from training.blobs import crops, extras, photos, report, tags
 from training.blobs.validation import Corpus, validate
 
-LEARNERS = {Blobs.name: learning.boost, Blobs1996.name: learning.grow_tree}
+LEARNERS = {Blobs.name: learning.grow_forest, Blobs1996.name: learning.grow_tree}
 
 
 def confirm(data: Path) -> list[crops.Confirmed]:
@@ -28,30 +28,28 @@ def confirm(data: Path) -> list[crops.Confirmed]:
     return list(crops.confirm(tags.corel(data, "train") + tags.nature(data), judge))
 
 
-def gather(data: Path, confirmed: list[crops.Confirmed]) -> Corpus:
+def gather(data: Path, confirmed: list[crops.Confirmed], seed: int) -> Corpus:
     masked = list(photos.read(data))
     scenes = ((photo, Scene(photo.pixels())) for photo in tags.corel(data, "train")[::2])
     return Corpus(
         photos=masked,
-        folds=photos.folds(masked).tolist(),
+        folds=photos.folds(masked, seed).tolist(),
         model_labelled=extras.model_labelled(confirmed),
-        drawings=learning.Examples.join([extras.drawn(seed) for seed in range(extras.DRAWINGS)]),
+        drawings=Examples.join([extras.drawn(seed) for seed in range(extras.DRAWINGS)]),
         tagged={photo: (scene.blobs, scene.rich_features) for photo, scene in scenes},
     )
 
 
-def main(data: Path) -> None:
+def main(data: Path, seed: int) -> None:
     note("Confirming crops with the embedding model")
     confirmed = confirm(data)
     note("Finding blobs")
-    corpus = gather(data, confirmed)
+    corpus = gather(data, confirmed, seed)
     results = {}
     for name, learn in LEARNERS.items():
         note(f"Cross-validating and training {name}")
         results[name] = validate(corpus, learn)
-        model = learn(photos.CLASSES, corpus.examples())
-        model = replace(model, calibration=results[name].calibration)
-        (MODELS / f"{name}.npz").write_bytes(model.to_bytes())
+        (MODELS / f"{name}.npz").write_bytes(results[name].model.to_bytes())
     counts = Counter(each.concept for each in confirmed)
     print(*report.tables(corpus.photos, results, counts), sep="\n\n")
 
@@ -59,5 +57,6 @@ def main(data: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m training.blobs", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--seed", type=int, default=0, help="deals the photos into other folds")
     cv2.setNumThreads(1)  # The pictures are too small to share out.
-    main(parser.parse_args().data)
+    main(**vars(parser.parse_args()))

@@ -23,7 +23,6 @@ from saltic.records import Pixels, Vectors
 from training.blobs.tags import Tagged
 from training.blobs.views import SOURCE_PX
 
-MIN_CELLS = 50
 MIN_BELIEF = 0.5
 TAG_LOGIT = 2.0
 """How much likelier a tag makes its concept. Both were set by looking at what they let through."""
@@ -38,27 +37,34 @@ class Search:
     bins: str
     heights: tuple[float, float]
     phrases: str
+    min_cells: int = 50
 
 
 _ANYWHERE, _HIGH, _LOW = (0.0, 1.0), (0.0, 0.5), (0.5, 1.0)
 _BLUES, _WARM = "light blue, dark blue", "red, orange, yellow"
 SEARCHES = {
     "snow": Search(450, f"white, gray, {_BLUES}", (0.35, 1), "snow, snowy ground, snowy mountain"),
-    "tan-ground": Search(400, "orange, red, gray", _LOW, "sand, a sandy beach, sand dunes"),
-    "dirt": Search(230, "orange, red", _LOW, "dirt, bare soil, muddy ground, a dirt road"),
-    "flower": Search(350, f"{_WARM}, purple, pink, rough", _ANYWHERE, "flowers, flower petals"),
+    "tan-ground": Search(650, "orange, red, gray", _LOW, "sand, a sandy beach, sand dunes"),
+    "dirt": Search(600, "orange, red", _LOW, "dirt, bare soil, muddy ground, a dirt road"),
+    "flower": Search(
+        800,
+        f"{_WARM}, purple, pink, white, dark blue, rough",
+        _ANYWHERE,
+        "flowers, flower petals",
+        20,
+    ),
     "cloud": Search(400, f"white, gray, {_BLUES}", _HIGH, "clouds, a cloudy sky"),
-    "vegetation": Search(320, "green, rough", (0.3, 1), "leaves, bushes, green plants, weeds"),
+    "vegetation": Search(300, "green", (0.3, 1), "leaves, bushes, green plants, weeds"),
     "water": Search(
-        500, f"{_BLUES}, blue-green, gray, green", (0.45, 1), "water, the sea, a lake, waves"
+        900, f"{_BLUES}, blue-green, gray, green", (0.45, 1), "water, the sea, a lake, waves"
     ),
     "sky": Search(250, f"{_BLUES}, {_WARM}, purple", _HIGH, "clear blue sky, the sky at sunset"),
     "animal-fur": Search(200, "orange, red, rough", (0.35, 0.65), "a furry animal, animal fur"),
     "fleshtone": Search(80, "orange, red", (0.2, 0.7), "a person's face, bare skin"),
     "manmade": Search(220, "orange, gray, red, rough", (0.3, 0.7), "a building, ruins, a city"),
-    "tree": Search(120, "green, black, rough", (0.1, 0.6), "trees, a forest"),
-    "lawn": Search(120, "green, yellow, orange", _LOW, "grass, a lawn, a field of dry grass"),
-    "tarmac": Search(80, f"gray, {_BLUES}", _LOW, "an asphalt road, a pavement"),
+    "tree": Search(250, "green, black, rough", (0.1, 0.6), "trees, a forest"),
+    "lawn": Search(300, "green, yellow, orange", _LOW, "grass, a lawn, a field of dry grass"),
+    "tarmac": Search(200, f"gray, {_BLUES}", _LOW, "an asphalt road, a pavement"),
     OTHER: Search(
         300,
         f"{_WARM}, gray, rough, {_BLUES}",
@@ -129,7 +135,7 @@ def _likely(scene: Scene, search: Search) -> list[int]:
     """The solid blobs of the right colours and height, the largest first."""
     blobs, heights = scene.blobs, scene.paper_features[:, MEASURED.index("y")]
     fits = np.isin(blobs.bins, [BINS.index(name) for name in search.bins.split(", ")])
-    fits &= (blobs.strategies == 0) & (blobs.areas >= MIN_CELLS)
+    fits &= (blobs.strategies == 0) & (blobs.areas >= search.min_cells)
     fits &= (search.heights[0] <= heights) & (heights <= search.heights[1])
     return sorted(np.flatnonzero(fits).tolist(), key=lambda blob: -blobs.areas[blob])
 

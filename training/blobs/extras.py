@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from saltic.annotator.blobs import truth
 from saltic.annotator.blobs.concepts import OTHER
-from saltic.annotator.blobs.learning import Examples
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.masks import UNLABELLED
 from saltic.annotator.blobs.scene import Scene
 from training.blobs.crops import Confirmed
@@ -18,8 +17,11 @@ from training.blobs.tags import Tagged
 from training.blobs.views import SOURCE_PX, learned_from
 
 COPIES = 3
-MODEL_LABELLED_WEIGHT = 1.5
-"""Such a photo has a blob or two labelled, where a masked one has them all."""
+WEIGHT = 0.3
+"""Against a masked blob's. Where masks can teach a concept, more than this made it worse."""
+NEEDED = ("flower", "snow", "animal-fur", "fleshtone")
+NEEDED_WEIGHT = 2.4
+"""The masks show these in a series or two, or not apart from other things."""
 DRAWINGS = 2000
 
 _ORDER = (OTHER, *CLASSES[:-1])
@@ -38,7 +40,8 @@ def model_labelled(confirmed: Iterable[Confirmed]) -> dict[Tagged, Examples]:
             mask[blob.mask] = _ORDER.index(blob.concept)
         scene, source = Scene(photo.pixels()), photo.pixels(SOURCE_PX)
         examples = learned_from(scene, source, mask, _MEANINGS, COPIES, random)
-        found[photo] = replace(examples, weights=examples.weights * MODEL_LABELLED_WEIGHT)
+        needed = examples.allowed[:, allowing(NEEDED)].any(axis=1)
+        found[photo] = examples.weighed(np.where(needed, NEEDED_WEIGHT, WEIGHT))
     return found
 
 

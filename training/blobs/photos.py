@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from saltic.annotator.blobs import Blobs, truth
 from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.concepts import CONCEPTS, OTHER, as_masked, concept_of
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.grouping import Grouping
-from saltic.annotator.blobs.learning import Examples
 from saltic.annotator.blobs.masks import UNLABELLED, Mask, MaskedFolder
 from saltic.annotator.blobs.scene import Scene
 from saltic.imaging import decode
@@ -21,7 +21,7 @@ from training.blobs.views import SOURCE_PX, learned_from
 
 CLASSES = (*CONCEPTS, OTHER)
 
-SOURCES = {"stanford": 2, "msrc": 1, "coco-stuff": 8}
+SOURCES = {"stanford": 2, "msrc": 1, "coco-stuff": 16}
 """Altered copies made of each photo. COCO's are the fewest, and the most like the open web."""
 FOLDS = 10
 SAME_SCENE = 0.9
@@ -107,7 +107,7 @@ def read(data: Path) -> Iterator[Photo]:
             )
 
 
-def folds(photos: list[Photo]) -> NDArray[np.intp]:
+def folds(photos: list[Photo], seed: int = 0) -> NDArray[np.intp]:
     """Each photo's fold. Groups are dealt out, the largest first, to the emptiest fold.
 
     A group is a numbered series of MSRC, or else one photo, with whatever looks the same.
@@ -118,7 +118,7 @@ def folds(photos: list[Photo]) -> NDArray[np.intp]:
     linked = np.corrcoef(details.reshape(len(photos), -1)) > SAME_SCENE
     _, groups = connected_components(linked | (series == series[:, None]))
     sizes = np.bincount(groups)
-    shuffled = np.random.default_rng(0).permutation(len(sizes))
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
     dealt, filled = np.zeros(len(sizes), np.intp), np.zeros(FOLDS)
     for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
         dealt[group] = filled.argmin()

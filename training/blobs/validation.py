@@ -1,14 +1,15 @@
-"""Ten-fold cross-validation, which gives both the scores and the calibration."""
+"""Ten-fold cross-validation, which gives the scores, and what is fitted after learning."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
-from saltic.annotator.blobs import learning, regions
+from saltic.annotator.blobs import regions
 from saltic.annotator.blobs.bins import Floats
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.grouping import Grouping
-from saltic.annotator.blobs.learning import Examples
-from saltic.annotator.blobs.model import Model
-from training.blobs import calibration
+from saltic.annotator.blobs.model import Forest, Model
+from training.blobs import calibration, priors
 from training.blobs.calibration import Verdict
 from training.blobs.photos import CLASSES, FOLDS, Photo
 from training.blobs.tags import Tagged
@@ -31,33 +32,50 @@ class Corpus:
         masked = zip(self.photos, self.folds, strict=True)
         parts = [photo.examples for photo, fold in masked if fold != without_fold]
         parts += [each for photo, each in self.model_labelled.items() if photo.fold != without_fold]
-        photos = learning.balanced(Examples.join(parts))
-        weights = self.drawings.weights / self.drawings.weights.sum() * photos.weights.sum()
-        return Examples.join([photos, replace(self.drawings, weights=DRAWN_WEIGHT * weights)])
+        photos = Examples.join(parts).balanced()
+        drawn = DRAWN_WEIGHT * photos.weights.sum() / self.drawings.weights.sum()
+        return Examples.join([photos, self.drawings.weighed(drawn)])
 
 
 @dataclass(frozen=True, slots=True)
 class Validation:
-    """For each masked photo, what a model said that was neither trained nor calibrated on it."""
+    """For each masked photo, what a model said that was not trained or adjusted on its fold."""
 
     probabilities: list[Floats]
     patches: list[list[regions.Patch]]
-    calibration: Floats
-    """Fitted on all the folds, for the model that ships."""
+    model: Model
+    """Made in the same way from all the folds. It is the one that ships."""
 
 
 def validate(corpus: Corpus, learn: Callable[[Sequence[str], Examples], Model]) -> Validation:
-    models = [learn(CLASSES, corpus.examples(without_fold=fold)) for fold in range(FOLDS)]
+    left_out = [*range(FOLDS), None]
+    models = [learn(CLASSES, corpus.examples(without_fold=fold)) for fold in left_out]
+
+    beliefs = _beliefs(corpus, models)
+    for index, (fold, model) in enumerate(zip(left_out, models, strict=True)):
+        if isinstance(model, Forest):  # The paper's tree keeps the odds that its leaves saw.
+            others = [each != fold for each in corpus.folds]
+            shifts = priors.fit(compress(corpus.photos, others), compress(beliefs, others))
+            models[index] = priors.shifted(model, shifts)
+
     verdicts = list(_verdicts(corpus, models))
     models = [
         replace(model, calibration=calibration.fit([v for v in verdicts if v.fold != fold]))
-        for fold, model in enumerate(models)
+        for fold, model in zip(left_out, models, strict=True)
     ]
-    probabilities, patches = [], []
-    for photo, fold in zip(corpus.photos, corpus.folds, strict=True):
-        probabilities.append(models[fold].probabilities(photo.features))
-        patches.append(regions.resolve(models[fold], photo.blobs, probabilities[-1]))
-    return Validation(probabilities, patches, calibration.fit(verdicts))
+    beliefs = _beliefs(corpus, models)
+    patches = [
+        regions.resolve(models[fold], photo.blobs, belief)
+        for photo, fold, belief in zip(corpus.photos, corpus.folds, beliefs, strict=True)
+    ]
+    return Validation(beliefs, patches, models[-1])
+
+
+def _beliefs(corpus: Corpus, models: list[Model]) -> list[Floats]:
+    return [
+        models[fold].probabilities(photo.features)
+        for photo, fold in zip(corpus.photos, corpus.folds, strict=True)
+    ]
 
 
 def _verdicts(corpus: Corpus, models: list[Model]) -> Iterator[Verdict]:

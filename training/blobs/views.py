@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from saltic.annotator.blobs import Blobs, truth
-from saltic.annotator.blobs.learning import Examples
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.masks import Mask
 from saltic.annotator.blobs.scene import Scene
 from saltic.records import Pixels

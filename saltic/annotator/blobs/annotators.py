@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from saltic.annotator.blobs.concepts import CONCEPTS
+from saltic.loading import import_lock
 from saltic.records import Annotation, Pixels, Taught
 
 if TYPE_CHECKING:
-    from saltic.annotator.blobs.model import Model
+    from saltic.annotator.blobs.model import Forest, Tree
 
 MODELS = Path(__file__).parent / "models"
 
@@ -39,13 +40,15 @@ class BlobAnnotator(ABC):
         return f"{PIPELINE_REVISION}-{hashlib.sha256(self.model_bytes).hexdigest()[:12]}"
 
     @cached_property
-    def model(self) -> Model:
-        from saltic.annotator.blobs.model import Model
+    def model(self) -> Tree | Forest:
+        with import_lock:
+            from saltic.annotator.blobs.model import load
 
-        return Model.from_bytes(self.model_bytes)
+        return load(self.model_bytes)
 
     def annotate(self, pixels: Pixels) -> Annotation:
-        from saltic.annotator.blobs import pipeline, scene
+        with import_lock:
+            from saltic.annotator.blobs import pipeline, scene
 
         return pipeline.annotate(self.model, scene.Scene(pixels), self.name)
 
@@ -59,7 +62,7 @@ class _Shipped(BlobAnnotator):
 
 
 class Blobs(_Shipped):
-    """The default: boosted trees on colour, texture and context."""
+    """The default: a forest of soft trees on colour, texture and context."""
 
     name = "blobs"
 
@@ -68,6 +71,7 @@ class Blobs1996(_Shipped):
     """The paper's method: one tree on eight features, which gives its rule for each region."""
 
     name = "blobs-1996"
+    model: Tree
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from saltic.annotator.blobs.bins import BINS, CELL_PX, Floats, Measures, pool
+from saltic.annotator.blobs.bins import BINS, CELL_PX, Floats, Measures, neighbours, pool
 
 QUIET = 0.004
 """One grey level. It keeps ratios and logarithms of texture finite where there is none."""
 DIM = 0.1
-"""Does the same for ratios to lightness."""
+DULL = 0.02
+"""These do the same for lightness and for colour."""
 WIDE_CELLS = 7
 
 SUMMARY = ("lightness", "redness", "yellowness", "contrast", "level edges", "roughness")
@@ -22,23 +23,31 @@ PLANES = (
     *("contrast in shade", "corners", "specks", "ripple across", "ripple down", "level grain"),
     *("grain", "upright lines", "level lines", "coarse change across", "coarse change down"),
     *("coarseness", "prominence", "broad change"),
+    *("hue's redness", "hue's yellowness", "hue's orangeness", "hue's purity", "log chroma"),
+    *("log lightness", "red over green", "blue over green"),
     *(f"{name} share" for name in BINS),
 )
+
+# From linear sRGB to XYZ as shares of the white, and from their cube roots to Lab.
+_XYZ = np.array([[4339, 3762, 1899], [2127, 7151, 722], [178, 1094, 8728]], np.float32) / 10_000
+_LAB = np.array([[0, 1.16, 0], [5, -5, 0], [0, 2, -2]], np.float32)
 
 
 def appearance(measures: Measures, cell_rgb: Floats, in_cell: NDArray[np.uint8]) -> Floats:
     """The `PLANES`, as (planes, rows, columns)."""
-    lab = np.asarray(cv2.cvtColor(cell_rgb, cv2.COLOR_RGB2Lab), np.float32) / 100
-    light, red, yellow = np.ascontiguousarray(lab.transpose(2, 0, 1))
-    shade = light + DIM
+    rgb = np.ascontiguousarray(cell_rgb.transpose(2, 0, 1))
+    light, red, yellow = _lab(rgb)
+    shade, chroma = light + DIM, np.sqrt(red * red + yellow * yellow)
+    hue_red, hue_yellow = red / (chroma + DULL), yellow / (chroma + DULL)
+    log_r, log_g, log_b = np.log(rgb + DULL)
 
     steep_x, steep_y = np.abs(measures.dx), np.abs(measures.dy)
     across, down = pool(steep_x), pool(steep_y)
     edges = across + down + QUIET
     larger, smaller = pool(np.sqrt(measures.larger)), pool(np.sqrt(measures.smaller))
-    bend_x, bend_y = (
-        np.asarray(cv2.Sobel(measures.value, -1, x, 2 - x, ksize=1), np.float32) for x in (2, 0)
-    )
+    left, right, above, below = neighbours(measures.value)
+    twice = measures.value * 2
+    bend_x, bend_y = left + right - twice, above + below - twice
     laplacian = bend_x + bend_y
     ripple_x, ripple_y = pool(np.abs(bend_x)), pool(np.abs(bend_y))
     cos2, sin2 = pool(measures.cos2), pool(measures.sin2)
@@ -55,7 +64,7 @@ def appearance(measures: Measures, cell_rgb: Floats, in_cell: NDArray[np.uint8])
         "level edges": (down - across) / edges,
         "roughness": smaller / (larger + QUIET),
         "flatness": pool((steep_x == -steep_y).astype(np.float32)),  # Drawings are perfectly flat.
-        "chroma": np.sqrt(red * red + yellow * yellow),
+        "chroma": chroma,
         "fineness": (ripple_x + ripple_y) / edges,
         "squareness": pool(measures.cos2 * measures.cos2),  # The grain is level or upright.
         "yellow mottling": np.log(coarse_yellow + QUIET),
@@ -77,12 +86,29 @@ def appearance(measures: Measures, cell_rgb: Floats, in_cell: NDArray[np.uint8])
         "coarseness": (coarse_x + coarse_y) / edges,
         "prominence": prominence,
         "broad change": np.log(np.abs(prominence) + QUIET),
+        "hue's redness": hue_red,
+        "hue's yellowness": hue_yellow,
+        "hue's orangeness": hue_red * hue_yellow,
+        "hue's purity": hue_red * hue_red - hue_yellow * hue_yellow,
+        "log chroma": np.log(chroma + DULL),
+        "log lightness": np.log(light + DULL),
+        "red over green": log_r - log_g,
+        "blue over green": log_b - log_g,
     }
     stack = np.empty((len(PLANES), *light.shape), np.float32)
+    stack[-len(BINS) :] = in_cell
+    stack[-len(BINS) :] *= CELL_PX**-2
     for index, name in enumerate(PLANES[: -len(BINS)]):
         stack[index] = planes[name]
-    np.multiply(in_cell, np.float32(CELL_PX**-2), out=stack[-len(BINS) :])
     return stack
+
+
+def _lab(rgb: Floats) -> Floats:
+    """CIELAB, over 100, of sRGB planes. OpenCV's comes from a table too large to stay in cache."""
+    coded = rgb.reshape(3, -1)
+    xyz = _XYZ @ np.where(coded > 0.04045, ((coded + 0.055) / 1.055) ** 2.4, coded / 12.92)
+    roots = np.where(xyz > 0.008856, np.cbrt(xyz) - 4 / 29, 7.787 * xyz)
+    return np.asarray(_LAB @ roots).reshape(rgb.shape)
 
 
 def blur(plane: Floats, columns: int, rows: int) -> Floats:

@@ -29,6 +29,9 @@ GRAY, BLACK, WHITE, ROUGH = range(len(HUES), len(BINS))
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 """The paper's window, a Gaussian of variance 1."""
 
+_QUARTERS = np.full(CELL_PX, 1 / CELL_PX, np.float32)
+_RGB_QUARTERS = np.kron(_QUARTERS[:, None], np.eye(3, dtype=np.float32))
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -81,9 +84,8 @@ def measure(picture: Pixels) -> Measures:
     rgb = picture * np.float32(1 / 255)
     hsv = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
     hue, saturation, value = (np.asarray(plane, np.float32) for plane in hsv)
-    dx, dy = (
-        np.asarray(cv2.Sobel(value, -1, x, 1 - x, ksize=1, scale=0.5), np.float32) for x in (1, 0)
-    )
+    left, right, above, below = neighbours(value)
+    dx, dy = (right - left) * 0.5, (below - above) * 0.5
     # The matrix is mean * I + [[-lean, -shear], [-shear, lean]]. Arrays are reused, for the cache.
     xx, yy = dx * dx, dy * dy
     mean, lean, shear = _window(xx + yy, 0.5), _window(yy - xx, 0.5), _window(dx * dy, -1)
@@ -121,12 +123,25 @@ def hue_bins(hue_deg: Floats, limits: Limits = LIMITS) -> NDArray[np.uint8]:
     return passed
 
 
+def neighbours(plane: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """What lies left of, right of, above and below each pixel. The edges are mirrors."""
+    padded = np.asarray(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), np.float32)
+    return padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]
+
+
 def pool(plane: Floats) -> Floats:
     """The mean of each cell."""
     # OpenCV halves a plane twice in less time than it quarters it once.
     half = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     quarter = cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return np.asarray(quarter, np.float32)
+
+
+def pool_colors(rgb: Floats) -> Floats:
+    """As `pool`, which is slow on three channels."""
+    rows = len(rgb) // CELL_PX
+    strips = _QUARTERS @ rgb.reshape(rows, CELL_PX, -1)
+    return (strips.reshape(-1, 3 * CELL_PX) @ _RGB_QUARTERS).reshape(rows, -1, 3)
 
 
 def _window(plane: Floats, scale: float) -> Floats:

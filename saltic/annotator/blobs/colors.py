@@ -38,8 +38,8 @@ _STEP_SIZES = np.divide((360.1, 1.001, 1.001), _STEPS, dtype=np.float32)
 def prominent(cell_rgb: Floats) -> tuple[str, ...]:
     """Those of `COLORS` that fill enough of the cells, the largest first."""
     hsv = cv2.cvtColor(cell_rgb, cv2.COLOR_RGB2HSV).reshape(-1, 3)
-    steps = (hsv / _STEP_SIZES).astype(np.intp)
-    names = _names()[steps[:, 0], steps[:, 1], steps[:, 2]]
+    hue, saturation, value = (hsv.T / _STEP_SIZES[:, None]).astype(np.intp, order="C")
+    names = _names().take((hue * _STEPS[1] + saturation) * _STEPS[2] + value)
     shares = (np.bincount(names, minlength=_NAMELESS)[:_NAMELESS] / len(names)).tolist()
     return tuple(
         name

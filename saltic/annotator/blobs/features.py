@@ -1,13 +1,12 @@
 """What the trees know of a blob: the paper's nine features, and the richer ones of `blobs`.
 
-Everything is first worked out per cell, so that one sparse product averages it over every blob.
+Everything is first worked out per cell, so that one matrix product averages it over every blob.
 """
 
 from functools import cache
 
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from saltic.annotator.blobs.appearance import OVERALL, PLANES, SUMMARY, blur
 from saltic.annotator.blobs.bins import BINS, Floats, Measures, pool
@@ -20,16 +19,18 @@ PAPER_COLUMNS = len(MEASURED) + len(CATEGORIES)
 
 NEAR_CELLS = 5
 """How far away a blob's neighbours are looked for."""
-SIDES = ("just above", "just below", "above", "below")
+AROUND_CELLS = 11
+SIDES = ("just above", "just below", "around", "above", "below", "beside")
 RICH_NAMES = (
-    *(*MEASURED, *CATEGORIES, "distance from the middle", "top", "bottom", "hue", *PLANES),
+    *(*MEASURED, *CATEGORIES, "distance from the middle", "top", "bottom", "log area", *PLANES),
     *(f"spread of {name}" for name in SUMMARY),
     *(f"{name} {where}" for where in (*SIDES, "against the picture's") for name in SUMMARY),
-    *(f"picture's {name}" for name in OVERALL),
+    *(f"picture's {name}" for name in (*OVERALL, *PLANES[-len(BINS) :])),
     *(f"{third} third's {name}" for third in ("top", "middle", "bottom") for name in SUMMARY),
     *(f"picture's spread of {name}" for name in SUMMARY),
 )
 
+_IN_SUMMARY, _IN_BINS = np.s_[: len(SUMMARY)], np.s_[-len(BINS) :]
 _ONE_HOT = np.eye(len(CATEGORIES), dtype=np.float32)
 
 
@@ -40,11 +41,10 @@ def paper_features(measures: Measures, blobs: Grouping) -> Floats:
     the level and the long axis of the ellipse with the blob's second moments.
     """
     rows, columns = blobs.shape
-    mean_x, mean_y, xx, yy, xy = (blobs.cells @ _coordinates(rows, columns)).T / blobs.areas
-    saturation, intensity = (
-        blobs.cells @ pool(plane).ravel() / blobs.areas
-        for plane in (measures.saturation, measures.value)
-    )
+    looks = [pool(measures.saturation), pool(measures.value)]
+    sums = np.concatenate([_coordinates(rows, columns), looks]).reshape(7, -1) @ blobs.cells.T
+    # The sums of coordinates are whole and exact, and so a round blob has no tilt.
+    mean_x, mean_y, xx, yy, xy, saturation, intensity = sums.astype(np.float64) / blobs.areas
     xx, yy, xy = xx - mean_x**2, yy - mean_y**2, xy - mean_x * mean_y
     spread = np.hypot(xx - yy, 2 * xy)
     measured = [
@@ -61,52 +61,75 @@ def paper_features(measures: Measures, blobs: Grouping) -> Floats:
 
 def rich_features(paper: Floats, planes: Floats, blobs: Grouping) -> Floats:
     """The `RICH_NAMES`: a blob's place and looks, how its surroundings differ, and its picture."""
-    (rows, columns), count = blobs.shape, len(SUMMARY)
-    summary = planes[:count]
-    near = np.array([blur(plane, NEAR_CELLS, NEAR_CELLS) for plane in summary])
-    nearby, beyond, thirds = _viewpoints(rows)
-    squares = summary * summary
-    stack = np.concatenate([planes, squares, *(nearby @ near), *(beyond @ summary)])
-    cells = np.asarray(cv2.transpose(stack.reshape(len(stack), -1)), np.float32)
-    means = blobs.means(cells)
-    own, mine = means[:, : len(PLANES)], means[:, :count]
-    mean_squares, *sides = means[:, len(PLANES) :].reshape(len(means), 5, count).swapaxes(0, 1)
+    rows, columns = blobs.shape
+    across = np.full(columns, 1 / columns, np.float32)
+    by_row = planes @ across
+    row_shares = (blobs.cells.reshape(-1, columns) @ across).reshape(-1, rows)
+    own, whole = blobs.means(planes), by_row.sum(axis=1) / rows
+    for means in (own.T, whole):  # A little of a bin says nearly as much as a lot.
+        means[_IN_BINS] **= 0.5
 
-    by_row = stack[: len(OVERALL)].sum(axis=2) / columns
-    whole = by_row.sum(axis=1) / rows
-    spread = squares.reshape(count, -1).sum(axis=1) / (rows * columns) - whole[:count] ** 2
-    picture = np.concatenate([whole, *(thirds @ by_row[:count].T), np.sqrt(np.abs(spread))])
-    starts = blobs.cells.indptr
-    top, bottom = blobs.cells.indices[[starts[:-1], starts[1:] - 1]] // columns
+    summary, mine, overall = planes[_IN_SUMMARY], own[:, _IN_SUMMARY], whole[_IN_SUMMARY]
+    squares = summary * summary
+    others = blobs.means(np.concatenate([squares, *_surroundings(summary)]))
+    mean_squares, *sides = others.reshape(len(own), len(SIDES), len(SUMMARY)).swapaxes(0, 1)
+    beside = row_shares @ by_row[_IN_SUMMARY].T * columns / blobs.areas[:, None]
+    picture = [
+        whole[: len(OVERALL)],
+        whole[_IN_BINS],
+        *(_thirds(rows) @ by_row[_IN_SUMMARY].T),
+        _spread(overall, (squares @ across).sum(axis=1) / rows),
+    ]
+    in_row = row_shares > 0
     parts = [
         paper[:, :PAPER_COLUMNS],
         np.abs(paper[:, PAPER_COLUMNS:] - 0.5),  # Left and right are alike; the middle is not.
-        (top / rows)[:, None],
-        ((bottom + 1) / rows)[:, None],
-        np.arctan2(mine[:, 1:2], mine[:, 2:3]),
+        in_row.argmax(axis=1, keepdims=True) / rows,
+        1 - in_row[:, ::-1].argmax(axis=1, keepdims=True) / rows,
+        np.log(paper[:, :1]),
         own,
-        np.sqrt(np.abs(mean_squares - mine * mine)),
-        *(side - mine for side in sides),
-        mine - whole[:count],
-        picture[None].repeat(len(own), axis=0),
+        _spread(mine, mean_squares),
+        *(side - mine for side in (*sides, beside, overall)),
+        np.concatenate(picture)[None].repeat(len(own), axis=0),
     ]
     return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
+def _surroundings(planes: Floats) -> list[Floats]:
+    """The planes as each cell sees them on each of the `SIDES` but the last."""
+    rows, columns = planes.shape[1:]
+    near, wide = (
+        blur(planes.reshape(-1, columns), cells, 1).reshape(planes.shape)
+        for cells in (NEAR_CELLS, AROUND_CELLS)
+    )
+    nearby, around, beyond = _viewpoints(rows)
+    return [*(nearby @ near), around @ wide, *(beyond @ planes)]
+
+
+def _spread(mean: Floats, mean_square: Floats) -> Floats:
+    return np.sqrt(np.abs(mean_square - mean * mean))
+
+
 @cache
-def _coordinates(rows: int, columns: int) -> NDArray[np.float64]:
-    y, x = np.indices((rows, columns), np.float64).reshape(2, -1)
-    return np.column_stack([x, y, x * x, y * y, x * y])
+def _coordinates(rows: int, columns: int) -> Floats:
+    y, x = np.indices((rows, columns), np.float32)
+    return np.array([x, y, x * x, y * y, x * y])
 
 
 @cache
 def _viewpoints(rows: int) -> tuple[Floats, Floats, Floats]:
-    """Weights on the rows of a plane: the `SIDES` of each row, in two pairs; and the thirds."""
-    row, identity = np.arange(rows), np.eye(rows)
-    nearby = [identity[(row + step).clip(0, rows - 1)] for step in (-NEAR_CELLS, NEAR_CELLS)]
+    """Weights on the rows of a plane: those near, around and beyond each row."""
+    row, identity = np.arange(rows), np.eye(rows, dtype=np.float32)
+    near, around = (blur(identity, 1, cells) for cells in (NEAR_CELLS, AROUND_CELLS))
+    nearby = near[np.clip([row - NEAR_CELLS, row + NEAR_CELLS], 0, rows - 1)]
     beyond = [row <= row[:, None], row >= row[:, None]]
-    thirds = np.digitize(row, [rows // 3, 2 * rows // 3]) == np.arange(3)[:, None]
-    return _averaging(nearby)[:, None], _averaging(beyond)[:, None], _averaging(thirds)
+    return nearby[:, None], around, _averaging(beyond)[:, None]
+
+
+@cache
+def _thirds(rows: int) -> Floats:
+    third = np.digitize(np.arange(rows), [rows // 3, 2 * rows // 3])
+    return _averaging(third == np.arange(3)[:, None])
 
 
 def _averaging(chosen: ArrayLike) -> Floats:

@@ -1,12 +1,12 @@
 """Grouping: bins become solid, oriented and diffuse blobs (the paper's section 3.1)."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from saltic.annotator.blobs.bins import BINS, CELL_PX, Floats, Measures
 
@@ -37,20 +37,19 @@ class Grouping:
 
     shape: tuple[int, int]
     """The rows and columns of cells."""
-    cells: csr_array
+    cells: Floats
     """(blobs, rows * columns): one where the blob holds the cell."""
-    areas: NDArray[np.intp]
+    areas: Floats
     bins: NDArray[np.intp]
     strategies: NDArray[np.intp]
 
     def means(self, planes: Floats) -> Floats:
-        """Each blob's mean, (blobs, channels), of per-cell values (..., channels)."""
-        sums = self.cells @ planes.reshape(-1, planes.shape[-1])
-        return np.asarray(sums / self.areas[:, None].astype(np.float32))
+        """Each blob's mean, (blobs, planes), of (planes, rows, columns)."""
+        return self.cells @ planes.reshape(len(planes), -1).T / self.areas[:, None]
 
     def masks(self) -> NDArray[np.bool_]:
         """(blobs, rows, columns)."""
-        return np.asarray(self.cells.toarray(), bool).reshape(-1, *self.shape)
+        return self.cells.astype(np.bool_).reshape(-1, *self.shape)
 
 
 def count_bins(bins: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
@@ -88,45 +87,48 @@ def layers(
     The paper does not say how it subsamples. Here a cell is in a bin if half its pixels are.
     """
     solid = in_cell >= CELL_PX**2 // 2
-    cos2, sin2 = (
-        cv2.boxFilter(plane, -1, (BOX_PX, BOX_PX), normalize=False)[_CENTRES]
-        for plane in (measures.cos2, measures.sin2)
-    )
+    down, across = map(_boxes, measures.value.shape)
+    cos2, sin2 = (down @ plane @ across.T for plane in (measures.cos2, measures.sin2))
     oriented = cos2 * cos2 + sin2 * sin2 >= MIN_AGREEMENT**2
     oriented &= measures.larger[_CENTRES] >= MIN_ORIENTED_EIGENVALUE
     diffuse = (in_box >= DIFFUSE_COUNTS[0]) & (in_box <= DIFFUSE_COUNTS[1])
     return np.concatenate([solid, solid & oriented, oriented[None], diffuse])
 
 
-def components(masks: NDArray[np.bool_], min_cells: int) -> tuple[csr_array, NDArray[np.intp]]:
+@cache
+def _boxes(pixels: int) -> Floats:
+    """(cells, pixels): sums a line of pixels over the box about each cell's centre."""
+    sums = cv2.boxFilter(np.eye(pixels, dtype=np.float32), -1, (1, BOX_PX), normalize=False)
+    return np.ascontiguousarray(sums[_CENTRES[0]], np.float32)
+
+
+def components(masks: NDArray[np.bool_], min_cells: int) -> tuple[Floats, NDArray[np.intp]]:
     """The 4-connected parts of (masks, rows, columns): each part's cells, and its mask's index.
 
     One call labels them all: the masks are stacked, with an empty row between each two.
     """
     count, rows, columns = masks.shape
-    used = np.flatnonzero(masks.reshape(count, -1).any(axis=1))
-    stack = np.zeros((max(len(used), 1), rows + 1, columns), np.bool_)
-    stack[: len(used), :rows] = masks[used]
-    _, labelled = cv2.connectedComponents(
+    used = np.flatnonzero(masks.reshape(count, rows * columns).any(axis=1))
+    if not len(used):
+        return np.zeros((0, rows * columns), np.float32), used
+    stack = np.zeros((len(used), rows + 1, columns), np.bool_)
+    stack[:, :rows] = masks[used]
+    found, labelled = cv2.connectedComponents(
         stack.view(np.uint8).reshape(-1, columns), connectivity=4, ltype=cv2.CV_16U
     )
+    parts = np.asarray(labelled, np.uint16).reshape(len(used), -1)
     places = np.flatnonzero(stack)
-    parts = np.asarray(labelled, np.uint16).take(places)
-    sizes = np.bincount(parts)
-    large = sizes >= min_cells
-    kept = large.take(parts)
-    places = places[kept][parts[kept].argsort(kind="stable")]
-    starts = np.concatenate([[0], sizes[large].cumsum()])
-    layer = places // stack[0].size
-    cells = csr_array(
-        (np.ones(len(places), np.float32), places - layer * stack[0].size, starts),
-        shape=(len(starts) - 1, rows * columns),
-    )
-    return cells, used[layer[starts[:-1]]]
+    owners = parts.take(places).astype(np.intp)
+    large = np.flatnonzero(np.bincount(owners) >= min_cells)
+    place_of = np.empty(found, np.intp)
+    place_of[owners] = places
+    layer = place_of[large] // parts.shape[1]
+    cells = parts[layer, : rows * columns] == large.astype(np.uint16)[:, None]
+    return cells.astype(np.float32), used[layer]
 
 
 def group(masks: NDArray[np.bool_]) -> Grouping:
     """The blobs of the 40 `layers`."""
     cells, layer = components(masks, MIN_BLOB_CELLS)
-    shape = masks.shape[1], masks.shape[2]
-    return Grouping(shape, cells, np.diff(cells.indptr), LAYER_BINS[layer], LAYER_STRATEGIES[layer])
+    shape, areas = (masks.shape[1], masks.shape[2]), cells @ np.ones(cells.shape[1], np.float32)
+    return Grouping(shape, cells, areas, LAYER_BINS[layer], LAYER_STRATEGIES[layer])

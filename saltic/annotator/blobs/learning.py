@@ -1,66 +1,42 @@
-"""Growing the paper's tree, and boosting the ensemble. scikit-learn finds the splits."""
+"""Growing the paper's tree, and the forest of `blobs`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeRegressor
+from sklearn.tree import DecisionTreeClassifier
 
 from saltic.annotator.blobs.bins import Floats
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.features import PAPER_COLUMNS
-from saltic.annotator.blobs.model import Model, softmax
+from saltic.annotator.blobs.model import Forest, Tree
 from saltic.records import Progress, Step, silent
 
-# All were chosen on the public masks. A picture's time grows with rounds times depth.
-ROUNDS = 200
-DEPTH = 7
-LEARNING_RATE = 0.2
-LEAF_SAMPLE = 40_000
-"""The blobs drawn in each round to score the leaves, of which `SPLIT_SAMPLE` grow the tree."""
-SPLIT_SAMPLE = 8000
-SPLIT_COLUMNS = 0.3
-"""The share of the features that each split tries."""
-SKETCH = 5
-"""How many mixtures of the gradients the splits are fitted to."""
-LEAF_PRIOR = 5.0
-MAX_STEP = 3.0
-"""With `LEAF_PRIOR`, this keeps a leaf of few or surprising blobs from overshooting."""
+# All were chosen on the public masks.
 PRUNING = 0.0015
 """The bits of entropy that a split of the paper's tree must save. It leaves about 90 rules."""
-BALANCE = 0.6
-"""At 0 classes weigh as they occur, and at 1 they all weigh the same."""
+TREES = 64
+SPLITS = 3
+"""Those of a tree two levels deep."""
+BATCH = 256
+PASSES = 6
+"""How often an example is drawn, on average, within `STEP_LIMITS`."""
+STEP_LIMITS = (500, 2500)
+LEARNING_RATES = (0.003, 0.009, 0.009)
+"""For slopes, intercepts and scores."""
+DECAY = 0.6
+NOISE = 0.3
+DROPPED_TREES = 0.2
+"""This and `NOISE`, which is added to the whitened features, keep photos from being memorised."""
+MAX_DEVIATIONS = 4
+MIN_VARIANCE = 0.1
+"""Added before whitening, so that directions in which blobs hardly differ are not blown up."""
+SHRINKAGE = 5.0
+"""As is this, for each feature per example, since a few examples show few of those directions."""
 
 
-@dataclass(frozen=True, slots=True)
-class Examples:
-    """Blobs to learn from. A blob may be known only to be one of several classes."""
-
-    features: Floats
-    allowed: NDArray[np.bool_]
-    """(blobs, classes)."""
-    weights: Floats
-
-    @staticmethod
-    def join(parts: Sequence["Examples"]) -> "Examples":
-        return Examples(
-            np.concatenate([part.features for part in parts]),
-            np.concatenate([part.allowed for part in parts]),
-            np.concatenate([part.weights for part in parts]),
-        )
-
-
-def balanced(examples: Examples) -> Examples:
-    """The examples, weighed so that common classes do not drown rare ones."""
-    spread = examples.allowed / examples.allowed.sum(axis=1, keepdims=True)
-    totals = examples.weights @ spread
-    weights = examples.weights * (spread @ totals) ** -BALANCE
-    return replace(examples, weights=weights.astype(np.float32))
-
-
-def grow_tree(classes: Sequence[str], examples: Examples) -> Model:
+def grow_tree(classes: Sequence[str], examples: Examples) -> Tree:
     """One entropy tree on the paper's features, pruned by cost and complexity.
 
     An example that could be of several classes is taken to be of the commonest.
@@ -73,62 +49,106 @@ def grow_tree(classes: Sequence[str], examples: Examples) -> Model:
         (examples.allowed * counts).argmax(axis=1),
         examples.weights,
     )
-    shares = np.zeros((fitted.tree_.node_count, len(classes)), np.float32)
-    shares[:, fitted.classes_] = fitted.tree_.value[:, 0]
-    return _assemble(classes, [fitted.tree_], [np.log(shares + 1e-4)])
+    nodes = fitted.tree_
+    children = np.column_stack([nodes.children_left, nodes.children_right])
+    shares = np.zeros((nodes.node_count, len(classes)), np.float32)
+    shares[:, fitted.classes_] = nodes.value[:, 0]
+    return Tree(
+        classes=tuple(classes),
+        calibration=_trusting(classes),
+        column=nodes.feature.clip(0),
+        threshold=nodes.threshold.astype(np.float32),
+        children=np.where(children < 0, np.arange(nodes.node_count)[:, None], children),
+        shares=shares,
+    )
 
 
-def boost(classes: Sequence[str], examples: Examples, progress: Progress = silent) -> Model:
-    """Gradient-boosted trees that maximise the probability of each example's allowed classes.
+def grow_forest(classes: Sequence[str], examples: Examples, progress: Progress = silent) -> Forest:
+    """Soft trees that together maximise the probability of each example's allowed classes.
 
-    scikit-learn's own boosting takes no sets of classes, and grows a tree per class per round.
-    Here a leaf scores every class, so that a blob visits one tree per round. Splits are sought
-    on a sample, against a few random mixtures of the gradients.
+    They are fitted all at once, by gradient descent (AdamW), to whitened features. The whitening
+    is then folded into the splits, so that it costs a picture nothing.
     """
     random = np.random.default_rng(0)
-    features, count = examples.features, len(examples.features)
+    count, width = examples.features.shape
+    steps = int(np.clip(PASSES * count / BATCH, *STEP_LIMITS))
     chances = examples.weights / examples.weights.sum(dtype=np.float64)
-    totals = np.zeros(examples.allowed.shape, np.float32)
-    trees, scores = [], []
-    for done in range(ROUNDS):
-        progress(Step("Learning", done, ROUNDS, "trees"))
-        draws = random.multinomial(min(LEAF_SAMPLE, 2 * count), chances)
-        sample = random.permutation(np.repeat(np.arange(count), draws))
-        believed = softmax(totals[sample])
-        wanted = (believed + 1e-9) * examples.allowed[sample]
-        gradient = wanted / wanted.sum(axis=1, keepdims=True) - believed
+    batches = random.choice(count, (steps, BATCH), p=chances)
+    sample = examples.features[batches[: STEP_LIMITS[0]].ravel()]
+    centre, limits, whitening = _whitening(sample, MIN_VARIANCE + SHRINKAGE * width / count)
+    whitened = (examples.features.clip(*limits) - centre) @ whitening
 
-        mixtures = random.standard_normal((len(classes), SKETCH), np.float32)
-        tree = ExtraTreeRegressor(
-            max_depth=DEPTH, min_samples_leaf=5, max_features=SPLIT_COLUMNS, random_state=done
-        ).fit(features[sample[:SPLIT_SAMPLE]], gradient[:SPLIT_SAMPLE] @ mixtures)
-        leaves = tree.apply(features, check_input=False)
-        members = csr_array(
-            (np.ones(len(sample), np.float32), leaves[sample], np.arange(len(sample) + 1)),
-            shape=(len(sample), tree.tree_.node_count),
-        ).T
-        newton = (members @ gradient) / (members @ (believed * (1 - believed)) + LEAF_PRIOR)
-        step = LEARNING_RATE * newton.clip(-MAX_STEP, MAX_STEP)
-        totals += step.take(leaves, axis=0)
-        trees.append(tree.tree_)
-        scores.append(step)
-    progress(Step("Learning", ROUNDS, ROUNDS, "trees"))
-    return _assemble(classes, trees, scores)
-
-
-def _assemble(classes: Sequence[str], trees: Sequence[Any], scores: Sequence[Floats]) -> Model:
-    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-    children = []
-    for root, tree in zip(roots, trees, strict=True):
-        pairs = np.column_stack([tree.children_left, tree.children_right])
-        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
-    return Model(
+    forest = Forest(
         classes=tuple(classes),
-        depth=max(tree.max_depth for tree in trees),
-        roots=roots,
-        column=np.concatenate([tree.feature for tree in trees]).clip(0),
-        threshold=np.concatenate([tree.threshold for tree in trees], dtype=np.float32),
-        children=np.concatenate(children),
-        scores=np.concatenate(scores, dtype=np.float32),
-        calibration=np.tile(np.array([1, 0, 0], np.float32), (len(classes), 1)),
+        calibration=_trusting(classes),
+        limits=np.array([[-np.inf], [np.inf]], np.float32),
+        slopes=random.standard_normal((SPLITS, TREES, width), np.float32) * 0.5 / width**0.5,
+        intercepts=random.standard_normal((SPLITS, TREES, 1), np.float32) * 0.5,
+        scores=np.zeros((SPLITS + 1, TREES, len(classes)), np.float32),
     )
+    parts = forest.slopes, forest.intercepts, forest.scores
+    descents = [_Descent(*each) for each in zip(parts, LEARNING_RATES, strict=True)]
+    noise = NOISE * random.standard_normal((32 * BATCH, width), np.float32)  # Slow to draw anew.
+    for done, batch in enumerate(batches):
+        progress(Step("Learning", done, steps, "steps"))
+        features = whitened[batch] + noise[random.integers(len(noise), size=BATCH)]
+        kept = random.random((TREES, BATCH), np.float32) > DROPPED_TREES
+        says = np.divide(kept, 1 - DROPPED_TREES, dtype=np.float32)
+        gradients = _gradients(forest, features, examples.allowed[batch], says)
+        for descent, gradient in zip(descents, gradients, strict=True):
+            descent.step(gradient, pace=min((done + 1) / 100, 1) * (1 - done / steps))
+    progress(Step("Learning", steps, steps, "steps"))
+
+    slopes = forest.slopes @ whitening.T
+    intercepts = forest.intercepts - slopes @ centre[:, None]
+    return replace(forest, limits=limits, slopes=slopes, intercepts=intercepts)
+
+
+def _whitening(sample: Floats, min_variance: float) -> tuple[Floats, Floats, Floats]:
+    """The features' centre and limits, and the matrix that makes them alike and unrelated."""
+    centre, deviation = sample.mean(axis=0), sample.std(axis=0) + 0.01
+    deviation[np.isin(sample, (0, 1)).all(axis=0)] = 0.5  # A rare category is no outlier.
+    limits = np.array([centre - MAX_DEVIATIONS * deviation, centre + MAX_DEVIATIONS * deviation])
+    limits = limits.clip(sample.min(axis=0), sample.max(axis=0))
+    variances, axes = np.linalg.eigh(np.cov((sample.clip(*limits) / deviation).T))
+    matrix = axes / np.sqrt(variances + min_variance) @ axes.T / deviation[:, None]
+    return centre, limits, matrix.astype(np.float32)
+
+
+def _gradients(
+    forest: Forest, features: Floats, allowed: NDArray[np.bool_], says: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Those of the loss, by slopes, intercepts and scores. `says` weighs (trees, blobs)."""
+    passed, reached = forest.flow(features)
+    at_leaves = reached[SPLITS:] * says
+    believed = forest.belief(at_leaves)
+    wanted = (believed + 1e-9) * allowed
+    errors = believed - wanted / wanted.sum(axis=1, keepdims=True)
+
+    # What it would cost to send a little more of a blob to each node, from the leaves up.
+    costs, by_sum = np.empty_like(reached), np.empty_like(passed)
+    costs[SPLITS:] = forest.scores @ errors.T * says
+    for node in reversed(range(SPLITS)):
+        no, yes = costs[2 * node + 1], costs[2 * node + 2]
+        costs[node] = no + passed[node] * (yes - no)
+        by_sum[node] = 2 * (yes - costs[node]) * reached[2 * node + 2]
+    return by_sum @ features, by_sum.sum(axis=2, keepdims=True), at_leaves @ errors
+
+
+class _Descent:
+    """Moves one array, in place, against its gradients."""
+
+    def __init__(self, values: Floats, rate: float) -> None:
+        self._values, self._rate = values, rate
+        self._mean, self._mean_square = np.zeros_like(values), np.zeros_like(values)
+
+    def step(self, gradient: Floats, pace: float) -> None:
+        self._mean += 0.1 * (gradient - self._mean)
+        self._mean_square += 0.01 * (gradient * gradient - self._mean_square)
+        direction = self._mean / (np.sqrt(self._mean_square) + 1e-6)
+        self._values -= pace * self._rate * (direction + DECAY * self._values)
+
+
+def _trusting(classes: Sequence[str]) -> Floats:
+    """The calibration that takes a region's vote for its confidence."""
+    return np.tile(np.array([1, 0, 0], np.float32), (len(classes), 1))

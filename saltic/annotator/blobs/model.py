@@ -1,8 +1,8 @@
-"""Decision trees as plain arrays: how they are run, stored and read. Nothing is pickled."""
+"""The paper's tree and the forest of `blobs`, as plain arrays. Nothing is pickled."""
 
 import io
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,48 +15,21 @@ MIN_CONFIDENCE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
-    """One tree or many, whose leaves' scores add up to the log-probability of each class.
-
-    The nodes of all trees are numbered together. A blob goes from `node` to
-    `children[node, features[column[node]] > threshold[node]]`, and a leaf is its own child.
-    """
+class Model(ABC):
+    """Gives each blob a probability of each class."""
 
     classes: tuple[str, ...]
-    depth: int
-    roots: NDArray[np.intp]
-    column: NDArray[np.intp]
-    threshold: Floats
-    children: NDArray[np.intp]
-    scores: Floats
-    """(nodes, classes)."""
     calibration: Floats
     """(classes, 3): weights of `Patch.evidence` that give the log-odds of being right."""
-
-    @property
-    def is_single_tree(self) -> bool:
-        return len(self.roots) == 1
 
     @property
     def has_concepts(self) -> bool:
         """Whether its classes are the shipped concepts, rather than a user's own."""
         return self.classes == (*CONCEPTS, OTHER)
 
-    def leaves(self, features: Floats) -> NDArray[np.intp]:
-        """Where each blob ends in each tree: (trees, blobs). All step down together."""
-        count, width = features.shape
-        flat = features.ravel()
-        starts = np.tile(np.arange(0, count * width, width), (len(self.roots), 1))
-        nodes = self.roots[:, None].repeat(count, axis=1)
-        for _ in range(self.depth):  # No index is out of range; "wrap" is just the fastest mode.
-            values = flat.take(starts + self.column.take(nodes, mode="wrap"), mode="wrap")
-            above = values > self.threshold.take(nodes, mode="wrap")
-            nodes = self.children.take(nodes + nodes + above, mode="wrap")
-        return nodes
-
+    @abstractmethod
     def probabilities(self, features: Floats) -> Floats:
         """(blobs, classes)."""
-        return softmax(self.scores.take(self.leaves(features), axis=0).sum(axis=0))
 
     def answers(self, probabilities: Floats) -> list[str]:
         """The class of each row, or `UNKNOWN`."""
@@ -66,17 +39,81 @@ class Model:
         ]
 
     def to_bytes(self) -> bytes:
-        arrays = {each.name: getattr(self, each.name) for each in fields(self)}
-        arrays["scores"] = self.scores.astype(np.float16)
         file = io.BytesIO()
-        np.savez_compressed(file, **arrays)
+        np.savez_compressed(file, **{each.name: getattr(self, each.name) for each in fields(self)})
         return file.getvalue()
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
-        arrays["scores"] = arrays["scores"].astype(np.float32)
-        return cls(tuple(arrays.pop("classes").tolist()), int(arrays.pop("depth")), **arrays)
+
+@dataclass(frozen=True, slots=True)
+class Tree(Model):
+    """One decision tree, whose root is node 0.
+
+    A blob goes from `node` to `children[node, features[column[node]] > threshold[node]]`, and a
+    leaf is its own child.
+    """
+
+    column: NDArray[np.intp]
+    threshold: Floats
+    children: NDArray[np.intp]
+    shares: Floats
+    """(nodes, classes): what the examples that came this way were."""
+
+    def probabilities(self, features: Floats) -> Floats:
+        blobs, nodes = np.arange(len(features)), np.zeros(len(features), np.intp)
+        while True:
+            above = features[blobs, self.column[nodes]] > self.threshold[nodes]
+            last, nodes = nodes, self.children[nodes, above.view(np.uint8)]
+            if (nodes == last).all():
+                return self.shares[nodes]
+
+
+@dataclass(frozen=True, slots=True)
+class Forest(Model):
+    """Soft decision trees, whose leaves' scores add up to the log-probability of each class.
+
+    A split weighs all the features, and sends a share of the blob each way. The trees have one
+    shape: node `n` has the children `2n + 1` for no and `2n + 2` for yes.
+    """
+
+    limits: Floats
+    """(2, features). Features are kept within these, so that no odd one decides alone."""
+    slopes: Floats
+    """(splits, trees, features)."""
+    intercepts: Floats
+    """(splits, trees, 1)."""
+    scores: Floats
+    """(leaves, trees, classes)."""
+
+    def flow(self, features: Floats) -> tuple[Floats, Floats]:
+        """The share of each blob that each split passes, and the share that reaches each node.
+
+        They are (splits, trees, blobs) and (nodes, trees, blobs), with the leaves last.
+        """
+        splits, trees, width = self.slopes.shape
+        limited = np.minimum(np.maximum(features, self.limits[0]), self.limits[1])
+        sums = (self.slopes.reshape(-1, width) @ limited.T).reshape(splits, trees, -1)
+        passed = np.tanh(sums + self.intercepts) * 0.5 + 0.5
+        reached = np.ones((2 * splits + 1, trees, len(features)), np.float32)
+        for node in range(splits):
+            yes = np.multiply(reached[node], passed[node], out=reached[2 * node + 2])
+            np.subtract(reached[node], yes, out=reached[2 * node + 1])
+        return passed, reached
+
+    def belief(self, at_leaves: Floats) -> Floats:
+        """(blobs, classes), from the share of each blob at each leaf: (leaves, trees, blobs)."""
+        scores = self.scores.reshape(-1, len(self.classes))
+        return softmax(at_leaves.reshape(len(scores), -1).T @ scores)
+
+    def probabilities(self, features: Floats) -> Floats:
+        passed, reached = self.flow(features)
+        return self.belief(reached[len(passed) :])
+
+
+def load(data: bytes) -> Tree | Forest:
+    """The model that `to_bytes` stored."""
+    arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
+    kind = Tree if "children" in arrays else Forest
+    return kind(tuple(arrays.pop("classes").tolist()), **arrays)
 
 
 def softmax(scores: Floats) -> Floats:

@@ -4,14 +4,14 @@ import numpy as np
 
 from saltic.annotator.blobs import colors, regions, rules
 from saltic.annotator.blobs.bins import Floats
-from saltic.annotator.blobs.model import Model
+from saltic.annotator.blobs.model import Model, Tree
 from saltic.annotator.blobs.scene import Scene
 from saltic.records import Annotation, Region
 
 
 def features_for(model: Model, scene: Scene) -> Floats:
     """The paper's tree is spared the cost of the features that it never asks about."""
-    return scene.paper_features if model.is_single_tree else scene.rich_features
+    return scene.paper_features if isinstance(model, Tree) else scene.rich_features
 
 
 def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
@@ -23,7 +23,7 @@ def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
             patch.confidence,
             annotator,
             regions.outline(patch.mask),
-            _deciding_rule(model, scene, probabilities, patch) if model.is_single_tree else "",
+            _deciding_rule(model, scene, probabilities, patch) if isinstance(model, Tree) else "",
         )
         for patch in patches
     )
@@ -32,7 +32,7 @@ def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
     )
 
 
-def _deciding_rule(tree: Model, scene: Scene, probabilities: Floats, patch: regions.Patch) -> str:
+def _deciding_rule(tree: Tree, scene: Scene, probabilities: Floats, patch: regions.Patch) -> str:
     """The rule of the blob that did most to name the region."""
     agrees = np.equal(tree.answers(probabilities), patch.name)
     support = (scene.blobs.cells @ patch.mask.ravel() + 1) * agrees

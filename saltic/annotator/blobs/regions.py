@@ -1,24 +1,28 @@
 """Overlapping blobs vote, cell by cell, and resolve into regions that do not overlap."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from saltic.annotator.blobs.bins import CELL_PX, Floats
 from saltic.annotator.blobs.concepts import OTHER
 from saltic.annotator.blobs.grouping import Grouping, components
-from saltic.annotator.blobs.model import MIN_CONFIDENCE, Model
+from saltic.annotator.blobs.model import MIN_CONFIDENCE, Model, Tree
 from saltic.records import Label, Ring
 
 # Chosen on the public masks.
 MIN_VOTE = 0.35
 """The share of a cell's vote that wins it. Like concepts split the vote, so it is under half."""
-CLOUD_ODDS = 2
-"""Cloud is a kind of sky, so it is called sky unless it is this much likelier than clear sky."""
+CLOUD_ODDS = 8
+"""Cloud is a kind of sky, so it is called sky unless its vote is this many times clear sky's.
+
+The odds of rare concepts are raised, and at 2 many a clear sky was called cloud.
+"""
 MIN_REGION_CELLS = 30
 """2% of the picture."""
 MIN_REGION_CONFIDENCE = 0.6
@@ -41,25 +45,24 @@ class Patch:
 
 def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
     """The connected stretches that one concept wins, largest first, however doubtful."""
-    if model.is_single_tree:  # A blob votes only as its rule says, so unknown ones abstain.
+    if isinstance(model, Tree):  # A blob votes only as its rule says, so unknown ones abstain.
         probabilities = probabilities * (probabilities >= MIN_CONFIDENCE)
     votes = _vote(blobs, probabilities)
     if model.has_concepts:
-        sky, cloud = (votes[..., model.classes.index(name)] for name in ("sky", "cloud"))
+        sky, cloud = (votes[model.classes.index(name)] for name in ("sky", "cloud"))
         sky += cloud * (cloud < CLOUD_ODDS * sky)
-    winner = votes.argmax(axis=2)
-    share = votes.take(np.arange(0, votes.size, votes.shape[2]).reshape(winner.shape) + winner)
-    winner[share < MIN_VOTE] = len(model.classes)
-    won = np.bincount(winner.ravel(), minlength=len(model.classes))
-    named = [
-        index
-        for index, name in enumerate(model.classes)
-        if won[index] >= MIN_REGION_CELLS and name != OTHER
+    share, contends = votes.max(axis=0), votes.max(axis=(1, 2)) >= MIN_VOTE
+    named = [index for index in np.flatnonzero(contends) if model.classes[index] != OTHER]
+    won, unclaimed = votes[named] == share, share >= MIN_VOTE
+    for mask in won:  # Of two that tie, the first takes the cell.
+        mask &= unclaimed
+        unclaimed ^= mask
+    cells, layer = components(won, MIN_REGION_CELLS)
+    patches = [
+        _patch(model, named[index], mask, share)
+        for index, mask in zip(layer, cells.astype(np.bool_).reshape(-1, *share.shape), strict=True)
     ]
-    if not named:
-        return []
-    cells, layer = components(winner == np.array(named)[:, None, None], MIN_REGION_CELLS)
-    return _patches(model, cells, np.take(named, layer), share)
+    return sorted(patches, key=lambda patch: -patch.evidence[1])
 
 
 def resolve(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
@@ -106,35 +109,26 @@ def outline(mask: NDArray[np.bool_]) -> tuple[Ring, ...]:
 
 
 def _vote(blobs: Grouping, probabilities: Floats) -> Floats:
-    """Each cell's belief, (rows, columns, classes); all zero where no blob is near.
+    """Each cell's belief, (classes, rows, columns); all zero where no blob is near.
 
     A small blob says more about its cells than a large one, which may have leaked across things.
     """
-    weights = (probabilities.any(axis=1) / np.sqrt(blobs.areas, dtype=np.float32))[:, None]
-    ballots = np.concatenate([probabilities * weights, weights], axis=1)
-    tally = (blobs.cells.T @ ballots).reshape(*blobs.shape, -1)
+    weights = probabilities.any(axis=1) / np.sqrt(blobs.areas)
+    ballots = np.concatenate([probabilities.T * weights, weights[None]])
+    down, across = map(_adjacency, blobs.shape)
     # Each cell also counts its eight neighbours' votes, which closes gaps and drops specks.
-    for lines in (tally, tally.swapaxes(0, 1)):
-        own = lines.copy(order="K")
-        lines[1:] += own[:-1]
-        lines[:-1] += own[1:]
-    return np.asarray(tally[..., :-1] * (1 / (tally[..., -1:] + 1e-5)))
+    tally = down @ (ballots @ blobs.cells).reshape(-1, *blobs.shape) @ across
+    return np.asarray(tally[:-1] * (1 / (tally[-1] + 1e-5)))
 
 
-def _patches(
-    model: Model, cells: csr_array, classes: NDArray[np.intp], share: Floats
-) -> list[Patch]:
-    areas = np.diff(cells.indptr)
-    mean = (cells @ share.ravel() / areas).clip(max=0.999)
-    evidence = np.array([np.log(mean / (1 - mean)), np.log(areas / share.size), np.ones(len(mean))])
-    confidences = 1 / (1 + np.exp(-(model.calibration[classes] * evidence.T).sum(axis=1)))
-    masks = cells.toarray().astype(bool).reshape(-1, *share.shape)
-    return [
-        Patch(
-            model.classes[classes[index]],
-            round(float(confidences[index]), 3),
-            masks[index],
-            tuple(evidence[:, index].tolist()),
-        )
-        for index in np.argsort(-areas, kind="stable")
-    ]
+@cache
+def _adjacency(cells: int) -> Floats:
+    return np.tri(cells, k=1, dtype=np.float32) - np.tri(cells, k=-2, dtype=np.float32)
+
+
+def _patch(model: Model, index: int, mask: NDArray[np.bool_], share: Floats) -> Patch:
+    votes = share[mask]
+    vote = min(float(votes.sum()) / len(votes), 0.999)
+    evidence = math.log(vote / (1 - vote)), math.log(len(votes) / mask.size), 1.0
+    log_odds = float(model.calibration[index] @ evidence)
+    return Patch(model.classes[index], round(1 / (1 + math.exp(-log_odds)), 3), mask, evidence)

@@ -1,18 +1,18 @@
 """The paper's tree, read aloud: each path down it is a rule."""
 
 from saltic.annotator.blobs.bins import Floats
-from saltic.annotator.blobs.features import CATEGORIES, MEASURED, PAPER_COLUMNS, RICH_NAMES
+from saltic.annotator.blobs.features import CATEGORIES, MEASURED
 from saltic.annotator.blobs.grouping import STRATEGIES
-from saltic.annotator.blobs.model import Model
+from saltic.annotator.blobs.model import Tree
 
 _WORDS = {"y": "distance from the top"}
 
 
-def rule(tree: Model, features: Floats) -> str:
+def rule(tree: Tree, features: Floats) -> str:
     """Why one blob gets its answer: "If the bin is light blue and ..., then sky (94%)"."""
     over: dict[int, float] = {}
     under: dict[int, float] = {}
-    node = tree.roots[0]
+    node = 0
     while tree.children[node, 0] != node:
         column, threshold = int(tree.column[node]), float(tree.threshold[node])
         above = bool(features[column] > threshold)
@@ -35,11 +35,9 @@ def rule(tree: Model, features: Floats) -> str:
     )
 
 
-def question(tree: Model, node: int) -> str:
+def question(tree: Tree, node: int) -> str:
     """The test at an inner node. Yes leads to its second child."""
     column = int(tree.column[node])
-    if column >= PAPER_COLUMNS:
-        return f"{RICH_NAMES[column]} is over {tree.threshold[node]:.2g}"
     if column >= len(MEASURED):
         name = CATEGORIES[column - len(MEASURED)]
         return f"{'grouping' if name in STRATEGIES else 'bin'} is {name}"

@@ -14,7 +14,7 @@ class Scene:
     def __init__(self, pixels: Pixels) -> None:
         self.picture = bins.working_picture(pixels)
         self.measures = bins.measure(self.picture)
-        self.cell_rgb = bins.pool(self.measures.rgb)
+        self.cell_rgb = bins.pool_colors(self.measures.rgb)
         self.bins = bins.quantize(self.measures)
         self.in_cell, in_box = grouping.count_bins(self.bins)
         self.blobs = grouping.group(grouping.layers(self.measures, self.in_cell, in_box))

@@ -8,6 +8,7 @@ import numpy as np
 from saltic.annotator.blobs import learning, pipeline, truth
 from saltic.annotator.blobs.annotators import BlobAnnotator, TaughtBlobs
 from saltic.annotator.blobs.concepts import OTHER, as_masked, concept_of
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.masks import UNLABELLED, MaskedFolder
 from saltic.annotator.blobs.plotting import plot_tree
 from saltic.annotator.blobs.scene import Scene
@@ -26,7 +27,7 @@ def train(name: str, folder: Path, progress: Progress = silent) -> Taught:
         scene = Scene(each.pixels)
         shares = truth.shares(scene.blobs, each.mask, len(masked.classes))
         parts.append(truth.examples(scene.blobs, scene.rich_features, shares, meanings))
-    examples = learning.Examples.join(parts)
+    examples = Examples.join(parts)
     seen = np.flatnonzero(examples.allowed.any(axis=0))
     classes = [masked.classes[index] for index in seen]
     if len(classes) < 2:
@@ -35,8 +36,8 @@ def train(name: str, folder: Path, progress: Progress = silent) -> Taught:
             f" but show {'only ' + repr(classes[0]) if classes else 'none'}:"
             " check that classes.txt gives the values that they use"
         )
-    examples = learning.balanced(replace(examples, allowed=examples.allowed[:, seen]))
-    model = learning.boost(classes, examples, progress).to_bytes()
+    examples = replace(examples, allowed=examples.allowed[:, seen]).balanced()
+    model = learning.grow_forest(classes, examples, progress).to_bytes()
     taught = Taught(name, "blobs", "", tuple(each for each in classes if each != OTHER), model)
     return replace(taught, version=TaughtBlobs(taught).version)
 

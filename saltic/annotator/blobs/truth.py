@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltic.annotator.blobs.bins import Floats
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.grouping import Grouping
-from saltic.annotator.blobs.learning import Examples
 from saltic.annotator.blobs.masks import UNLABELLED, Mask
 
 MIN_SCORED_CELLS = 30
@@ -26,8 +26,8 @@ def on_cells(mask: Mask, shape: tuple[int, int]) -> Mask:
 
 def shares(blobs: Grouping, mask: Mask, class_count: int) -> Floats:
     """(blobs, classes): how much of each blob lies in each class."""
-    one_hot = np.eye(class_count + 1, class_count, dtype=np.float32)
-    return blobs.means(one_hot[on_cells(mask, blobs.shape)])  # `UNLABELLED` picks the zero row.
+    one_hot = on_cells(mask, blobs.shape) == np.arange(class_count)[:, None, None]
+    return blobs.means(one_hot.astype(np.float32))
 
 
 def scored(blobs: Grouping, class_shares: Floats) -> NDArray[np.intp]:
@@ -41,5 +41,5 @@ def examples(
 ) -> Examples:
     """`meanings[mask class]` are the model's classes that it allows. Large blobs weigh more."""
     chosen, classes = np.nonzero(class_shares >= MIN_LEARNED_SHARE)
-    weights = class_shares[chosen, classes] * np.sqrt(blobs.areas[chosen], dtype=np.float32)
+    weights = class_shares[chosen, classes] * np.sqrt(blobs.areas[chosen])
     return Examples(features[chosen], meanings[classes], weights)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage import color, feature, measure, transform
 
 from saltic.annotator.blobs import Blobs, colors, regions
-from saltic.annotator.blobs.appearance import DIM, OVERALL, QUIET, SUMMARY, WIDE_CELLS
+from saltic.annotator.blobs.appearance import DIM, DULL, OVERALL, QUIET, SUMMARY, WIDE_CELLS
 from saltic.annotator.blobs.bins import (
     BINOMIAL,
     BINS,
@@ -22,7 +22,7 @@ from saltic.annotator.blobs.bins import (
     working_picture,
 )
 from saltic.annotator.blobs.concepts import OTHER
-from saltic.annotator.blobs.features import NEAR_CELLS
+from saltic.annotator.blobs.features import AROUND_CELLS, NEAR_CELLS
 from saltic.annotator.blobs.grouping import (
     ANY,
     BOX_PX,
@@ -132,6 +132,8 @@ class PlainScene:
         coarse_x, coarse_y = abs(light - blur(light, (1, 3))), abs(light - blur(light, (3, 1)))
         coarse_a, coarse_b = abs(a - blur(a, 3)), abs(b - blur(b, 3))
         prominence = light - blur(light, WIDE_CELLS)
+        hue_a, hue_b = (each / (np.hypot(a, b) + DULL) for each in (a, b))
+        log_r, log_g, log_b = np.moveaxis(np.log(pool(self.rgb) + DULL), 2, 0)
         planes = [
             *(light, a, b, np.log(edges), (down - across) / edges, smaller / (larger + QUIET)),
             *(pool((self.dx == 0) & (self.dy == 0)), np.hypot(a, b)),
@@ -144,6 +146,8 @@ class PlainScene:
             *(long_grain.clip(max=0) ** 2, long_grain.clip(min=0) ** 2),
             *(np.log(coarse_x + QUIET / 4), np.log(coarse_y + QUIET / 4)),
             *((coarse_x + coarse_y) / edges, prominence, np.log(abs(prominence) + QUIET)),
+            *(hue_a, hue_b, hue_a * hue_b, hue_a**2 - hue_b**2, np.log(np.hypot(a, b) + DULL)),
+            *(np.log(light + DULL), log_r - log_g, log_b - log_g),
             *(pool(self.bins == index) for index in range(len(BINS))),
         ]
         return np.dstack(planes)
@@ -155,23 +159,26 @@ class PlainScene:
         around = [
             np.array([near[max(row - NEAR_CELLS, 0)] for row in range(height)]),
             np.array([near[min(row + NEAR_CELLS, height - 1)] for row in range(height)]),
+            blur(summary, (AROUND_CELLS, AROUND_CELLS, 1)),
             np.array([summary[: row + 1].mean(axis=0) for row in range(height)]),
             np.array([summary[row:].mean(axis=0) for row in range(height)]),
+            np.broadcast_to(summary.mean(axis=1, keepdims=True), summary.shape),
         ]
-        whole = cells[..., : len(OVERALL)].mean(axis=(0, 1))
+        whole = rooted(cells.mean(axis=(0, 1)))
         thirds = np.split(summary, [height // 3, 2 * height // 3])
-        picture = [whole, *(third.mean(axis=(0, 1)) for third in thirds), summary.std(axis=(0, 1))]
+        picture = [whole[: len(OVERALL)], whole[-len(BINS) :]]
+        picture += [*(third.mean(axis=(0, 1)) for third in thirds), summary.std(axis=(0, 1))]
         rows = []
         for (_, _, blob), paper in zip(self.blobs, self.paper_features(), strict=True):
             inside = tuple(blob.coords.T)
-            own = cells[inside].mean(axis=0)
+            own = rooted(cells[inside].mean(axis=0))
             mine = own[: len(SUMMARY)]
             top, _, bottom, _ = blob.bbox
             place = [abs(paper[-1] - 0.5), top / height, bottom / height]
-            parts = [paper[:-1], place, [np.arctan2(own[1], own[2])], own]
+            parts = [paper[:-1], place, [np.log(paper[0])], own]
             parts += [summary[inside].std(axis=0)]
             parts += [each[inside].mean(axis=0) - mine for each in around]
-            rows.append(np.concatenate([*parts, mine - whole[: len(SUMMARY)], *picture]))
+            rows.append(np.concatenate([*parts, whole[: len(SUMMARY)] - mine, *picture]))
         return np.array(rows, np.float32)
 
 
@@ -204,6 +211,10 @@ def outline(mask):
     contours = measure.find_contours(np.pad(mask, 1), 0.5)
     rings = ((measure.approximate_polygon(each, tolerance) - 0.5) / mask.shape for each in contours)
     return tuple(tuple((x, y) for y, x in ring) for ring in rings)
+
+
+def rooted(means):
+    return np.concatenate([means[: -len(BINS)], np.sqrt(means[-len(BINS) :])])
 
 
 def pool(plane):

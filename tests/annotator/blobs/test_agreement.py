@@ -28,9 +28,8 @@ def test_the_same_bins_give_the_same_blobs_and_features(photo, monkeypatch):
     for (_, _, blob), mask in zip(slow.blobs, fast.blobs.masks(), strict=True):
         assert np.array_equal(blob.coords, np.argwhere(mask))
     assert fast.paper_features == pytest.approx(slow.paper_features(), abs=1e-3)
-    # OpenCV finds Lab from a table, which is off by up to half a unit.
     errors = np.abs(fast.rich_features - slow.rich_features()).mean(axis=0)
-    assert {name: e for name, e in zip(RICH_NAMES, errors, strict=True) if e > 0.06} == {}
+    assert {name: e for name, e in zip(RICH_NAMES, errors, strict=True) if e > 0.01} == {}
 
 
 def test_labels_and_regions_agree(photo):

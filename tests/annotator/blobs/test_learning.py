@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from saltic.annotator.blobs import learning, rules
+from saltic.annotator.blobs.examples import Examples
 from saltic.annotator.blobs.features import CATEGORIES, MEASURED, PAPER_COLUMNS
-from saltic.annotator.blobs.model import Model
+from saltic.annotator.blobs.model import load
 
 CLASSES = ("sky", "water", "lawn", "snow")
 COLUMN = {name: index for index, name in enumerate((*MEASURED, *CATEGORIES, "x"))}
@@ -19,7 +20,7 @@ def blob(bin_name, **measured):
 def examples(rows):
     features, names = zip(*rows, strict=True)
     allowed = np.array([np.isin(CLASSES, each.split()) for each in names])
-    return learning.Examples(np.array(features), allowed, np.ones(len(rows), np.float32))
+    return Examples(np.array(features), allowed, np.ones(len(rows), np.float32))
 
 
 @pytest.fixture(scope="module")
@@ -47,20 +48,36 @@ def test_a_rule_gives_the_path_and_the_answer_in_words(tree):
 
 def test_the_tree_never_asks_about_x():
     rows = [(blob("green", x=0.1), "lawn"), (blob("green", x=0.9), "water")] * 30
-    assert learning.grow_tree(CLASSES, examples(rows)).depth == 0
+    assert len(learning.grow_tree(CLASSES, examples(rows)).children) == 1
 
 
-def test_boosting_learns_frequencies_and_from_sets_of_classes():
+@pytest.fixture(scope="module")
+def forest():
     rows = [(blob("green"), "lawn")] * 3 + [(blob("green"), "water")]
     rows += [(blob("white"), "snow sky"), (blob("white"), "snow water")]
-    model = learning.boost(CLASSES, examples(rows * 100))
-    green, white = model.probabilities(np.array([blob("green"), blob("white")]))
+    rows += [(blob("red", y=y), name) for y, name in ((0.1, "sky"), (0.5, "lawn"), (0.9, "sky"))]
+    return learning.grow_forest(CLASSES, examples(rows * 100))
+
+
+def test_the_forest_learns_frequencies_and_from_sets_of_classes(forest):
+    green, white = forest.probabilities(np.array([blob("green"), blob("white")]))
     assert green == pytest.approx([0, 0.25, 0.75, 0], abs=0.06)
     assert white[CLASSES.index("snow")] > 0.9
 
 
-def test_a_model_survives_storage(tree):
-    asked = np.array([blob("white", y=0.3), blob("green")])
-    stored = Model.from_bytes(tree.to_bytes())
+def test_the_forest_learns_what_no_one_split_can(forest):
+    asked = np.array([blob("red", y=y) for y in (0.1, 0.5, 0.9)])
+    assert forest.answers(forest.probabilities(asked)) == ["sky", "lawn", "sky"]
+
+
+def test_a_feature_far_from_any_seen_does_not_decide_alone(forest):
+    assert forest.answers(forest.probabilities(blob("green", tilt=1000)[None])) == ["lawn"]
+
+
+@pytest.mark.parametrize("kind", ["tree", "forest"])
+def test_a_model_survives_storage(kind, request):
+    model, asked = request.getfixturevalue(kind), np.array([blob("white", y=0.3), blob("green")])
+    stored = load(model.to_bytes())
     assert stored.classes == CLASSES
-    assert stored.probabilities(asked) == pytest.approx(tree.probabilities(asked), abs=1e-3)
+    assert np.array_equal(stored.probabilities(asked), model.probabilities(asked))
+    assert stored.probabilities(asked[:0]).shape == (0, len(CLASSES))

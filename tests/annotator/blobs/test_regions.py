@@ -47,6 +47,12 @@ def test_cloud_is_a_kind_of_sky():
     assert areas == pytest.approx({"sky": 1, "cloud": 0.75}, abs=0.04)
 
 
+def test_a_tied_cell_goes_to_one_concept():
+    model, whole = Blobs().model, group(np.ones((1, *SHAPE), bool))
+    tied = np.isin(model.classes, ["lawn", "tree"])[None] / np.float32(2)
+    assert [patch.name for patch in regions.candidates(model, whole, tied)] == ["lawn"]
+
+
 def test_doubt_and_specks_make_no_region():
     assert not resolved((np.s_[:], {"sky": 0.3, "water": 0.3, "snow": 0.2, "dirt": 0.2}))
     assert not resolved((np.s_[:2, :6], {"sky": 1}))

@@ -43,7 +43,7 @@ def test_masks_that_use_none_of_the_listed_values_are_refused(tmp_path, make_exa
         teaching.train("aerial", tmp_path)
 
 
-def test_the_tree_of_an_ensemble_and_the_papers_tree_are_plotted(taught, tmp_path):
+def test_the_tree_of_a_forest_and_the_papers_tree_are_plotted(taught, tmp_path):
     teaching.plot_tree(TaughtBlobs(taught), tmp_path / "taught.png")
     teaching.plot_tree(Blobs1996(), tmp_path / "paper.svg")
     assert np.asarray(Image.open(tmp_path / "taught.png")).std() > 0

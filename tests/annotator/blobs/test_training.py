@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from saltic.annotator.blobs import Blobs
-from training.blobs import photos
+from training.blobs import photos, priors
 from training.blobs.drawings import Artist
 from training.blobs.scoring import BlobScores
 from training.blobs.tags import Tagged
@@ -44,6 +44,26 @@ def test_cloud_is_told_from_sky_only_where_the_masks_do(masked, source, recall):
     cloud = [np.tile(photos.allowing(["cloud"]), (len(photo.true), 1)) for photo in chosen]
     scores = BlobScores(chosen, cloud)
     assert (scores.recall("sky"), scores.recall("lawn")) == (recall, 0)
+
+
+def test_the_odds_of_a_concept_that_is_always_missed_are_raised(masked):
+    lawn, tree = map(photos.CLASSES.index, ("lawn", "tree"))
+    beliefs = [np.eye(len(photos.CLASSES))[photo.true] + 0.01 for photo in masked]
+    for belief in beliefs:
+        belief[:, tree] += 2 * belief[:, lawn]
+    shifts = priors.fit(masked, beliefs)
+    assert BlobScores(masked, beliefs).recall("lawn") == 0
+    assert BlobScores(masked, [belief * np.exp(shifts) for belief in beliefs]).accuracy() == 1
+
+
+def test_shifting_a_forest_multiplies_its_odds(masked):
+    forest, features = Blobs().model, masked[0].features
+    shifts = np.linspace(-1, 1, len(photos.CLASSES), dtype=np.float32)
+    odds = forest.probabilities(features) * np.exp(shifts)
+    expected = odds / odds.sum(axis=1, keepdims=True)
+    assert priors.shifted(forest, shifts).probabilities(features) == pytest.approx(
+        expected, abs=1e-4
+    )
 
 
 def test_a_missing_tag_denies_only_what_taggers_would_have_named():
