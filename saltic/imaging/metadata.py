@@ -10,7 +10,7 @@ from datetime import date
 from typing import TypeAlias
 
 from lxml import etree
-from PIL import ExifTags
+from PIL import ExifTags, TiffTags
 
 from saltic.imaging.source import Source
 from saltic.records import Metadata
@@ -105,8 +105,10 @@ def _xmp(source: Source) -> _Entries:
 def _iptc(source: Source) -> _Entries:
     """Pillow's reader gives up on the whole block at the padding that many programs leave."""
     block = source.picture.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
-    if tags := getattr(source.picture, "tag_v2", None):
-        block = tags._tagdata.get(ExifTags.Base.IPTCNAA, b"")
+    tags = getattr(source.picture, "tag_v2", None)
+    if tags and ExifTags.Base.IPTCNAA in tags:
+        tags.tagtype[ExifTags.Base.IPTCNAA] = TiffTags.UNDEFINED  # Photoshop declares integers.
+        block = tags[ExifTags.Base.IPTCNAA]
     start = 0
     while block[start : start + 1] == b"\x1c":
         record, dataset = block[start + 1 : start + 3]

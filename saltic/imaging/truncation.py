@@ -31,7 +31,15 @@ def salvage(reopen: Callable[[], ImageFile.ImageFile]) -> Image.Image:
 
 
 def _over(picture: ImageFile.ImageFile, fill: int) -> Image.Image:
-    picture.im = Image.new(picture.mode, picture.size, fill).im
+    prepare, area = picture.load_prepare, picture.tile[0].extents or (0, 0, *picture.size)
+
+    def prepare_and_fill() -> None:
+        prepare()
+        picture.im.paste(fill, area)
+
+    # Pillow keeps only a canvas that it was given when a load fails, and may clear it before one.
+    picture.im = Image.new(picture.mode, picture.size).im
+    picture.load_prepare = prepare_and_fill  # type: ignore[method-assign]
     try:
         picture.load()
     except (OSError, SyntaxError, ValueError):
