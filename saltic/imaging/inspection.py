@@ -3,9 +3,14 @@
 import hashlib
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
 from saltic.errors import PictureError
+from saltic.imaging.decoding import decode
 from saltic.imaging.encoding import FULL_COLOR_QUALITY, encode
 from saltic.imaging.fingerprints import FINGERPRINT_SOURCE_PX, fingerprint
+from saltic.imaging.formats import sniff
 from saltic.imaging.limits import TOO_SMALL
 from saltic.imaging.metadata import read_metadata
 from saltic.imaging.opening import opened
@@ -19,6 +24,9 @@ _PANORAMA_WIDTH_PX = 1200
 _MAX_PLAIN_BYTES = 80_000
 _PHOTO_QUALITY = 80
 _PHOTO_FORMATS = ("jpeg", "heic")
+# Releases of Pillow round differently when they resample, and JPEG then magnifies the difference.
+_FINGERPRINT_DRIFT_LEVELS = 2
+_THUMBNAIL_DRIFT_LEVELS = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +36,17 @@ class Inspection:
     image: Image
     thumbnail: bytes = field(repr=False)
     fingerprint: bytes = field(repr=False)
+
+    def bears_out_fingerprint(self, earlier: bytes) -> bool:
+        ours, theirs = (np.frombuffer(each, np.uint8) for each in (self.fingerprint, earlier))
+        return _within(ours, theirs, _FINGERPRINT_DRIFT_LEVELS)
+
+    def bears_out_thumbnail(self, earlier: bytes) -> bool:
+        """Raises `PictureError` if the earlier one does not decode."""
+        return earlier == self.thumbnail or (
+            sniff(earlier) == "jpeg"
+            and _within(decode(self.thumbnail), decode(earlier), _THUMBNAIL_DRIFT_LEVELS)
+        )
 
 
 def inspect(data: bytes, min_size_px: int = 1) -> Inspection:
@@ -57,3 +76,7 @@ def _miniatures(source: Source, format: str) -> tuple[bytes, bytes]:
     is_photo = format in _PHOTO_FORMATS and max(sketch.size) >= THUMBNAIL_HEIGHT_PX
     thumbnail = encode(sketch, quality=_PHOTO_QUALITY if is_photo else FULL_COLOR_QUALITY)
     return thumbnail, fingerprint(sketch, extent)
+
+
+def _within(ours: NDArray[np.uint8], theirs: NDArray[np.uint8], levels: int) -> bool:
+    return ours.shape == theirs.shape and np.abs(ours - theirs.astype(np.int16)).max() <= levels

@@ -90,6 +90,17 @@ def test_crawling_or_importing_again_restores_a_lost_original(collection, tmp_pa
     assert collection.check().ok
 
 
+def test_what_another_release_of_pillow_rounded_is_left_alone(collection, ids):
+    files = collection.store.files
+    thumbnail = imaging.decode(files.read("thumbnails", ids[0]))
+    files.write("thumbnails", ids[0], imaging.encode(thumbnail ^ 1, quality=98))
+    found = imaging.inspect(files.read("originals", ids[0]))
+    with collection.store.catalog.writing() as tx:
+        (row,) = images.rows_of(tx, ids[:1]).values()
+        images.restate(tx, row, found.image, bytes(level ^ 1 for level in found.fingerprint))
+    assert repairs(collection) == []
+
+
 def test_thumbnails_are_made_again(collection, ids):
     files = collection.store.files
     before = [files.read("thumbnails", id_) for id_ in ids]
@@ -106,6 +117,7 @@ def test_thumbnails_are_made_again(collection, ids):
     ("damage", "cause"),
     [
         ("UPDATE images SET width = 7 WHERE width = 200", "did not match its original"),
+        ("UPDATE images SET fingerprint = zeroblob(624)", "did not match its original"),
         ('UPDATE images SET copy_group = "row"', "wrong group"),
         ("UPDATE images SET copy_group = 1", "wrong group"),
         ("INSERT INTO copy_links VALUES (1, 3, 0)", "no better"),

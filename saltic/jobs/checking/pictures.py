@@ -73,7 +73,7 @@ class _Inspector:
     def __call__(self, stored: _Stored) -> tuple[Inspection, str] | None:
         found = imaging.inspect(read_verified(self.files, stored.image.id))
         try:
-            same = _read(self.files, "thumbnails", stored.image.id) == found.thumbnail
+            same = found.bears_out_thumbnail(_read(self.files, "thumbnails", stored.image.id))
             fault = "" if same else "does not match its original"
         except PictureError as error:
             fault = str(error)
@@ -90,7 +90,7 @@ def _read(files: Files, kind: Kind, id_: str) -> bytes:
 
 
 def _agrees(stored: _Stored, found: Inspection) -> bool:
-    return (stored.image, stored.fingerprint) == (found.image, found.fingerprint)
+    return stored.image == found.image and found.bears_out_fingerprint(stored.fingerprint)
 
 
 def _all(store: Store) -> Iterator[_Stored]:
