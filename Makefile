@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 DATA ?= $(PUBLIC_DATA)
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test test-cluster lint bench
 
@@ -34,14 +35,14 @@ bench: $(VENV)/.cluster
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.saltic: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+$(VENV)/.saltic: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev]"
 	@touch $@
 
-$(VENV)/.cluster: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster]"
+$(VENV)/.cluster: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev,cluster]"
 	@touch $@
