@@ -126,10 +126,7 @@ class Collection:
         image: StrPath | bytes | None = None,
     ) -> Results:
         """One page of the pictures that match `query` and, if given, resemble `image`."""
-        try:
-            example = image if isinstance(image, bytes | None) else Path(image).read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        example = None if image is None else _vetted(image)
         return self.searcher.search(
             query, limit=limit, offset=offset, sort=sort, weak=weak, copies=copies, image=example
         )
@@ -239,6 +236,18 @@ class Collection:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _vetted(image: StrPath | bytes) -> bytes:
+    with import_lock:
+        from saltic.jobs.vetting import vet
+
+    try:
+        data = image if isinstance(image, bytes) else Path(image).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+    vet(data)
+    return data
 
 
 def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:

@@ -2,19 +2,16 @@
 
 import secrets
 import threading
-from functools import partial
 
 from cachetools import TTLCache
 
-from saltic import imaging
 from saltic.errors import NotFoundError
-from saltic.jobs.workers import Workers
+from saltic.jobs.vetting import vet
 
 MAX_UPLOAD_BYTES = 32_000_000
 _KEPT_BYTES = 3 * MAX_UPLOAD_BYTES
 _KEPT_S = 3600
 _LEAST_COUNTED_BYTES = 100_000  # so that tiny files cannot be kept by the million
-_TRIAL_SIDE_PX = 32
 
 
 class Examples:
@@ -26,9 +23,7 @@ class Examples:
 
     def add(self, data: bytes) -> str:
         """Returns the token that names it in URLs. Raises `PictureError` if it is no picture."""
-        # In a worker, so that a file which crashes a decoder does not end the server.
-        with Workers(partial(imaging.decode, side_px=_TRIAL_SIDE_PX), 1) as worker:
-            worker.submit(data).result()
+        vet(data)
         token = secrets.token_hex(12)
         with self._lock:
             self._kept[token] = data

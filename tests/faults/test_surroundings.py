@@ -20,13 +20,13 @@ from tests.patterns import filed
 from tests.stocking import stocked
 
 DEADLY_WIDTH = 101
-DEADLY = photo("deadly", (DEADLY_WIDTH, 64), "PNG")
+DEADLY = photo("deadly", (DEADLY_WIDTH, 64), "BMP")
 CRASHING = {"FAULT_CRASH_WIDTH": DEADLY_WIDTH}
 
 
 @pytest.mark.parametrize("command", ["crawl", "import"])
 def test_a_picture_that_kills_its_decoder_is_one_failure(command, collection, tmp_path):
-    pictures = {"a.jpg": photo("a"), "b.png": DEADLY, "c.jpg": photo("c")}
+    pictures = {"a.jpg": photo("a"), "b.bmp": DEADLY, "c.jpg": photo("c")}
     (tmp_path / "scans").mkdir()
     for name, data in pictures.items():
         (tmp_path / "scans" / name).write_bytes(data)
@@ -37,7 +37,7 @@ def test_a_picture_that_kills_its_decoder_is_one_failure(command, collection, tm
         succeeded(run(*words, **CRASHING))
     with collection.store.catalog.reading() as tx:
         (failure,) = failures.listing(tx)
-    assert (failure.url[-5:], failure.reason) == ("b.png", "crashed the decoder")
+    assert (failure.url[-5:], failure.reason) == ("b.bmp", "crashed the decoder")
     assert collection.search().total == 2
 
 
@@ -53,11 +53,11 @@ def test_a_stored_picture_that_kills_its_decoder_blocks_no_other(collection):
 
 def test_an_example_that_kills_its_decoder_is_skipped(tmp_path):
     examples = filed(tmp_path / "examples", seeds=range(2))
-    (examples / "bars" / "deadly.png").write_bytes(DEADLY)
+    (examples / "bars" / "deadly.bmp").write_bytes(DEADLY)
     words = "train", "drawn", "--examples", examples, "--features=surf", "-c", tmp_path / "new"
     result = run(*words, **CRASHING)
     succeeded(result)
-    assert "deadly.png: crashed the decoder" in result.stderr
+    assert "deadly.bmp: crashed the decoder" in result.stderr
 
 
 def test_a_download_that_breaks_off_leaves_only_its_own_work_pending(tmp_path):
@@ -129,6 +129,12 @@ def test_a_read_only_collection_is_searched_and_verified(tmp_path, in_use):
     assert [hit["id"] for hit in found["results"]] == [id_]
     assert f"Damaged thumbnail {id_}: missing" in checked.stdout
     assert error_of(checked).endswith("the collection is read-only")
+
+
+def test_a_picture_to_search_by_that_kills_its_decoder_is_refused(collection, tmp_path):
+    (tmp_path / "deadly.bmp").write_bytes(DEADLY)
+    words = "search", "--image", tmp_path / "deadly.bmp", "-c", collection.store.folder
+    assert "crashed the decoder" in error_of(run(*words, **CRASHING))
 
 
 def test_an_upload_that_kills_its_decoder_is_refused_and_the_server_lives(tmp_path):
