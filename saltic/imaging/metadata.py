@@ -10,9 +10,10 @@ from datetime import date
 from typing import TypeAlias
 
 from lxml import etree
-from PIL import ExifTags, TiffTags
+from PIL import ExifTags
 
 from saltic.imaging.source import Source
+from saltic.loading import import_lock
 from saltic.records import Metadata
 
 MAX_TEXT_CHARACTERS = 4000
@@ -44,7 +45,7 @@ _IPTC = {
     116: "rights",
     55: "taken",
 }
-_IPTC_RESOURCE = 0x0404
+IPTC_RESOURCE = 0x0404
 _EXIF = {
     ExifTags.Base.ImageDescription: "caption",
     ExifTags.Base.Artist: "creator",
@@ -58,12 +59,14 @@ _WINDOWS = {
     ExifTags.Base.XPAuthor: "creator",
 }
 _TEXT = {"Title": "title", "Description": "caption", "Author": "creator", "Copyright": "rights"}
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # of IPTC and EXIF, from today's programs to the oldest
 
 # What cameras write when nobody has written anything.
 _BOILERPLATE = re.compile(
-    r"[\w ,.-]{0,30}digital (still )?camera|sony dsc|default|untitled|unknown|dcim\W.*", re.I
+    r"[A-Z\d ,.-]{0,30}DIGITAL (STILL )?CAMERA"
+    r"|(?i:(samsung )?digital camera|sony dsc|default|untitled|unknown|dcim\W.*)"
 )
-_DATE = re.compile(r"(\d{4})[-:/.]?(\d\d)[-:/.]?(\d\d)")
+_DATE = re.compile(r"(\d{4})(?:$|[-:/.]?(\d\d)(?:$|[-:/.]?(\d\d)))")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
@@ -104,11 +107,7 @@ def _xmp(source: Source) -> _Entries:
 
 def _iptc(source: Source) -> _Entries:
     """Pillow's reader gives up on the whole block at the padding that many programs leave."""
-    block = source.picture.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
-    tags = getattr(source.picture, "tag_v2", None)
-    if tags and ExifTags.Base.IPTCNAA in tags:
-        tags.tagtype[ExifTags.Base.IPTCNAA] = TiffTags.UNDEFINED  # Photoshop declares integers.
-        block = tags[ExifTags.Base.IPTCNAA]
+    block = source.picture.info.get("photoshop", {}).get(IPTC_RESOURCE, b"")
     start = 0
     while block[start : start + 1] == b"\x1c":
         record, dataset = block[start + 1 : start + 3]
@@ -139,12 +138,11 @@ def _text(source: Source) -> _Entries:
 
 
 def _clean(value: object) -> str:
-    if isinstance(raw := value, bytes):
-        # IPTC and EXIF text is UTF-8 from today's programs and Windows-1252 from older ones.
-        try:
-            value = raw.decode()
-        except UnicodeDecodeError:
-            value = raw.decode("cp1252", "replace")
+    if value and isinstance(value, bytes):
+        with import_lock:
+            from bs4 import UnicodeDammit
+
+        value = UnicodeDammit(value, _ENCODINGS).unicode_markup
     if not isinstance(value, str):
         return ""
     return _BLANKS.sub(" ", value[:MAX_TEXT_CHARACTERS]).strip()
@@ -164,5 +162,6 @@ def _joined(texts: list[str]) -> str:
 def _first_date(texts: Iterable[str]) -> date | None:
     for match in filter(None, map(_DATE.match, texts)):
         with contextlib.suppress(ValueError):  # A camera whose clock was never set writes zeros.
-            return date(*map(int, match.groups()))
+            year, month, day = map(int, match.groups("0"))
+            return date(year, month or 1, day or 1)
     return None

@@ -1,27 +1,77 @@
 """TIFF: by Pillow, or by tifffile for the sample layouts that Pillow lacks."""
 
+import contextlib
 import io
 import logging
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, ImageOps, TiffTags, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 
+from saltic.imaging.color import to_8_bits
 from saltic.imaging.limits import MAX_PIXELS, check_size
-from saltic.imaging.source import Source, Upright
+from saltic.imaging.metadata import IPTC_RESOURCE
+from saltic.imaging.source import Extent, Size, Source, Upright
 from saltic.loading import import_lock
 
 # Bands and bits are as free as sides here, so all may take what the largest RGBA picture does.
 _MAX_BYTES = 4 * MAX_PIXELS
+_WHITE_IS_ZERO, _UNSIGNED, _REDUCED = 0, (1,), 1
 
 
 def open_tiff(data: bytes) -> Source:
-    """The first page."""
+    """The first page, unless that is a preview of the second."""
     try:
-        return Upright(Image.open(io.BytesIO(data), formats=["TIFF"]))
+        source: Source = _Tiff(_main_page(data))
     except UnidentifiedImageError:
-        return _by_tifffile(data)
+        source = _by_tifffile(data)
+    with contextlib.suppress(Exception):  # Broken tags never lose the picture.
+        source.picture.info |= _metadata_blocks(data)
+    return source
+
+
+class _Tiff(Upright):
+    picture: TiffImageFile
+
+    def load(self, size: Size) -> tuple[Image.Image, Extent]:
+        """Pillow hands gray of over eight bits on as it is stored, whatever the tags say of it."""
+        picture, extent = super().load(size)
+        if picture.mode.startswith(("I", "F")):
+            tags, values = self.picture.tag_v2, np.asarray(picture)
+            if picture.mode.startswith("I;16"):
+                picture = Image.fromarray(values << (16 - tags[Tag.BitsPerSample][0]))
+            elif picture.mode == "I" and tags.get(Tag.SampleFormat, _UNSIGNED) == _UNSIGNED:
+                picture = Image.fromarray(values.view(np.uint32).astype(np.float32))
+            if tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
+                picture = ImageOps.invert(to_8_bits(picture))
+        return picture, extent
+
+
+def _main_page(data: bytes) -> Image.Image:
+    first = Image.open(io.BytesIO(data), formats=["TIFF"])
+    with contextlib.suppress(Exception):  # A camera's raw file has only a preview that can be read.
+        if first.getexif().get(Tag.NewSubfileType, 0) & _REDUCED:
+            second = Image.open(io.BytesIO(data), formats=["TIFF"])
+            second.seek(1)
+            return max(first, second, key=lambda page: page.width)
+    return first
+
+
+def _metadata_blocks(data: bytes) -> dict[Any, Any]:
+    """XMP and IPTC, where a JPEG's `info` has them. Programs declare them as any type."""
+    tags, file = ImageFileDirectory_v2(data[: 16 if b"+" in data[2:4] else 8]), io.BytesIO(data)
+    file.seek(tags.next)
+    tags.load(file)
+    wanted = Tag.XMLPacket, Tag.IPTCNAA, Tag.ImageResources
+    tags.tagtype |= dict.fromkeys(wanted, TiffTags.UNDEFINED)
+    values = (tags.get(tag, b"") for tag in wanted)
+    xmp, iptc, resources = (each[0] if isinstance(each, tuple) else each for each in values)
+    if not iptc and (named := resources.partition(b"8BIM" + IPTC_RESOURCE.to_bytes(2))[2]):
+        iptc = named[(named[0] | 1) + 5 :]  # past a name of even length, and a size
+    return {"xmp": xmp, "photoshop": {IPTC_RESOURCE: iptc}}
 
 
 def _by_tifffile(data: bytes) -> Source:
@@ -36,14 +86,19 @@ def _by_tifffile(data: bytes) -> Source:
         raise MemoryError
     values = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     bands = _to_bytes(np.concatenate(values, axis=-1), page.bitspersample)
+    if page.photometric == _WHITE_IS_ZERO:
+        bands[..., 0] ^= 255
     mode = {"RGB": "RGB", "SEPARATED": "CMYK"}.get(tifffile.PHOTOMETRIC(page.photometric).name, "L")
     picture = Image.frombytes(mode, bands.shape[1::-1], bands[..., : len(mode)].tobytes())
     if any(page.extrasamples[:1]):
         picture = picture.convert("RGB")
         picture.putalpha(Image.fromarray(bands[..., len(mode)]))
     picture.info["icc_profile"] = page.iccprofile
-    picture.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
-    return Source(picture)
+    picture.info["exif"] = data  # which is itself laid out as a TIFF file
+    source = Source(picture)
+    source.exif[Tag.Orientation] = int(page.tags.valueof("Orientation", 1))
+    source.orientation = source.read_orientation()
+    return source
 
 
 def _to_bytes(values: NDArray[Any], bits: int) -> NDArray[np.uint8]:

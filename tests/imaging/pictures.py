@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 RED, GREEN, BLUE, YELLOW = (220, 30, 30), (30, 180, 60), (30, 60, 220), (240, 220, 40)
@@ -35,3 +36,9 @@ def opened(data):
 def gap(first, second):
     """The mean difference in levels, between two pictures or a picture and a colour."""
     return np.abs(np.asarray(first, float) - np.asarray(second, float)).mean()
+
+
+def tiff(values, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, values, **options)
+    return file.getvalue()

@@ -15,14 +15,7 @@ from PIL import ExifTags, Image, ImageCms, ImageDraw
 
 from saltic.errors import PictureError
 from saltic.imaging import FORMATS, decode, encode, inspect, sniff
-from tests.imaging.pictures import RED, gap, opened, quarters, saved, scene
-
-
-def tiff(values, **options):
-    file = io.BytesIO()
-    tifffile.imwrite(file, values, **options)
-    return file.getvalue()
-
+from tests.imaging.pictures import RED, gap, opened, quarters, saved, scene, tiff
 
 PICTURE = quarters((64, 64))
 VALUES = np.asarray(PICTURE)
@@ -80,6 +73,31 @@ def test_reduction_bounds_both_sides_and_never_enlarges(size, shape, format):
     pixels = decode(saved(quarters(size), format), 100)
     assert pixels.shape == (*shape, 3)
     assert gap(pixels, quarters(shape[::-1])) < 4
+
+
+GRAY = np.linspace(0, 1, 64 * 64).reshape(64, 64)
+DEEP_GRAYS = {
+    "12-bit": tiff((GRAY * 4095).astype("u2"), bitspersample=12),
+    "14-bit, white as zero": tiff(
+        ((1 - GRAY) * 16383).astype("u2"), bitspersample=14, photometric="miniswhite"
+    ),
+    "16-bit, white as zero": tiff(((1 - GRAY) * 65535).astype("u2"), photometric="miniswhite"),
+    "16-bit, big-endian": tiff((GRAY * 65535).astype("u2"), byteorder=">"),
+    "32-bit": tiff((GRAY * (2**32 - 1)).astype("u4")),
+}
+
+
+@pytest.mark.parametrize("name", DEEP_GRAYS)
+def test_a_gray_tiff_is_read_as_its_tags_say(name):
+    assert gap(decode(DEEP_GRAYS[name]), 255 * GRAY[..., None]) < 2
+
+
+def test_a_tiff_that_starts_with_a_preview_gives_its_picture():
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as pages:
+        pages.write(VALUES[::4, ::4], subfiletype=1)
+        pages.write(VALUES)
+    assert gap(decode(file.getvalue()), PICTURE) == 0
 
 
 STORED_AS = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}

@@ -2,6 +2,7 @@ import hashlib
 import struct
 from datetime import date
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 from saltic.errors import PictureError
 from saltic.imaging import decode, inspect
 from saltic.records import Metadata
-from tests.imaging.pictures import gap, opened, quarters, saved, scene
+from tests.imaging.pictures import gap, opened, quarters, saved, scene, tiff
 
 Tag = ExifTags.Base
 STATED = Metadata(
@@ -100,9 +101,42 @@ def test_xmp(format):
     assert metadata(saved(quarters(), format, xmp=XMP)) == STATED
 
 
-def test_xmp_and_iptc_in_tiff():
-    for tags in ({Tag.XMLPacket: XMP}, {Tag.IPTCNAA: iptc_block(IPTC)}):
-        assert metadata(saved(quarters(), "TIFF", tiffinfo=tags)) == STATED
+@pytest.mark.parametrize("samples", ["u1", "f4"])
+@pytest.mark.parametrize("bigtiff", [False, True])
+@pytest.mark.parametrize(
+    ("tag", "kind", "block"),
+    [
+        (Tag.XMLPacket, "B", XMP),
+        (Tag.XMLPacket, "s", XMP),
+        (Tag.IPTCNAA, "I", iptc_block(IPTC).ljust(400, b"\0")),
+        (Tag.ImageResources, "B", b"8BIM\x04\x04\x04IPTC\0size" + iptc_block(IPTC)),
+    ],
+    ids=["xmp", "xmp as text", "iptc as integers", "iptc among resources"],
+)
+def test_xmp_and_iptc_in_tiff(samples, bigtiff, tag, kind, block):
+    tags = [(tag, kind, len(block) // struct.calcsize(kind), block)]
+    data = tiff(
+        np.ones((8, 8, 3), samples),
+        photometric="rgb",
+        bigtiff=bigtiff,
+        metadata=None,
+        extratags=tags,
+    )
+    assert metadata(data) == STATED
+
+
+def test_exif_in_a_tiff_that_pillow_cannot_open():
+    data = tiff(np.ones((8, 8, 3), "f4"), photometric="rgb", description="Boats", metadata=None)
+    assert metadata(data).caption == "Boats"
+
+
+@pytest.mark.parametrize(
+    ("stated", "taken"),
+    [("1923", date(1923, 1, 1)), ("1923-05", date(1923, 5, 1)), ("19230500", date(1923, 5, 1))],
+)
+def test_a_year_or_a_month_is_preferred_to_the_day_of_scanning(stated, taken):
+    xmp = XMP.replace(b"1931-05-17T10:00", stated.encode())
+    assert metadata(saved(quarters(), xmp=xmp, exif=exif({}, "2021:03:04"))).taken == taken
 
 
 def test_png_text_and_xmp():
@@ -132,6 +166,8 @@ def test_exif():
 def test_what_a_camera_fills_in_is_no_caption():
     tags = exif({Tag.ImageDescription: "OLYMPUS DIGITAL CAMERA   "}, "0000:00:00 00:00:00")
     assert metadata(saved(quarters(), exif=tags)) == Metadata()
+    tags = exif({Tag.ImageDescription: "Girl holding a digital camera"})
+    assert metadata(saved(quarters(), exif=tags)).caption
 
 
 def test_blocks_that_differ_are_all_kept_and_repeats_are_not():
