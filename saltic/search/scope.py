@@ -12,7 +12,7 @@ from saltic.index.derived import analysis, tables
 from saltic.index.derived.shards import Array, Mask
 from saltic.index.derived.snapshot import Snapshot
 from saltic.index.derived.space import Space
-from saltic.index.derived.text_query import TextQuery
+from saltic.index.derived.text_query import Field, TextQuery, outside
 from saltic.search import synonyms
 
 BLOB_ANNOTATORS = ("blobs", "blobs-1996")
@@ -96,6 +96,7 @@ class Scope:
 
     def places_with_text(self, query: TextQuery) -> Array:
         """The positions of the visible sightings that match."""
+        query = outside(Field.LOCAL_NAME, query) if self.public else query
         places = self.snapshot.pictures.places(self.snapshot.common.sightings(query))
         return places.compress(self.sightings.take(places)) if self.public else places
 

@@ -79,8 +79,17 @@ def test_the_public_sees_nothing_private_gone_or_local(shelf):
     assert {hit.id for hit in results} == {local, mixed}
     shown = str([results.to_json(), public.details(mixed).to_json()])
     assert not [word for word in ("secret", "intranet", *hidden) if word in shown]
-    for query in ("secret", "url:secret", "site:intranet", "is:gone", f"id:{hidden[1]}"):
+    for query in (
+        "secret",
+        "cat",
+        "text:ca*",
+        "url:secret",
+        "site:intranet",
+        "is:gone",
+        f"id:{hidden[1]}",
+    ):
         assert public.search(query, weak=True).available == 0
+    assert shelf.found("cat") == [local]
     assert public.complete("secr") == []
     assert not public.shows(hidden[0])
     with pytest.raises(NotFoundError):

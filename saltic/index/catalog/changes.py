@@ -18,6 +18,8 @@ class Part(IntEnum):
     LABELS = 1
     """Its annotations and corrections."""
     VECTOR = 2
+    SIGHTED = 3
+    """Of `PICTURE`, only the sightings that bear a later position than a follower has read."""
 
 
 table = sa.Table(

@@ -56,7 +56,7 @@ def flaws(embedding_annotator: str) -> Iterator[Flaw]:
                 mend = None if table in _NOT_DERIVED else partial(_delete, key.parent)
                 description = f"missing, yet named in {table.name}"
                 yield Flaw(description, partial(_dangling, key.parent), mend)
-    for part in Part:
+    for part in _LOGGED:
         description = f"not in the change log of {part.name.lower()}"
         yield Flaw(description, partial(_unlogged, part), partial(_log, part))
     yield Flaw("with a damaged embedding", _unfit_vectors, _drop_vectors)

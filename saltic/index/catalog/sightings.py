@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any
@@ -28,7 +28,7 @@ table = sa.Table(
     "sightings",
     metadata,
     sa.Column("row", RowNumber, primary_key=True),
-    images.reference(index=True),
+    images.reference(),
     # URLs can be longer than an index entry may be, so they are found by `key`.
     sa.Column("identity", sa.BigInteger, nullable=False, index=True),
     sa.Column("url_key", sa.BigInteger, nullable=False, index=True),
@@ -51,6 +51,8 @@ table = sa.Table(
     sa.Column("last_seen", Moment, nullable=False),
     sa.Column("gone", sa.Boolean, nullable=False),
     sa.Column("private", sa.Boolean, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),  # of the log, when it was last recorded
+    sa.Index(None, "image_row", "position"),
     sqlite_autoincrement=True,
 )
 _CONTEXT = [field.name for field in fields(Context)]
@@ -88,10 +90,11 @@ def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> None:
     for identity, (image_row, sighting) in zip(identities, seen, strict=True):
         merge(identity, image_row, sighting)
 
-    rows = {identity: _values(identity, *pair) for identity, pair in merged.items()}
+    changes.log(tx, Part.SIGHTED, (image_row for image_row, _ in seen))
+    stamp = {"position": changes.head(tx)}
+    rows = {identity: _values(identity, *pair) | stamp for identity, pair in merged.items()}
     upsert(tx, table, [rows.pop(identity) | {"row": row} for identity, row in known.items()])
     insert(tx, table, list(rows.values()))
-    changes.log(tx, Part.PICTURE, (image_row for image_row, _ in seen))
 
 
 def mark_url_gone(tx: Transaction, url: str, but_image_row: int | None = None) -> set[int]:
@@ -126,22 +129,20 @@ def _mark_gone(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> set[int]
     return image_rows
 
 
-def of_images(tx: Transaction, image_rows: Iterable[int]) -> dict[int, dict[int, Sighting]]:
-    """For each image, its sightings by their own row numbers."""
+def of_images(
+    tx: Transaction, image_rows: Iterable[int], since: int = 0
+) -> dict[int, dict[int, Sighting]]:
+    """For each image, by their own rows, its sightings recorded `since` a position of the log."""
     found: dict[int, dict[int, Sighting]] = defaultdict(dict)
-    for row, image_row, sighting in _select(tx, table.c.image_row, image_rows):
+    query = _WHOLE.where(table.c.position > since) if since else _WHOLE
+    for row, image_row, sighting in map(_read, select_in(tx, query, table.c.image_row, image_rows)):
         found[image_row][row] = sighting
     return found
 
 
 def load(tx: Transaction, rows: Iterable[int]) -> dict[int, Sighting]:
-    return {row: sighting for row, _, sighting in _select(tx, table.c.row, rows)}
-
-
-def _select(
-    tx: Transaction, column: sa.ColumnElement[int], values: Iterable[int]
-) -> Iterator[tuple[int, int, Sighting]]:
-    return map(_read, select_in(tx, _WHOLE, column, values))
+    found = map(_read, select_in(tx, _WHOLE, table.c.row, rows))
+    return {row: sighting for row, _, sighting in found}
 
 
 def _read(values: Sequence[Any]) -> tuple[int, int, Sighting]:

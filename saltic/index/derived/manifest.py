@@ -7,7 +7,7 @@ import msgspec
 
 from saltic.index.files import write_whole
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when the files or the analysis of text change: older indexes then rebuild."""
 
 _FILE = "manifest.json"

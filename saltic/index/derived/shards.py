@@ -34,8 +34,8 @@ class Table:
         records = np.array(entries, dtype=list(self.types.items()))
         return {name: records[name] for name in self.types}
 
-    def without(self, columns: Columns, rows: Sequence[int]) -> Columns:
-        kept = np.isin(columns["image"], rows, invert=True)
+    def without(self, columns: Columns, rows: Sequence[int], key: str = "image") -> Columns:
+        kept = np.isin(columns[key], rows, invert=True)
         return {name: column[kept] for name, column in columns.items()}
 
     def merged(self, parts: Iterable[Columns]) -> Columns:

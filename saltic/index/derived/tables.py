@@ -3,9 +3,9 @@
 A `name` is a number from `Names`. A day is a date's ordinal, in UTC.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from saltic.index.catalog import annotations, corrections
@@ -45,6 +45,7 @@ SIGHTINGS = Table(
         "embedded_bytes": "i8",  # or -1
         "gone": "?",
         "vanished": "?",  # gone, like all the image's other sightings on this site
+        "furniture": "?",
         "public": "?",
         "local": "?",
     },
@@ -77,15 +78,24 @@ OF_PART = {
     Part.VECTOR: (EMBEDDED,),
 }
 
-Picture: TypeAlias = tuple[int, Image, int, Mapping[int, Sighting]]
-"""An image's row, the image, its copy group, and its sightings by row."""
+Site: TypeAlias = tuple[str, int]
+
+
+class Picture(NamedTuple):
+    row: int
+    image: Image
+    group: int
+    seen: Mapping[int, Sighting]
+    """Sightings by their own rows."""
+    furnishes: Set[Site]
+    """The sites on which it is furniture."""
 
 
 def edition(annotator: str, version: str) -> str:
     return f"{annotator}@{version}"
 
 
-def site_of(sighting: Sighting) -> tuple[str, int]:
+def site_of(sighting: Sighting) -> Site:
     """The host, without "www.", and the port of the page or, lacking one, of the picture."""
     scheme, _, rest = (sighting.context.page_url or sighting.url).partition("://")
     return _host_and_port(scheme, rest.partition("/")[0])
@@ -102,7 +112,8 @@ def is_local(sighting: Sighting) -> bool:
 def from_pictures(pictures: Sequence[Picture], names: Names) -> Shard:
     image_entries = []
     sighting_entries: list[tuple[Any, ...]] = []
-    for row, image, group, seen in pictures:
+    for picture in pictures:
+        row, image, group, seen, _ = picture
         taken = image.metadata.taken
         image_entries.append(
             (
@@ -118,7 +129,7 @@ def from_pictures(pictures: Sequence[Picture], names: Names) -> Shard:
                 max((each.last_seen.timestamp() for each in seen.values()), default=0),
             )
         )
-        sighting_entries.extend(_sighting_entries(row, seen, names))
+        sighting_entries.extend(_sighting_entries(picture, names))
     return {IMAGES.name: IMAGES.of(image_entries), SIGHTINGS.name: SIGHTINGS.of(sighting_entries)}
 
 
@@ -148,16 +159,15 @@ def from_labels(tx: Transaction, rows: list[int], names: Names) -> Shard:
     }
 
 
-def _sighting_entries(
-    image_row: int, seen: Mapping[int, Sighting], names: Names
-) -> Iterator[tuple[Any, ...]]:
+def _sighting_entries(picture: Picture, names: Names) -> Iterator[tuple[Any, ...]]:
+    seen = picture.seen
     sites = {row: site_of(sighting) for row, sighting in seen.items()}
     still_on = {sites[row] for row, sighting in seen.items() if not sighting.gone}
     for row, sighting in seen.items():
         context = sighting.context
         host, port = sites[row]
         yield (
-            image_row,
+            picture.row,
             row,
             names.add(host),
             port,
@@ -166,6 +176,7 @@ def _sighting_entries(
             -1 if context.embedded_bytes is None else context.embedded_bytes,
             sighting.gone,
             sites[row] not in still_on,
+            sites[row] in picture.furnishes,
             is_public(sighting),
             is_local(sighting),
         )
@@ -179,7 +190,7 @@ def _alt_state(sighting: Sighting) -> str:
 
 
 @lru_cache(4096)
-def _host_and_port(scheme: str, authority: str) -> tuple[str, int]:
+def _host_and_port(scheme: str, authority: str) -> Site:
     if scheme not in ("http", "https"):
         return "", 0
     try:

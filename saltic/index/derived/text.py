@@ -1,7 +1,6 @@
 """The text index: a Tantivy document for each sighting."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
@@ -23,10 +22,6 @@ from saltic.index.derived.tables import Picture
 from saltic.index.derived.text_query import AllOf, AnyOf, Field, Phrase, TextQuery
 from saltic.records import Image, Sighting
 
-REPEATED_ON_PAGES = 5
-"""On this many pages of one site a picture is furniture, such as a logo, and no page is about it.
-A gallery's photo commonly has four: its own page, its album, a tag and the front page."""
-
 _WRITER_HEAP_BYTES = 64_000_000
 
 
@@ -38,7 +33,7 @@ def _schema() -> tantivy.Schema:
     builder.add_unsigned_field("image", indexed=True)
     builder.add_unsigned_field("position", indexed=True)  # of the log, when it was written
     builder.add_boolean_field("public", indexed=True)
-    builder.add_unsigned_field("row", fast=True)
+    builder.add_unsigned_field("row", indexed=True, fast=True)
     return builder.build()
 
 
@@ -80,12 +75,12 @@ class TextWriter:
         with _write_errors(folder):
             self._writer = index.writer(_WRITER_HEAP_BYTES, num_threads=1)
 
-    def replace(self, rows: Sequence[int], pictures: Sequence[Picture]) -> None:
-        """Drop the text of these images, and add that of the ones that still exist."""
+    def replace(self, rows: Sequence[int], pictures: Sequence[Picture], key: str = "image") -> None:
+        """Drop the text of these images or, by "row", sightings, and add that of `pictures`."""
         documents = [document for picture in pictures for document in _documents(picture)]
         with _write_errors(self._folder):
             if not self._was_empty:
-                self._writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, "image", rows))
+                self._writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, key, rows))
             for document in documents:
                 document["position"] = self._position
                 self._writer.add_json(msgspec.json.encode(document).decode())
@@ -110,22 +105,19 @@ def analysed(picture: Picture) -> Iterator[list[tuple[Field, list[str]]]]:
 
 
 def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
-    image_row, image, _, seen = picture
-    repeated = set()
-    if len(seen) >= REPEATED_ON_PAGES:
-        pages = {(tables.site_of(each), each.context.page_url) for each in seen.values()}
-        counts = Counter(site for site, _ in pages)
-        repeated = {site for site, count in counts.items() if count >= REPEATED_ON_PAGES}
+    image_row, image, _, seen, furnishes = picture
     for row, sighting in seen.items():
         context = sighting.context
         own = _folded(*_own_text(image, sighting))
         around = _folded(context.page_title, context.heading, context.nearby)
-        if repeated and tables.site_of(sighting) in repeated:
+        if furnishes and tables.site_of(sighting) in furnishes:
             around = []
         urls = _addresses(sighting.url, context.embedded_url)
+        names, is_local = [_file_name(url) for url in urls], tables.is_local(sighting)
         yield {
             Field.OWN: own,
-            Field.FILE_NAME: [_file_name(url) for url in urls],
+            Field.FILE_NAME: [] if is_local else names,
+            Field.LOCAL_NAME: names if is_local else [],
             Field.AROUND: around,
             Field.URL: urls,
             Field.PAGE: _addresses(context.page_url),

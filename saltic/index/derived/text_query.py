@@ -10,6 +10,8 @@ class Field(StrEnum):
     OWN = "own"
     """Alt text, title, caption, creator, and the file's own metadata."""
     FILE_NAME = "file_name"
+    LOCAL_NAME = "local_name"
+    """That of an imported file, which is part of a local path."""
     AROUND = "around"
     """The page's title, and the heading and text near the picture."""
     URL = "url"
@@ -41,6 +43,13 @@ class AllOf:
 
 
 TextQuery: TypeAlias = Phrase | AnyOf | AllOf
+
+
+def outside(field: Field, query: TextQuery) -> TextQuery:
+    """The query as if `field` were empty."""
+    if isinstance(query, Phrase):
+        return AnyOf([]) if query.field is field else query
+    return type(query)([outside(field, part) for part in query.parts])
 
 
 def in_a_row(fields: Iterable[Field], terms: Sequence[str], *, prefix: bool = False) -> AnyOf:

@@ -13,7 +13,7 @@ from saltic.index.catalog import changes, images, sightings
 from saltic.index.catalog import vectors as stored_vectors
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Transaction, batches
-from saltic.index.derived import common, shards, tables, text, vectors
+from saltic.index.derived import common, furniture, shards, tables, text, vectors
 from saltic.index.derived.manifest import Manifest, Names
 from saltic.index.derived.shards import SHARD_ROWS, Array, Shard
 from saltic.index.derived.tables import EMBEDDED, Picture
@@ -40,9 +40,11 @@ def start(root: Path, identity: str) -> Manifest:
 def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress) -> None:
     """Write files for all that the log holds past `manifest`, and point it at them."""
     changed, head = changes.since(tx, manifest.position), changes.head(tx)
+    only_sighted = set(changed.pop(Part.SIGHTED)).difference(changed[Part.PICTURE])
+    changed[Part.PICTURE] = sorted([*changed[Part.PICTURE], *only_sighted])
     total, done = sum(map(len, changed.values())), 0
     with ExitStack() as stack:
-        update = _Update(tx, root / manifest.generation, manifest)
+        update = _Update(tx, root / manifest.generation, manifest, only_sighted)
         if changed[Part.PICTURE]:
             writer = text.TextWriter(update.folder / "text", head)
             update.text = stack.enter_context(closing(writer))
@@ -67,12 +69,15 @@ def shard_files(manifest: Manifest, part: Part) -> list[str]:
 
 
 class _Update:
-    def __init__(self, tx: Transaction, folder: Path, manifest: Manifest) -> None:
+    def __init__(
+        self, tx: Transaction, folder: Path, manifest: Manifest, only_sighted: set[int]
+    ) -> None:
         self.folder = folder
         self.text: text.TextWriter | None = None
         self._tx = tx
         self._manifest = manifest
         self._names = Names(manifest.names)
+        self._only_sighted = only_sighted
 
     def rewrite(self, part: Part, number: int, rows: list[int]) -> Iterator[int]:
         """Replace the entries of `rows` in one shard, yielding counts of rows as they are read."""
@@ -80,6 +85,10 @@ class _Update:
         pieces: list[Shard] = []
         if key in self._manifest.shards:
             old = shards.load(self.folder / self._manifest.shards[key])
+            if part is Part.PICTURE and (lately := self._furniture(old, rows)):
+                old = self._with_furniture(old, lately)
+                rows = sorted(set(rows).difference(each.row for each in lately))
+                yield len(lately)
             pieces.append({table.name: table.without(old[table.name], rows) for table in layout})
         for batch in batches(rows, _BATCH_ROWS):
             pieces.append(self._read(part, batch))
@@ -126,7 +135,7 @@ class _Update:
 
     def _read(self, part: Part, rows: list[int]) -> Shard:
         match part:
-            case Part.PICTURE:
+            case Part.PICTURE | Part.SIGHTED:
                 return self._read_pictures(rows)
             case Part.LABELS:
                 return tables.from_labels(self._tx, rows, self._names)
@@ -142,7 +151,19 @@ class _Update:
     def _pictures(self, rows: list[int]) -> list[Picture]:
         seen = sightings.of_images(self._tx, rows)
         stored = images.load_with_groups(self._tx, rows)
-        return [(row, image, group, seen[row]) for row, image, group in stored]
+        return [
+            Picture(row, image, group, seen[row], furniture.sites(seen[row].values()))
+            for row, image, group in stored
+        ]
+
+    def _furniture(self, old: Shard, rows: list[int]) -> list[Picture]:
+        standing = furniture.standing(old, self._only_sighted.intersection(rows), self._names)
+        return furniture.seen_again(self._tx, standing, self._manifest.position)
+
+    def _with_furniture(self, old: Shard, lately: list[Picture]) -> Shard:
+        assert self.text
+        self.text.replace([row for each in lately for row in each.seen], lately, "row")
+        return furniture.updated(old, tables.from_pictures(lately, self._names))
 
     def _read_vectors(self, rows: list[int]) -> Shard:
         entries: list[tuple[int, int]] = []

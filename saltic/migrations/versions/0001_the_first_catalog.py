@@ -427,6 +427,7 @@ def upgrade() -> None:
         sa.Column("last_seen", sa.DateTime(), nullable=False),
         sa.Column("gone", sa.Boolean(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
             ["image_row"], ["images.row"], name=op.f("fk_sightings_image_row"), ondelete="CASCADE"
         ),
@@ -435,7 +436,9 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("sightings", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_sightings_identity"), ["identity"], unique=False)
-        batch_op.create_index(batch_op.f("ix_sightings_image_row"), ["image_row"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_sightings_image_row_position"), ["image_row", "position"], unique=False
+        )
         batch_op.create_index(batch_op.f("ix_sightings_page_key"), ["page_key"], unique=False)
         batch_op.create_index(batch_op.f("ix_sightings_url_key"), ["url_key"], unique=False)
 

@@ -1,15 +1,18 @@
 import gc
+import random
 import shutil
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from filelock import FileLock
 
 from saltic import Collection
 from saltic.index.catalog import images, sightings
-from saltic.index.derived import manifest
+from saltic.index.derived import manifest, text
+from tests.shelf import NEW_YEAR, THINGS, seen
 
 
 def index_folder(shelf):
@@ -150,3 +153,42 @@ def test_searches_go_on_through_changes_and_rebuilds(shelf):
         assert client.result() == sorted(client.result())
         assert client.result()[0] >= 1
     assert shelf.collection.search("dog").total == 7
+
+
+def sight(shelf, id_, places):
+    with shelf.catalog.writing() as tx:
+        row = images.rows_of(tx, [id_])[id_]
+        sightings.record(tx, [(row, place) for place in places])
+
+
+def test_only_a_logos_new_sightings_are_indexed(shelf, monkeypatch):
+    logo = shelf.add(*(seen(f"https://a.org/{page}") for page in range(20)))
+    shelf.collection.index.catch_up()
+    indexed, documents = [], text._documents
+    monkeypatch.setattr(text, "_documents", lambda p: indexed.extend(p.seen) or documents(p))
+    sight(shelf, logo, [seen("https://a.org/about", alt="crest", heading="castle")])
+    assert (shelf.found("crest page:about"), shelf.found("castle")) == ([logo], [])
+    assert len(indexed) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sightings_that_come_bit_by_bit_give_the_index_of_a_rebuild(shelf, seed):
+    rng = random.Random(seed)
+
+    def page():
+        return f"https://{rng.choice(['a.org', 'a.org', 'a.org:81', 'b.org'])}/{rng.randrange(8)}"
+
+    def place():
+        when, (alt, heading) = NEW_YEAR + timedelta(rng.randint(-99, 99)), rng.sample(THINGS, 2)
+        return seen(page(), when=when, gone=rng.random() < 0.1, alt=alt, heading=heading)
+
+    ids = [shelf.add(*(place() for _ in range(count))) for count in (4, 12, 30)]
+    for step in range(12):
+        shelf.collection.index.catch_up()
+        for id_ in ids:
+            sight(shelf, id_, [place() for _ in range(rng.randrange(3))])
+        if step % 5 == 0:
+            with shelf.catalog.writing() as tx:
+                sightings.mark_page_gone(tx, page())
+        if step % 3 == 2:
+            assert shelf.collection.index.audit() == []
