@@ -54,8 +54,10 @@ def command(
 
     if bool(query) + list_blocks + bool(unblock) > 1:
         raise InputError("give only one of a query, --list-blocks and --unblock")
-    if not (list_blocks or unblock) and syntax.parse(query) == And():
+    parsed = syntax.parse(query)
+    if not (list_blocks or unblock) and parsed == And():
         raise QueryError("an empty query would remove everything; say which pictures should go")
+    syntax.require_values(parsed)
     with opening.searchable(folder) as collection:
         if list_blocks:
             standing = removal.blocked(collection.store)

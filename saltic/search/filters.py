@@ -11,7 +11,8 @@ from saltic.imaging.formats import FORMATS
 from saltic.index.derived.pictures import SHAPES
 from saltic.index.derived.shards import Array, Mask
 from saltic.index.derived.tables import ALT_STATES
-from saltic.index.derived.text_query import Field
+from saltic.index.derived.text_query import AnyOf, Field
+from saltic.loading import import_lock
 from saltic.records import COLORS
 from saltic.search import layout, ranges, wording
 from saltic.search.fields import FIELDS
@@ -139,10 +140,11 @@ def _color(scope: Scope, color: str, doubt: bool) -> Match:
     return Match(images)
 
 
-def _address(scope: Scope, field: Field, value: str) -> Mask:
+def _address(scope: Scope, field: Field, *values: str) -> Mask:
     pictures = scope.snapshot.pictures
     sightings = np.zeros_like(scope.sightings)
-    sightings[scope.places_with_text(wording.address(value, [field]))] = True
+    query = AnyOf([wording.address(value, [field]) for value in values])
+    sightings[scope.places_with_text(query)] = True
     # The public could otherwise spell out a local path by trying one word after another.
     return sightings & ~pictures.sighting("local") if scope.public else sightings
 
@@ -156,13 +158,31 @@ def _site(scope: Scope, value: str) -> Mask:
     """A port or a path narrows it: removing `site:a.org/blog` must not take all of a.org."""
     if not (found := _SITE.fullmatch(value)):
         raise ValueError(value)
-    column, host = scope.snapshot.pictures.sighting, found["host"].encode("idna").decode()
+    column, host = scope.snapshot.pictures.sighting, _in_ascii(found["host"])
     sightings = _named(scope, column("site"), lambda name: _is_on(name, host))
     if found["port"]:
         sightings &= column("port") == int(found["port"])
     if (found["path"] or "").strip("/*"):
-        sightings &= _address(scope, Field.PAGE, found["path"])
+        sightings &= _under(scope, sightings, found["path"])
     return sightings
+
+
+def _in_ascii(host: str) -> str:
+    """As browsers and the crawler spell it: Python's own codec turns ß into ss."""
+    if host.isascii():
+        return host
+    with import_lock:
+        from ada_url import idna
+
+    return str(idna.encode(host).decode())
+
+
+def _under(scope: Scope, among: Mask, path: str) -> Mask:
+    """Where the page's path starts like this, on the hosts and ports of some sightings."""
+    column, names = scope.snapshot.pictures.sighting, scope.snapshot.names.listed
+    hosts, ports = (np.unique(column(name)[among]).tolist() for name in ("site", "port"))
+    starts = (f"{names[host]}:{port}{path}" for host in hosts for port in ("", *ports))
+    return _address(scope, Field.PAGE, *starts)
 
 
 def _is_on(name: str, host: str) -> bool:
@@ -175,9 +195,12 @@ def _is_license(name: str, wanted: str) -> bool:
     """An identifier, or one without its version: "cc-by" is not "cc-by-nc"."""
     if wanted in ("any", "none"):
         return bool(name) == (wanted == "any")
+    name, wanted = (each.removeprefix("licenseref-") for each in (name, wanted))
     if wanted == "cc":
         return name.startswith("cc")
-    return name == wanted or (name.startswith(f"{wanted}-") and name[len(wanted) + 1].isdigit())
+    return name == wanted or (
+        name.startswith(f"{wanted}-") and name[len(wanted) + 1 :][:1].isdigit()
+    )
 
 
 def _choice(value: str, choices: Iterable[str]) -> str:

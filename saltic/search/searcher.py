@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import get_args
@@ -147,5 +148,8 @@ class Searcher:
         return int(rows[0])
 
     def _did_you_mean(self, query: str) -> str | None:
-        respelt = suggestions.respelt(self.scope(), query)
-        return respelt if respelt and self.select(respelt, exact=False).total else None
+        for meant in (syntax.tightened(query), suggestions.respelt(self.scope(), query)):
+            with suppress(QueryError):
+                if meant and meant != query and self.select(meant, exact=False).total:
+                    return meant
+        return None

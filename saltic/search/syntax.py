@@ -1,6 +1,7 @@
 """Parsing a query with Whoosh. Whatever is not well-formed syntax is taken as words."""
 
 import re
+import string
 from itertools import accumulate
 from typing import Any
 
@@ -8,7 +9,7 @@ from whoosh.qparser import QueryParser, plugins, syntax
 from whoosh.qparser.taggers import FnTagger
 
 from saltic.errors import QueryError
-from saltic.search.fields import SPELLINGS
+from saltic.search.fields import FIELDS, SPELLINGS
 from saltic.search.query import And, Description, Filter, Not, Or, Query
 
 MAX_CHARACTERS = 4_000
@@ -32,6 +33,8 @@ _QUOTED = r'"(?P<quoted>(?:\\.|[^"\\])*)"'
 _BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
 # As in "> 1 MB" and "[1 TO 9]", but not the first half of "[::1]:8080".
 _SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\](?![:/])"
+_VALUELESS = re.compile(rf"{_TERM_START}{_NAME}(?:\s+|$)")
+_WORDLESS = re.compile(rf"[\s{re.escape(string.punctuation)}]*")
 
 
 class _Term(syntax.SyntaxNode):  # type: ignore[misc]
@@ -39,7 +42,7 @@ class _Term(syntax.SyntaxNode):  # type: ignore[misc]
 
     def __init__(self, name: str = "text", quoted: str | None = None, bare: str = "") -> None:
         value = bare.strip() if quoted is None else re.sub(r"\\(.)", r"\1", quoted)
-        self.filter = Filter(SPELLINGS[name.casefold().replace("_", "-")], value)
+        self.filter = Filter(_field(name), value)
 
 
 class _Prefix(_Term):
@@ -130,8 +133,28 @@ def leaves(query: Query) -> list[Query]:
     return [query]
 
 
+def require_values(query: Query) -> None:
+    """Refuse words such as `site:` or `""`, where taking them as text would do harm."""
+    for leaf in leaves(query):
+        if isinstance(leaf, Description):
+            if found := _VALUELESS.search(leaf.text):
+                field = _field(found["name"])
+                raise QueryError(f"{field}: has no value; try {FIELDS[field].example}")
+            if _WORDLESS.fullmatch(leaf.text):
+                raise QueryError(f"{leaf.text!r} has no word in it")
+
+
+def tightened(text: str) -> str:
+    """Without the space between a field and what may have been meant as its value."""
+    return _VALUELESS.sub(r"\g<name>:", text)
+
+
 def is_for_the_model(leaf: Query) -> bool:
     return not isinstance(leaf, Filter) or leaf.field == "like"
+
+
+def _field(name: str) -> str:
+    return SPELLINGS[name.casefold().replace("_", "-")]
 
 
 def _check_limits(nodes: Any) -> None:
@@ -156,6 +179,7 @@ def _converted(node: Any) -> Query | None:
     if not parts:
         return None
     if isinstance(node, syntax.NotGroup):
+        require_values(parts[0])  # or it would match everything
         return Not(parts[0])
     if len(parts) == 1:
         return parts[0]

@@ -75,6 +75,9 @@ CASES = {
     "site:https://WWW.example.org/": "coast",
     "site:example.org/blog/": "coast",
     "site:example.org/shop": "",
+    "site:example.org/2024": "",
+    "site:*.example.org/blog": "coast",
+    "site:example.org:443/bl*": "coast",
     "site:*.example.org": "coast field",
     "site:blog.example.org:8080": "field",
     "site:blog.example.org:80": "",
@@ -162,3 +165,25 @@ def test_the_site_facet_of_an_ipv6_host_finds_it(shelf):
     id_ = shelf.add(seen("http://[::1]:8080/"))
     (site,) = shelf.collection.search().facets["site"]
     assert shelf.found(site.query) == shelf.found("site:[::1]:8080") == [id_]
+
+
+def test_a_host_is_spelt_as_browsers_spell_it(shelf):
+    sharp, _ = (shelf.add(seen(f"https://{host}.de/")) for host in ("xn--strae-oqa", "strasse"))
+    assert shelf.found("site:Straße.de") == [sharp]
+
+
+def test_a_licence_of_no_stated_version_is_found_by_its_terms(shelf):
+    id_ = shelf.add(license="LicenseRef-CC-BY")
+    for value in ("cc", "cc-by", "LicenseRef-CC-BY"):
+        assert shelf.found(f"license:{value}") == [id_]
+
+
+@pytest.mark.parametrize("query", ["-site:", "cat NOT label:", '-""', "-*", "NOT (site: a.org)"])
+def test_negating_nothing_is_refused(shelf, query):
+    with pytest.raises(QueryError, match=r"has no (value|word)"):
+        shelf.found(query)
+
+
+def test_a_space_after_a_field_is_taken_as_text_and_queried(shelf, named):
+    results = shelf.collection.search("format: png")
+    assert (results.total, results.did_you_mean) == (0, "format:png")
