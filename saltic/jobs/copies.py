@@ -1,5 +1,6 @@
 """Joining resized and re-encoded copies: keys propose, fingerprints rank and pixels confirm."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,7 +22,12 @@ _NEAREST = 4
 _MAX_OFFERS = 16
 
 
-def join_copies(store: Store, progress: Progress = silent, judge: Judge | None = None) -> int:
+def join_copies(
+    store: Store,
+    progress: Progress = silent,
+    judge: Judge | None = None,
+    stop: threading.Event | None = None,
+) -> int:
     """Compare each image that has not been compared with those before it. Returns how many.
 
     It can be stopped at any point, and several processes may run it at once. Whoever calls it
@@ -29,9 +35,9 @@ def join_copies(store: Store, progress: Progress = silent, judge: Judge | None =
     """
     with store.catalog.reading() as tx:
         total = copies.count_after(tx, copies.last_compared(tx))
-    done = 0
+    done, stop = 0, stop or threading.Event()
     with _judging(store, judge) as judging:
-        while done < total and (count := _join_batch(store, judging)):
+        while done < total and not stop.is_set() and (count := _join_batch(store, judging)):
             done += count
             progress(Step("Finding copies", done, max(done, total)))
     return done

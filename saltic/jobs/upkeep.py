@@ -38,8 +38,8 @@ def following(
 
     @patiently
     def tidy(shown: Progress, *, last: bool = False) -> None:
-        copies.join_copies(store, shown, judge)
-        if last:
+        copies.join_copies(store, shown, judge, stop)
+        if last and not stop.is_set():
             copies.join_thumbnails(store, shown, judge)
         index.catch_up(shown)
 

@@ -1,5 +1,6 @@
 import itertools
 import random
+import threading
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,6 +87,23 @@ def test_a_cropped_thumbnail_joins_the_photo_that_a_page_shows_it_for(store, siz
     # The second cover shows something else, and no page ties the third to its photo.
     assert partition(store, rows) == [[0, 3], [1], [2], [4], [5]]
     assert join_copies(store) == 0
+
+
+def test_a_thumbnail_may_be_joined_before_it_is_compared(store):
+    rows = take_in(store, [saved(scene(1)), saved(scene(1).resize((200, 150)))])
+    large, small = "https://example.org/large.jpg", "https://example.org/small.jpg"
+    with store.catalog.writing() as tx:
+        places = seen(url=large, embedded_url=small), seen(url=small)
+        sightings.record(tx, list(zip(rows, places, strict=True)))
+    join_thumbnails(store)
+    assert (join_copies(store), partition(store, rows)) == (2, [[0, 1]])
+
+
+def test_a_stop_leaves_the_rest_for_next_time(store):
+    take_in(store, variants(scene(1)))
+    stop = threading.Event()
+    stop.set()
+    assert (join_copies(store, stop=stop), join_copies(store)) == (0, 4)
 
 
 def page_with(digit):

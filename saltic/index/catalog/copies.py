@@ -137,7 +137,7 @@ def record(
         latest = sa.select(keys.c.image_row).where(keys.c.key == key)
         oldest = latest.order_by(keys.c.image_row.desc()).offset(MAX_PER_KEY).limit(1)
         tx.execute(keys.delete().where(keys.c.key == key, keys.c.image_row <= tx.scalar(oldest)))
-    insert(tx, links, [link._asdict() for link in found if alive.issuperset(link[:2])])
+    upsert(tx, links, [link._asdict() for link in found if alive.issuperset(link[:2])])
     reached = alive & distances.keys()
     upsert(tx, reaches, [{"image_row": row, "distances": distances[row]} for row in reached])
     upsert(tx, progress, [{"id": 1, "last_row": max(keys_by_row)}])
