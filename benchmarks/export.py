@@ -24,7 +24,7 @@ from saltic.annotator.blobs import Blobs
 from saltic.index.catalog import annotations, images, sightings
 from saltic.index.catalog.schema import batches
 from saltic.jobs.examining import annotate_pixels
-from saltic.jobs.export import masks
+from saltic.jobs.export import PACKAGINGS, masks
 from saltic.records import Context, Sighting
 
 PHOTOS = 200
@@ -103,7 +103,7 @@ def main(data):
         Collection(folder).close()
         fill(folder, samples, MANY)
         export = ("-m", "saltic", "export", "-c", folder, "-o", "-", "--format")
-        commands = {each: (*export, each, "--limit") for each in ("csv", "jsonl", "zip")}
+        commands = {each: (*export, each, "--limit") for each in PACKAGINGS}
         commands["jsonl, gathered first"] = ("-c", GATHERING, folder)
         for name, command in commands.items():
             (_, small), (seconds, large) = measured(*command, FEW), measured(*command, MANY)

@@ -1,6 +1,9 @@
 """The picture files of an export."""
 
+import io
 from dataclasses import dataclass
+
+from PIL import Image
 
 from saltic import imaging
 from saltic.errors import CollectionError
@@ -42,9 +45,21 @@ def plain(files: Files, record: Record) -> Plain:
             and source.orientation == 1
             and source.picture.mode in _PLAIN_MODES
             and (format_ == "jpeg" or not getattr(source.picture, "is_animated", False))
+            and _loads_unaided(data)
         ):
             return Plain(data, imaging.FORMATS[format_].extension, *source.size, is_original=True)
     pixels, lossy = imaging.decode(data), format_ in _LOSSY_FORMATS
     data = imaging.encode(pixels, "jpeg" if lossy else "png", _QUALITY)
     height, width, _ = pixels.shape
     return Plain(data, ".jpg" if lossy else ".png", width, height, is_original=False)
+
+
+def _loads_unaided(data: bytes) -> bool:
+    """Saltic forgives an early end or broken metadata, and other loaders do not."""
+    try:
+        with Image.open(io.BytesIO(data)) as picture:
+            picture.draft(None, (1, 1))
+            picture.load()
+    except Exception:
+        return False
+    return True

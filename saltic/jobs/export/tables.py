@@ -15,7 +15,7 @@ _OF_SIGHTING = (
     *("embedded_url", "embedded_bytes", "first_seen", "last_seen", "gone"),
 )
 _DERIVED = (
-    *("alt_missing", "creator", "rights", "taken"),
+    *("alt_missing", "creator", "rights", "taken", "file_title", "file_caption", "keywords"),
     *("labels", "person_labels", "model_labels", "models"),
 )
 _OF_RECORD = (
@@ -66,6 +66,9 @@ def _values(record: Record) -> tuple[object, ...]:
         sighting.get("creator") or metadata["creator"],
         metadata["rights"],
         metadata["taken"],
+        metadata["title"],
+        metadata["caption"],
+        "; ".join(metadata["keywords"]),
         "; ".join(dict.fromkeys(each["name"] for each in labels)),
         "; ".join(each["name"] for each in labels if each["given_by"] == "person"),
         "; ".join(f"{e['name']} ({e['annotator']} {e['confidence']:.2f})" for e in by_models),

@@ -16,8 +16,11 @@ from saltic.jobs import intake
 from saltic.jobs.export import exporting
 from saltic.jobs.keeping import Keeper
 from saltic.records import Annotation, Label, Region
+from tests.imaging.pictures import saved, scene
+from tests.imaging.test_inspection import STATED, XMP
 from tests.loopback import photo
 from tests.shelf import seen
+from tests.stocking import stocked
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 
@@ -145,6 +148,21 @@ def test_webdataset_loads(collection, marked, tmp_path, monkeypatch, name, shard
     assert ([key for key, _, _ in loaded], len(urls)) == (marked, shards)
     assert all(picture.size == (each["width"], each["height"]) for _, picture, each in loaded)
     assert sum(each["file_is_original"] for _, _, each in loaded) == 2
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_a_cut_off_file_is_exported_so_that_it_loads(collection, tmp_path, format):
+    whole = photo("cut", (400, 300), format)
+    stocked(collection, whole[: len(whole) * 9 // 10])
+    collection.export("", "webdataset", tmp_path / "out.tar")
+    (sample,) = webdataset.WebDataset(str(tmp_path / "out.tar"), shardshuffle=False).decode("pil")
+    assert not sample["json"]["file_is_original"]
+
+
+def test_csv_has_what_the_file_says_of_itself(collection, rows):
+    stocked(collection, saved(scene(1), xmp=XMP))
+    (row,) = rows("")
+    assert (row["file_title"], row["keywords"]) == (STATED.title, "; ".join(STATED.keywords))
 
 
 @pytest.mark.parametrize("name", ["out", "out/set.json", "out.zip"])
