@@ -8,6 +8,9 @@ import msgspec
 
 from saltic.errors import InputError, in_plain_words
 
+DEFAULT_MAX_SIZE_PX = 2560
+"""The largest size that WordPress and MediaWiki offer below the original."""
+
 _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=10**12)]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
 _REPEATABLE = ("include", "exclude", "only_host", "header", "cookie")
@@ -23,7 +26,7 @@ class CrawlOptions:
     exclude: tuple[str, ...] = ()
     only_host: tuple[str, ...] = ()
     min_size: _Count = 50
-    max_size: _Count = 2560
+    max_size: _Count = DEFAULT_MAX_SIZE_PX
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=256)] = 4
     delay: Annotated[float, msgspec.Meta(ge=0, le=86_400)] = 0.0
     timeout: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 30.0

@@ -62,7 +62,7 @@ def crawl(
     parsed = check(seeds, options)
     private = Scope(parsed, options).private
     command = _command(sorted(seed.url for seed in parsed), options, private)
-    typed = [sites.without_password(seed.strip()) for seed in seeds if seed.strip()]
+    typed = [sites.without_password(seed) for seed in seeds if seed.strip()]
     with _holding(store, command):
         entry = _begin(store, command, options, private=private, seeds=typed)
         with store.catalog.writing() as tx:

@@ -35,6 +35,8 @@ class SiteSummary:
     failed: dict[str, int] = field(default_factory=dict)
     limits: dict[str, int] = field(default_factory=dict)
     """For each limit that cut the crawl short, the links that it left unread."""
+    redirects_to: tuple[str, ...] = ()
+    """The other sites that its seeds led to, which were crawled in its place."""
     note: str = ""
     """Why nothing was stored, or what else to try."""
 
@@ -102,6 +104,7 @@ def summarize(tx: Transaction, entry: crawls.Entry, *, closing: bool) -> list[Si
             skipped=_by_reason(counts, "skipped:"),
             failed=_by_reason(counts, "failed:"),
             limits=_by_reason(counts, "limit:"),
+            redirects_to=tuple(_by_reason(counts, "moved:")),
         )
         if seed_urls is None:
             note = f"Nothing stored: {reasons.BAD_URL}, such as https://example.org/."
@@ -132,9 +135,7 @@ def _sites(entry: crawls.Entry) -> dict[str, list[str] | None]:
 def _note(
     site: SiteSummary, counts: Counter[str], seeds: Sequence[frontier.Result], rendered: bool
 ) -> str:
-    notes = [
-        f"It redirects to {other}, which was crawled." for other in _by_reason(counts, "moved:")
-    ]
+    notes = [f"It redirects to {other}, which was crawled." for other in site.redirects_to]
     if not (site.pictures or counts["sightings"]):
         notes.append(f"Nothing stored: {_why_nothing(site, seeds)}.")
     if (shells := counts["script shells"]) and not rendered:

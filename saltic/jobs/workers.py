@@ -39,6 +39,10 @@ _ONE_THREAD = dict.fromkeys(
 _KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 
 
+class FatalPictureError(PictureError):
+    """Its process died, which says less about the picture than a decoder's refusal does."""
+
+
 def core_count() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -48,7 +52,7 @@ class Workers(Generic[Item, Result]):
     """Calls `job` on items in up to `count` processes (0: one per core), started as needed.
 
     Each process gets one pickled copy of `job`, which can keep a model loaded between items.
-    An item that kills its process fails with a `PictureError`.
+    An item that kills its process fails with a `FatalPictureError`.
     """
 
     def __init__(self, job: Callable[[Item], Result], count: int = 0) -> None:
@@ -128,10 +132,10 @@ def settled(result: Result, error: Exception | None) -> Future[Result]:
 
 def _cause_of_death(status: int) -> SalticError:
     if status == -signal.SIGALRM:
-        return PictureError("too slow to decode", f"over {TASK_TIMEOUT_S} s")
+        return FatalPictureError("too slow to decode", f"over {TASK_TIMEOUT_S} s")
     if status >= 0:
         return SalticError(f"a worker process ended with status {status}")
-    return PictureError("crashed the decoder", signal.strsignal(-status) or "")
+    return FatalPictureError("crashed the decoder", signal.strsignal(-status) or "")
 
 
 class _Died(Exception):

@@ -213,6 +213,13 @@ def test_depth_is_the_shortest_way_and_globs_choose_pages(serve, crawl):
     assert (summary.limits, summary.skipped) == ({"--depth": 1}, {"page excluded": 2})
 
 
+def test_a_depth_leaves_out_a_sitemap_that_a_page_links(serve, crawl):
+    site = serve({"/": "<link rel=sitemap href=/map.xml>"})
+    crawl(site, depth=0)
+
+    assert site.paths() == ["/"]
+
+
 def test_max_pages_counts_pages_and_says_that_it_cut(serve, crawl):
     site = serve({"/": links("/dead", *(f"/p{n}" for n in range(30))), "/dead": None})
     site.routes["*"] = lambda asked: imgs(f"{asked.path}.jpg") if "." not in asked.path else None

@@ -91,3 +91,12 @@ def test_the_rules_hold_for_what_scripts_ask(serve, crawl, store):
     assert "/forbidden" not in site.paths()
     assert not any(asked.headers["Cookie"] for asked in other.asked)
     assert failed(store).keys() == {"/broken"}
+
+
+@pytest.mark.parametrize(("status", "method"), [(303, "GET"), (307, "POST")])
+def test_a_scripts_post_is_redirected_as_in_a_browser(serve, crawl, status, method):
+    page = """<script>fetch("/form", {method: "POST", body: "x"})</script>"""
+    site = serve({"/": page, "/form": redirect("/thanks", status), "/thanks": b"ok"})
+    crawl(site, render=True)
+
+    assert site.request("/thanks").method == method

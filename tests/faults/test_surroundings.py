@@ -12,6 +12,7 @@ import pytest
 from saltic import Collection
 from saltic.index.catalog import failures
 from tests.annotator.embedding.conftest import write_checkpoint
+from tests.crawler.sources.test_archives import record
 from tests.faults import running
 from tests.faults.running import error_of, run, succeeded
 from tests.loopback import Answer, Site, photo
@@ -39,6 +40,14 @@ def test_a_picture_that_kills_its_decoder_is_one_failure(command, collection, tm
         (failure,) = failures.listing(tx)
     assert (failure.url[-5:], failure.reason) == ("b.bmp", "crashed the decoder")
     assert collection.search().total == 2
+
+
+def test_an_archived_picture_that_killed_its_decoder_is_tried_again(collection, tmp_path):
+    (tmp_path / "a.warc").write_bytes(record("/a.bmp", DEADLY) + record("/b.jpg", photo("b")))
+    words = "import", tmp_path / "a.warc", "--annotators=none", "-c", collection.store.folder
+    for faults, total in ((CRASHING, 1), ({}, 2)):
+        succeeded(run(*words, **faults))
+        assert collection.search().total == total
 
 
 def test_a_stored_picture_that_kills_its_decoder_blocks_no_other(collection):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from cachetools import LRUCache
@@ -19,7 +19,8 @@ from saltic.errors import PictureError
 
 MAX_REDIRECTS = 10
 _PERMANENT = {301, 308}
-_REDIRECTS = {*_PERMANENT, 302, 303, 307}
+_REPEATING = {307, 308}  # the others turn a script's POST into a GET
+_REDIRECTS = {*_PERMANENT, *_REPEATING, 302, 303}
 _TRIES = {
     "HTTP 429": 5,
     **{f"HTTP {status}": 3 for status in (408, 500, 502, 503, 504)},
@@ -59,6 +60,8 @@ class Fetcher:
             if response.status not in _REDIRECTS or not location:
                 return _reply(url, response, moved=bool(redirects) and redirects <= _PERMANENT)
             redirects.add(response.status)
+            if response.status not in _REPEATING and ask.method != "HEAD":
+                ask = replace(ask, method="GET", body=b"")
             # Some sites send a visitor round in a circle until it shows the cookie they just set.
             for cookie in response.headers.getlist("Set-Cookie"):
                 name, _, value = cookie.decode("ascii", "ignore").partition(";")[0].partition("=")

@@ -2,6 +2,5 @@
 
 from saltic.crawler.extraction.documents import extract
 from saltic.crawler.extraction.found import Document, Kind, Link, Picture
-from saltic.crawler.extraction.sizes import DEFAULT_MAX_SIZE_PX
 
-__all__ = ["DEFAULT_MAX_SIZE_PX", "Document", "Kind", "Link", "Picture", "extract"]
+__all__ = ["Document", "Kind", "Link", "Picture", "extract"]

@@ -12,8 +12,9 @@ from saltic.crawler.extraction.found import Document, Link, Picture
 from saltic.crawler.extraction.iiif import read_iiif
 from saltic.crawler.extraction.pages import read_page
 from saltic.crawler.extraction.sitemaps import gunzip, read_sitemap, read_text_sitemap
-from saltic.crawler.extraction.sizes import DEFAULT_MAX_SIZE_PX, best_first
+from saltic.crawler.extraction.sizes import best_first
 from saltic.crawler.extraction.urls import file_name, suffix
+from saltic.crawler.options import DEFAULT_MAX_SIZE_PX
 from saltic.records import Context
 
 _HEAD_BYTES = 2048

@@ -6,9 +6,6 @@ from enum import IntEnum, auto
 
 from saltic.crawler.extraction.urls import suffix
 
-DEFAULT_MAX_SIZE_PX = 2560
-"""The largest size that WordPress and MediaWiki offer below the original."""
-
 MAX_CANDIDATES = 24
 """Next.js, the most lavish, offers 16 sizes."""
 

@@ -54,6 +54,8 @@ class Router:
             yield task, Result("parked", reason) if reason else PENDING
 
     def out_of_bounds(self, task: Task) -> str:
+        if task.kind == "sitemap" and self._options.depth is not None:
+            return reasons.DEPTH  # it leads to every page in one step
         if task.kind != "page":
             return ""
         too_deep = self._options.depth is not None and task.depth > self._options.depth

@@ -15,7 +15,7 @@ from saltic.errors import InputError
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
-_USER = re.compile(r"^(\s*(?:\w+:/+)?+)[^/]*@")
+_USER = re.compile(r"^((?:\w+:[/\\]+)?+)(?:[^/?#]*|[^/?#:]*:(?!\d+[?#])[^/]*)@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Seed:
 
 
 def parse_seed(typed: str) -> Seed:
-    text = typed.strip().strip("<>\"'")
+    text = _unwrapped(typed)
     bare = not _HAS_SCHEME.match(text)
     try:
         url = ada_url.URL(f"http://{text}" if bare else text)
@@ -56,7 +56,12 @@ def parse_seed(typed: str) -> Seed:
 
 
 def without_password(typed: str) -> str:
-    return _USER.sub(r"\1", typed)
+    """A password with an unescaped ? or # goes too, though no URL may have one."""
+    return _USER.sub(r"\1", _unwrapped(typed))
+
+
+def _unwrapped(typed: str) -> str:
+    return typed.strip().strip("<>\"'").strip()
 
 
 def split(url: str) -> tuple[str, str, str]:

@@ -7,11 +7,9 @@ from enum import Enum, auto
 from pathlib import Path
 
 from saltic import imaging
+from saltic.clutter import is_hidden
 from saltic.crawler.extraction.urls import IMAGE_SUFFIXES
 from saltic.crawler.sources.archives import HEAD_BYTES, is_archive
-
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "#recycle"})
-"""Where macOS, Windows and file servers keep previews and deleted files."""
 
 
 class Content(Enum):
@@ -62,7 +60,7 @@ def walk(
                 continue
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+                    if is_hidden(entry.name):
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(folder / entry.name)

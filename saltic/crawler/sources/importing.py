@@ -20,7 +20,7 @@ from saltic.index.catalog.schema import batches
 from saltic.index.outages import patiently
 from saltic.index.store import CATALOG_FILE, Store
 from saltic.jobs.keeping import Keeper
-from saltic.jobs.workers import Workers
+from saltic.jobs.workers import FatalPictureError, Workers
 from saltic.records import Failure, Progress, Step, silent
 
 _LOOKUP_BATCH = 500
@@ -164,6 +164,7 @@ class _Import:
     ) -> None:
         state = Imported(file.url, file.version, self._min_size_px, None, records_done, False)
         breaks: list[Failure] = []
+        held_back = False  # so that the next import starts at the first record that killed a worker
 
         def records() -> Iterator[Record]:
             try:
@@ -176,18 +177,19 @@ class _Import:
         for record, future in workers.map(records(), ahead=4):
             if reading := self._outcome(future, record.url, file.url):
                 self._recorder.add_record(file.url, record, reading)
-            state = replace(state, records=record.number)
+            held_back |= isinstance(future.exception(), FatalPictureError)
+            state = state if held_back else replace(state, records=record.number)
             self._recorder.advance(state)
             done_bytes = self._archived_bytes + record.read_bytes
             self._progress(Step("Reading archives", done_bytes, total_bytes, "bytes"))
         self._archived_bytes += file.size_bytes
-        self._recorder.advance(replace(state, finished=not breaks))
+        self._recorder.advance(replace(state, finished=not (breaks or held_back)))
         for failure in breaks:
             self._recorder.fail(failure)
         self._recorder.flush()
 
     def _outcome(self, future: Future[Reading], url: str, within: str = "") -> Reading | None:
-        """None for a failure, which is recorded and tried again by the next import."""
+        """None for a failure, which is recorded."""
         try:
             return future.result()
         except PictureError as error:

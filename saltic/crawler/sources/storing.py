@@ -91,6 +91,8 @@ class Recorder:
     @patiently
     def _write(self, batch: _Pending) -> Admission:
         urls = [seen.url for _, places in batch.pictures for seen in places]
+        if batch.pictures:
+            self._store.files.flush()  # leaves little to wait for while others cannot write
         with self._store.catalog.writing() as tx:
             admission = admit(tx, self._store.files, batch.pictures)
             now_showing = {

@@ -28,7 +28,8 @@ def show(number: int) -> str:
     paging, work = arguments.from_query(Paging), annotating.workload()
     crawl = crawling.crawl(number)
     of_a_list = bool(history.entry(site.store, number).list_name)
-    hosts = [] if of_a_list else [each.site for each in crawl.sites if each.pictures]
+    fruitful = [] if of_a_list else [each for each in crawl.sites if each.pictures]
+    hosts = [host for each in fruitful for host in (each.site, *each.redirects_to)]
     asked = Asked(
         " OR ".join(quoted("site", host) for host in hosts[:MAX_SITES_SEARCHED]), "newest"
     )

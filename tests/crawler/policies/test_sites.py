@@ -43,6 +43,7 @@ def test_seeds_as_people_type_them(typed, url, fallback):
             "http://example.org:99999",
             "http://ann:secret@exa mple.org",
             "htp://secret@a@example.org",
+            "<ann:secret#1@example.org>",
             "\udcff",
         ),
     ],
@@ -51,6 +52,19 @@ def test_a_mistyped_seed_is_named_without_its_password(typed):
     with pytest.raises(InputError, match="is not like") as raised:
         sites.parse_seed(typed)
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        (' "https://ann:secret@example.org/" ', "https://example.org/"),
+        ("<ann:secret@example.org/a@b>", "example.org/a@b"),
+        ("https://example.org?from=ann@b.com", "https://example.org?from=ann@b.com"),
+        ("example.org:8080?from=ann@b.com", "example.org:8080?from=ann@b.com"),
+    ],
+)
+def test_a_seed_is_stored_without_its_password_and_no_less(typed, stored):
+    assert sites.without_password(typed) == stored
 
 
 @given(st.text() | st.from_regex(r"(https?:/{0,3})?[\w@:.\[\]%-]{1,12}(/.{0,5})?", fullmatch=True))
