@@ -5,7 +5,7 @@ A changed digit or a moved hand leaves one as large as the contrast itself, in o
 measure is the worst window's error relative to its contrast, not an average such as SSIM.
 
 The limits were chosen on photos from `regions` and `nature`, with the copies and look-alikes of
-`benchmarks.copies_samples`, and on the cards of `sites/lazyload-demos`.
+`benchmarks.copies_samples`, and on the cards of vanilla-lazyload's demos.
 """
 
 from dataclasses import dataclass

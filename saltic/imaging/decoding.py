@@ -1,5 +1,7 @@
 """The one function through which every annotator sees pictures."""
 
+import threading
+
 import numpy as np
 
 from saltic.imaging.opening import opened
@@ -7,6 +9,9 @@ from saltic.records import Pixels
 
 # A panorama or a banner is reduced further, so that no picture costs many times the usual.
 MAX_ELONGATION = 8
+
+_TURNS = threading.BoundedSemaphore(2)
+"""A large picture takes hundreds of megabytes while it is whole, and a server has many threads."""
 
 
 def decode(data: bytes, side_px: int | None = None) -> Pixels:
@@ -18,7 +23,7 @@ def decode(data: bytes, side_px: int | None = None) -> Pixels:
 
     Raises `PictureError`, and nothing else.
     """
-    with opened(data) as (_, source):
+    with _TURNS, opened(data) as (_, source):
         scale = 1.0
         if side_px:
             scale = side_px / max(min(source.size), max(source.size) / MAX_ELONGATION)

@@ -25,9 +25,6 @@ _PUBLIC_MAX_AGE_S = 3600  # how long a picture that was taken down may linger in
 # A drawing opened in a tab of its own has no origin, runs nothing and loads nothing.
 _SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
 
-decoding = threading.BoundedSemaphore(2)
-"""Held while a whole picture is in memory, which for a large one is hundreds of megabytes."""
-
 _ANY_PICTURE = tuple(each.media_type for each in imaging.FORMATS.values())
 
 blueprint = Blueprint("files", __name__, url_prefix="/images/<id>")
@@ -67,9 +64,8 @@ def stored(kind: Kind, id_: str) -> bytes:
 
 @cached(LRUCache(_PREVIEWS_KEPT_BYTES, getsizeof=len), lock=threading.Lock())
 def _preview(id_: str, side_px: int) -> bytes:
-    data = stored("originals", id_)
-    with decoding:
-        return imaging.encode(imaging.decode(data, side_px), "jpeg", PREVIEW_QUALITY)
+    pixels = imaging.decode(stored("originals", id_), side_px)
+    return imaging.encode(pixels, "jpeg", PREVIEW_QUALITY)
 
 
 def _file(id_: str, read: Callable[[], bytes]) -> Response:

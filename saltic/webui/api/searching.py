@@ -10,7 +10,6 @@ from saltic.jobs import labelling
 from saltic.records import Annotation, silent
 from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, Details, Results
 from saltic.search.searcher import DEFAULT_FACET_LIMIT
-from saltic.webui import files
 from saltic.webui.arguments import Asked, Count, Limit
 from saltic.webui.examples import MAX_UPLOAD_BYTES
 from saltic.webui.operations import operation
@@ -86,9 +85,7 @@ def reasons(id: str, query: Typed) -> Reasons:
 def add_example() -> Example:
     """Hold the picture in the body in memory, for up to an hour, to search by."""
     request.max_content_length = MAX_UPLOAD_BYTES
-    data = request.get_data()
-    with files.decoding:
-        return Example(site.examples.add(data))
+    return Example(site.examples.add(request.get_data()))
 
 
 @operation(blueprint, "GET", "/examples/<example>")
@@ -97,5 +94,4 @@ def example(example: str) -> Annotation:
     """The labels, regions and colours of a picture that is held to search by."""
     data, roster = site.examples.get(example), site.roster
     labeller = labelling.prepared(roster.chosen(None), roster.embedder, silent)
-    with files.decoding:
-        return labeller(data)
+    return labeller(data)

@@ -76,9 +76,7 @@ def similar(id: str) -> str:
 def blob_stages(id: str) -> str:
     image = site.searcher.details(id).hit.image
     data = files.stored("originals", image.id)
-    with files.decoding:
-        pixels = imaging.decode(data, Blobs().side_px)
-        backdrop = imaging.decode(data, _BACKDROP_SIDE_PX)
+    pixels, backdrop = (imaging.decode(data, side) for side in (Blobs().side_px, _BACKDROP_SIDE_PX))
     found, frame = stages.stages(pixels, backdrop), overlays.overlay((), image.width, image.height)
     size = frame.width, frame.height
     paths = [overlays.path(blob.outline, size) for blob in found.blobs]

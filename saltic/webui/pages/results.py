@@ -11,7 +11,7 @@ from saltic.annotator.blobs.stages import paint_of
 from saltic.annotator.protocols import PixelAnnotator
 from saltic.errors import SalticError
 from saltic.records import Annotation, Pixels
-from saltic.webui import arguments, files, problems
+from saltic.webui import arguments, problems
 from saltic.webui.api import searching
 from saltic.webui.api.searching import Page
 from saltic.webui.pages import overlays
@@ -54,8 +54,7 @@ def more() -> str:
 
 
 def _example(token: str) -> _Example:
-    with files.decoding:
-        pixels = imaging.decode(site.examples.get(token), _EXAMPLE_SIDE_PX)
+    pixels = imaging.decode(site.examples.get(token), _EXAMPLE_SIDE_PX)
     annotation, (height, width, _) = searching.example(token), pixels.shape
     return _Example(pixels, annotation, overlays.overlay(annotation.regions, width, height))
 
