@@ -14,7 +14,8 @@ import numpy as np
 from saltic.annotator import registry
 from saltic.annotator.protocols import Annotator, PixelAnnotator, VectorAnnotator
 from saltic.errors import ModelUnavailableError, PictureError
-from saltic.index.catalog import annotations, vectors
+from saltic.index.catalog import annotations, taught, vectors
+from saltic.index.catalog.schema import Transaction
 from saltic.index.outages import patiently
 from saltic.index.store import Store
 from saltic.jobs.examining import Examiner, Finding, Pool, PoolMaker, Task
@@ -84,6 +85,11 @@ class _Run:
         self.embedder = registry.embedder(store.settings)
         self._prepared: Future[None] | None = None
         self._waiting = self._unavailable = False
+        self._taught = self._taught_now()
+
+    def has_lost(self, tx: Transaction, annotator: str) -> bool:
+        """Whether this is a taught annotator that has been deleted meanwhile."""
+        return annotator in self._taught and annotator not in taught.versions(tx)
 
     def model_is_ready(self) -> bool:
         """The first call starts fetching the model, while cheaper annotators carry on."""
@@ -108,6 +114,11 @@ class _Run:
         """Whether a stage has found the model not yet ready since this was last asked."""
         waited, self._waiting = self._waiting, False
         return waited
+
+    @patiently
+    def _taught_now(self) -> set[str]:
+        with self.store.catalog.reading() as tx:
+            return set(taught.versions(tx))
 
     def _prepare(self, prepared: Future[None]) -> None:
         try:
@@ -214,6 +225,8 @@ class _Stage:
         if results or fresh:
             with run.store.catalog.writing() as tx:
                 vectors.save(tx, run.embedder.model, fresh)
+                if run.has_lost(tx, name):
+                    self._abandoned, results = True, {}
                 annotations.save(tx, *self._edition, results)
         for result in results.values():
             (run.summary.failed if isinstance(result, str) else run.summary.annotated)[name] += 1

@@ -1,12 +1,15 @@
 """Teaching from the collection's own pictures and their stored embeddings."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
+from saltic.annotator import registry
 from saltic.annotator.taught import load
 from saltic.errors import CollectionError, InputError, ModelUnavailableError, NotFoundError
 from saltic.index.catalog import images, taught, vectors
-from saltic.jobs import teaching
+from saltic.jobs import annotating, teaching
 from saltic.jobs.teaching import UNCLASSIFIED, Method, clusters, training
 from tests.shelf import THINGS, ToyEmbedder
 
@@ -59,6 +62,22 @@ def test_a_concept_is_learned_from_a_few_pictures_and_from_its_doubts(parts, ids
         assert labels(parts, "Mine", ids["lynx"]) == {expected}
         assert labels(parts, "Mine", ids["cat"]) == {"my cat"}
     assert teaching.summary(*parts, "Mine").examples == {"my cat": 3, UNCLASSIFIED: 1}
+
+
+def test_an_annotator_that_is_deleted_while_it_runs_leaves_no_label(parts, ids):
+    store, embedder = parts
+    teaching.teach(*parts, "Mine", dict.fromkeys(ids["cat"][:3], "my cat"))
+    with store.catalog.reading() as tx:
+        annotator = load(taught.load(tx, "Mine"), embedder)
+
+    def delete(step):
+        with store.catalog.writing() as tx:
+            taught.delete(tx, "Mine")
+
+    with patch.object(registry, "embedder", return_value=embedder):
+        annotating.annotate(store, [annotator], delete)
+    with store.catalog.reading() as tx:
+        assert taught.count_labels(tx, "Mine") == {}
 
 
 def test_copies_are_doubted_once(parts, ids, shelf):
@@ -129,7 +148,7 @@ def test_of_two_trainings_at_once_the_later_does_not_undo_the_earlier(parts, ids
         ("mine", UNCLASSIFIED, None, "at least one class"),
         ("mine", "cat", Method("blobs"), "images and masks"),
         ("mine", "cat", Method("surf", "paper"), "two classes"),
-        ("mine", "cat", Method("surf"), "no usable example .original is missing"),
+        ("mine", "cat", Method("surf"), "no usable example .its original is missing"),
     ],
 )
 def test_bad_input_gets_a_message_and_stores_nothing(parts, shelf, name, label, method, message):
