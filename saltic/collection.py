@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from saltic.errors import InputError
 from saltic.index.derived.following import SearchIndex
+from saltic.index.files import read_original
 from saltic.index.store import Store
 from saltic.jobs import correcting
 from saltic.jobs import status as status_job
@@ -155,11 +156,11 @@ class Collection:
         return self.searcher.details(id_)
 
     def original(self, id_: str) -> bytes:
-        return self.store.files.read("originals", self.details(id_).hit.id)
+        return read_original(self.store.files, self.details(id_).hit.id)
 
     def correct(self, ids: str | Iterable[str], label: str, *, accepted: bool = True) -> int:
         """Add or reject a label on pictures and their copies. Returns the number for `undo`."""
-        number = correcting.correct(self.store, _listed(ids), label, accepted=accepted)
+        number = correcting.correct(self.store, self._whole(ids), label, accepted=accepted)
         self.index.catch_up()
         return number
 
@@ -172,10 +173,10 @@ class Collection:
     ) -> list[str]:
         """Change the words added to the embedding's vocabulary, if asked, and return them."""
         add, drop = _listed(add), _listed(drop)
-        standing = correcting.change_words(self.store, add, drop)
         if add or drop:
+            correcting.change_words(self.store, add, drop)
             self.annotate("embedding", progress)
-        return standing
+        return correcting.added_words(self.store)
 
     def train(
         self, name: str, examples: StrPath, *, progress: Progress = silent, **method: Any
@@ -202,8 +203,7 @@ class Collection:
         with import_lock:
             from saltic.jobs import removal
 
-        whole = [id_ if len(id_) == 64 else self.details(id_).hit.id for id_ in _listed(ids)]
-        removed = removal.remove(self.store, map(str.lower, whole))
+        removed = removal.remove(self.store, self._whole(ids))
         self.index.catch_up()
         return removed
 
@@ -227,6 +227,10 @@ class Collection:
             from saltic.jobs import backing_up
 
         return backing_up.back_up(self.store, Path(path), progress)
+
+    def _whole(self, ids: str | Iterable[str]) -> list[str]:
+        """Ids may be given by their first digits."""
+        return [e.lower() if len(e) == 64 else self.details(e).hit.id for e in _listed(ids)]
 
     def close(self) -> None:
         self.store.close()

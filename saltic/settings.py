@@ -11,6 +11,7 @@ import platformdirs
 
 from saltic.errors import InputError, in_plain_words
 
+DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 FILE_NAME = "saltic.toml"
 
 
@@ -20,7 +21,7 @@ class Settings:
 
     catalog_url: str = field(default="", repr=False)
     files_url: str = field(default="", repr=False)
-    model: str = "google/siglip2-base-patch16-224"
+    model: str = DEFAULT_MODEL
     model_revision: str = ""
     precision: Literal["fast", "float32"] = "fast"
     cache_dir: str = field(default_factory=lambda: platformdirs.user_cache_dir("saltic"))

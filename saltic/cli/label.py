@@ -44,7 +44,7 @@ def command(
     with showing_progress() as progress:
         labeller = labelling.for_folder(folder, annotators, progress)
     failed = False
-    for path, future in labelling.each_file(labeller, files):
+    for path, future in labelling.each_file(folder, labeller, files):
         try:
             found = future.result()
         except PictureError as error:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
-from saltic.errors import CollectionError
+from saltic.errors import CollectionError, PictureError
 
 Kind: TypeAlias = Literal["originals", "thumbnails"]
 MARK_NAME = "collection.json"
@@ -40,6 +40,13 @@ class Files(Protocol):
         """The note that says which catalog the files belong to, if they have one."""
 
     def write_mark(self, mark: bytes) -> None: ...
+
+
+def read_original(files: Files, id_: str) -> bytes:
+    try:
+        return files.read("originals", id_)
+    except FileNotFoundError:
+        raise PictureError("its original is missing", "`saltic check` says more") from None
 
 
 def name_of(kind: Kind, id_: str) -> str:

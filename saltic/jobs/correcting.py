@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from saltic.errors import InputError, NotFoundError
-from saltic.index.catalog import annotations, corrections, images, words
+from saltic.index.catalog import corrections, images, words
 from saltic.index.store import Store
 
 MAX_LABEL_CHARACTERS = 80
@@ -20,19 +20,18 @@ def correct(store: Store, ids: Sequence[str], label: str, *, accepted: bool) -> 
             raise NotFoundError(f"no picture has the id {missing[0]!r}")
         if not found:
             raise InputError("a correction needs at least one picture")
-        rows = images.with_copies(tx, found.values())
-        # Taught labels keep the case of their folders' names, and a correction has to meet them.
-        given = (
-            each.name for labels in annotations.labels_of(tx, rows).values() for each in labels
-        )
-        name = next((each for each in given if each.lower() == name), name)
-        return corrections.add(tx, rows, name, accepted)
+        return corrections.add(tx, images.with_copies(tx, found.values()), name, accepted)
 
 
 def undo(store: Store, correction: int) -> None:
     with store.catalog.writing() as tx:
         if not (0 < correction < 2**63 and corrections.undo(tx, correction)):
             raise NotFoundError(f"there is no correction {correction}")
+
+
+def added_words(store: Store) -> list[str]:
+    with store.catalog.reading() as tx:
+        return words.load(tx)
 
 
 def change_words(store: Store, add: Iterable[str] = (), drop: Iterable[str] = ()) -> list[str]:

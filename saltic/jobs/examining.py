@@ -7,8 +7,7 @@ from typing import Protocol, TypeAlias
 
 from saltic import imaging
 from saltic.annotator.protocols import Embedder, PixelAnnotator
-from saltic.errors import PictureError
-from saltic.index.files import Files
+from saltic.index.files import Files, read_original
 from saltic.records import Annotation, Vectors
 
 Finding: TypeAlias = "Annotation | Vectors"
@@ -33,10 +32,7 @@ class Examiner:
     embedder: Embedder
 
     def __call__(self, task: Task) -> Finding:
-        try:
-            data = task.data or self.files.read("originals", task.id)
-        except FileNotFoundError:
-            raise PictureError("its original is missing") from None
+        data = task.data or read_original(self.files, task.id)
         if task.annotator is None:
             return embed(self.embedder, data)
         return annotate_pixels(self.annotators[task.annotator], data)

@@ -71,6 +71,8 @@ def prepared(annotators: Sequence[Annotator], embedder: Embedder, progress: Prog
     return Labeller(annotators, embedder)
 
 
-def each_file(labeller: Labeller, files: Sequence[str]) -> Iterator[tuple[str, Future[Annotation]]]:
-    with Workers[str, Annotation](labeller, Settings.load().workers) as workers:
+def each_file(
+    folder: Path, labeller: Labeller, files: Sequence[str]
+) -> Iterator[tuple[str, Future[Annotation]]]:
+    with Workers[str, Annotation](labeller, Settings.load(folder).workers) as workers:
         yield from workers.map(files)

@@ -12,6 +12,7 @@ from PIL import Image
 
 from saltic.annotator.blobs.annotators import BlobAnnotator
 from saltic.annotator.blobs.concepts import OTHER
+from saltic.clutter import is_clutter
 from saltic.errors import InputError, PictureError
 from saltic.imaging import decode
 from saltic.records import Pixels, Progress, Step, silent
@@ -29,7 +30,6 @@ _OTHER_NAMES = {OTHER, "none", "background", "_background_", "__background__"}
 _UNLABELLED_VALUE = 255  # By the convention of PASCAL VOC and COCO-Stuff.
 _COLOR = 1 << 24  # Added to 0xRRGGBB, to keep colours apart from numbers.
 _MASK_FORMATS = ("PNG", "GIF", "BMP", "TIFF")
-_NOT_PICTURES = {".txt", ".md", ".json", ".xml", ".xmp", ".csv", ".db", ".ini"}
 _KEY, _GAP = r"(?P<key>\d{1,5}|#[0-9a-f]{6})", r"\s*[\s,;:=]\s*"
 _LINES = [re.compile(f"{_KEY}{_GAP}(?P<name>.+)"), re.compile(f"(?P<name>[^#].*?){_GAP}{_KEY}")]
 
@@ -126,11 +126,7 @@ def _pair(images: Path, masks: Path) -> list[tuple[Path, Path]]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.is_file() and path.name[0] != "." and path.suffix.lower() not in _NOT_PICTURES
-    )
+    return sorted(path for path in folder.iterdir() if path.is_file() and not is_clutter(path.name))
 
 
 def _read_values(path: Path, by_color: bool) -> NDArray[np.int32]:

@@ -18,7 +18,7 @@ SHIPPED = DATA / "calibration.npz"
 
 GENERIC_SHARE = 0.8
 """How much of the average description to take off each one, so that pictures which match anything
-a little stop crowding the top. Ranking on corel5k/train is best from 0.6 to 1."""
+a little stop crowding the top. Ranking on training photos is best from 0.6 to 1."""
 
 SPREAD_LIMITS = (1.6, 3.0)
 """In logits. Below these a description is of something that the reference photos do not show,
@@ -33,13 +33,13 @@ NONSENSE_ODDS = (0.0, 2.5)
 being nonsense, and the names, codes and gibberish all above."""
 
 NONSENSE_PENALTY = 9.0
-"""In logits: more than any name scored on corel5k/train, yet a picture that spells it can pass."""
+"""In logits: more than any name scored in training, yet a picture that spells it can pass."""
 
 CENTRE_SHARE = 0.7
 RESEMBLANCE_CUT_OFF = 0.4
 RESEMBLANCE_SLOPE = 20.0
 """A picture has resemblance 1 to itself and 0 to the average one. Half of the pairs above the
-cut-off in corel5k/train come from the very same themed disc, of which there are fifty."""
+cut-off in training come from the very same themed disc, of which there are fifty."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,8 @@ from typing import Self
 from saltic.errors import ModelUnavailableError
 from saltic.loading import import_lock
 from saltic.records import Progress
-from saltic.settings import Settings
+from saltic.settings import DEFAULT_MODEL, Settings
 
-DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 DEFAULT_SIDE_PX = 224
 

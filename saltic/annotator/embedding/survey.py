@@ -15,7 +15,7 @@ from saltic.records import Vectors
 Encode: TypeAlias = Callable[[Sequence[str]], Vectors]
 
 FLAT_CUT_OFF = 7.0
-"""In logits above the average match: the best single cut-off on corel5k/train."""
+"""In logits above the average match: the best single cut-off on Corel 5k's training photos."""
 
 NONSENSE_FREEDOM = 20.0
 """scikit-learn's `C`. With less, words of the vocabulary such as "text" pass for nonsense."""

@@ -3,7 +3,7 @@
 The descriptor is that of Bay et al. (2008): sums of dx, dy, |dx| and |dy| Haar responses in 4x4
 cells. mahotas always turns a patch to its dominant direction, which forgets that horizons are
 level and wheels are below. Upright patches also share their cells, so each is summed only once.
-The constants come from cross-validation on the training photos of `ten-classes`.
+The constants come from cross-validation on the training photos of the ten classes.
 """
 
 import cv2

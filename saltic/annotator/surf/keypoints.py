@@ -11,7 +11,7 @@ from mahotas.features import surf
 from saltic.records import Pixels, Vectors
 
 STRONGEST_POINTS = 200
-"""Chosen by cross-validation on the training photos of `ten-classes`."""
+"""Chosen by cross-validation on the training photos of the ten classes."""
 
 MIN_SIDE_PX = 24
 """No descriptor window fits in a narrower picture."""

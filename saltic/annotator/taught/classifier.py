@@ -17,7 +17,7 @@ from saltic.records import Vectors
 MIN_MEMBERSHIP = 0.5
 """The paper gives no threshold. At a half, the answer outweighs all the others together."""
 
-# Chosen by cross-validation on the training photos of `ten-classes`.
+# Chosen by cross-validation on the training photos of the ten classes.
 NEIGHBOURS = 10
 PAPER_NEIGHBOURS = 3
 

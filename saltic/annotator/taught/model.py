@@ -18,7 +18,7 @@ from saltic.annotator.taught.projection import Reach
 from saltic.errors import ModelUnavailableError
 from saltic.records import Vectors
 
-# Chosen by cross-validation on the training photos of `ten-classes`, with Corel 5k and COCO
+# Chosen by cross-validation on the training photos of the ten classes, with Corel 5k and COCO
 # photos as the outsiders. SURF tells them apart less well, so it gives up about 2% of members.
 EMBEDDING_REACH = Reach(share=0.6, floor=0.3)
 SURF_REACH = Reach(share=0.5, floor=0.08)

@@ -13,7 +13,7 @@ import numpy as np
 from saltic.loading import import_lock
 from saltic.records import Vectors
 
-# Chosen by cross-validation on the training photos of `ten-classes`, and on Corel 5k's.
+# Chosen by cross-validation on the training photos of the ten classes, and on Corel 5k's.
 RIDGE = 0.3
 FULL_WEIGHT_EXAMPLES = 30
 """A class with more examples shares this weight among them, so that it swamps no other."""

@@ -11,7 +11,7 @@ from saltic.records import Annotation, Label, Pixels, Region
 
 MIN_MEMBERSHIP = 0.85
 """Stricter than for a whole picture, since some eight segments each get a chance to be wrong.
-Chosen on pairs of the training photos of `ten-classes`, set side by side."""
+Chosen on pairs of the training photos of the ten classes, set side by side."""
 
 
 def annotate(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from saltic.clutter import is_clutter
 from saltic.errors import InputError, PictureError
 from saltic.imaging import decode, encode
 from saltic.index.catalog.taught import Example
@@ -18,9 +19,6 @@ MAX_EXAMPLES = 10_000
 KEPT_BYTES = 128_000
 KEPT_SIDE_PX = 320
 """A larger file is kept as a copy of this shorter side, which is more than any features need."""
-
-_CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini"}
-_SIDECARS = {".txt", ".md", ".json", ".xml", ".xmp", ".csv", ".aae"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +65,7 @@ def without_repeats(found: Folder) -> Folder:
 def _list(folder: Path, sole_class: str) -> tuple[dict[Path, str], list[Failure]]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    entries = sorted(path for path in folder.iterdir() if _is_wanted(path.name))
+    entries = sorted(path for path in folder.iterdir() if not is_clutter(path.name))
     subfolders = {path: class_name(path.name) for path in entries if path.is_dir()}
     if {"images", "masks"} <= set(subfolders.values()):
         raise InputError(f"{folder} holds images and masks, which are for --features blobs")
@@ -75,7 +73,7 @@ def _list(folder: Path, sole_class: str) -> tuple[dict[Path, str], list[Failure]
     for subfolder, name in (subfolders or {folder: class_name(sole_class)}).items():
         before = len(classes)
         for path in subfolder.rglob("*"):
-            if path.is_file() and all(map(_is_wanted, path.relative_to(subfolder).parts)):
+            if path.is_file() and not any(map(is_clutter, path.relative_to(subfolder).parts)):
                 classes[path] = name
             if len(classes) > MAX_EXAMPLES:
                 raise InputError(f"{folder} has more than {MAX_EXAMPLES:,} examples; use fewer")
@@ -83,11 +81,6 @@ def _list(folder: Path, sole_class: str) -> tuple[dict[Path, str], list[Failure]
             raise InputError(f"the class {name!r} is empty: put pictures in {subfolder}")
     loose = [path for path in entries if subfolders and path not in subfolders]
     return dict(sorted(classes.items())), [Failure(str(path), "in no class") for path in loose]
-
-
-def _is_wanted(name: str) -> bool:
-    name = name.lower()
-    return not (name.startswith(".") or name in _CLUTTER or Path(name).suffix in _SIDECARS)
 
 
 def _keep(path: Path) -> tuple[str, bytes]:

@@ -13,7 +13,7 @@ from saltic.errors import PictureError
 from saltic.imaging import decode
 from saltic.index.catalog import images, taught, vectors
 from saltic.index.catalog.taught import Example
-from saltic.index.files import Files
+from saltic.index.files import Files, read_original
 from saltic.index.store import Store
 from saltic.jobs.examining import embed
 from saltic.jobs.workers import Workers
@@ -72,10 +72,7 @@ class _Describing:
     space: Space
 
     def __call__(self, example: Example) -> Vectors:
-        try:
-            data = example.picture or self.files.read("originals", example.id)
-        except FileNotFoundError:
-            raise PictureError("original is missing") from None
+        data = example.picture or read_original(self.files, example.id)
         if isinstance(self.space, Surf):
             return self.space.embed(decode(data, self.space.side_px))
         return embed(self.space, data)
