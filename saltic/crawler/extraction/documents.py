@@ -3,6 +3,8 @@
 # ruff: noqa: SIM905
 
 import re
+from string import punctuation
+from urllib.parse import quote
 
 from w3lib.encoding import html_to_unicode
 
@@ -23,6 +25,7 @@ _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).{0,31}?[\x00-\x08\x0e-\x1a]|%PDF-"
 _FIRST_TAG = re.compile(
     r"(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?(?:\w+:)?(\w+)", re.I | re.S
 )
+_REFERENCE = re.compile(r"""((?:href|src)=["']?[^"'<>?=]{0,2000}+\?)([^"'<>#\s]+)""", re.I)
 _HTML_TAGS = frozenset("html head body title meta script div p h1 table a img frameset".split())
 
 
@@ -48,11 +51,11 @@ def extract(
     if head.startswith("{") and (value := linked_data.load(_decode(body, content_type))):
         return read_iiif(value, url, max_size_px)
     if first_tag in _HTML_TAGS:
-        return read_page(_decode(body, content_type), url, max_size_px)
+        return read_page(_markup(body, content_type), url, max_size_px)
     if media_type == "text/css" or suffix(url) == "css":
         return _read_stylesheet(_decode(body, content_type), url, max_size_px)
     if "html" in media_type:
-        return read_page(_decode(body, content_type), url, max_size_px)
+        return read_page(_markup(body, content_type), url, max_size_px)
     if media_type == "text/plain" and "sitemap" in file_name(url):
         return read_text_sitemap(_decode(body, content_type), url)
     return None
@@ -60,6 +63,16 @@ def extract(
 
 def _decode(body: bytes, content_type: str) -> str:
     return html_to_unicode(content_type, body)[1]
+
+
+def _markup(body: bytes, content_type: str) -> str:
+    """Browsers send a reference's query in the page's own encoding, though its path in UTF-8."""
+    encoding, text = html_to_unicode(content_type, body)
+    if encoding.startswith("utf"):
+        return text
+    return _REFERENCE.sub(
+        lambda found: found[1] + quote(found[2], punctuation, encoding, "replace"), text
+    )
 
 
 def _read_stylesheet(css: str, url: str, max_size_px: int) -> Document:

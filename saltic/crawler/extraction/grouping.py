@@ -17,8 +17,9 @@ MAX_SHARERS = 2
 
 _TRACKER_PX = 2
 _PLACEHOLDER_NAME = re.compile(
-    r"(?:(?:\w+[-_])?(?:spacer|placeholder)|1x1(?:\.trans)?|1px|lazy(?:load|[-_]load)?)\.\w+"
-    r"|(?:[a-z]+[-_])?(?:blank|pixel|clear|trans(?:parent)?|loading|loader|spinner)\.(?:gif|svg)",
+    r"(?:(?:\w+[-_])?placeholder|spacer|1x1(?:\.trans)?|1px|lazy(?:load|[-_]load)?)\.\w+"
+    r"|(?:[a-z]+[-_])?(?:blank|pixel|spacer|clear|trans(?:parent)?|loading|loader|spinner)"
+    r"\.(?:gif|svg)",
     re.IGNORECASE,
 )
 _SVG_CONTENT = re.compile(r"<(?!/|svg\b|\?|!)")

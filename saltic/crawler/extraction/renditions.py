@@ -16,15 +16,24 @@ IIIF_IMAGE = re.compile(
 _PROXY = re.compile(r"/_(?:next|vercel)/image/?\?(?:[^&]*&)*?url=([^&]+)")
 _CDN_PREFIX = re.compile(r"(?<=//)i\d\.wp\.com/|cdn-cgi/image/[^/]+/")
 
+_NO_INCHES = r"(?![12]?\dx\d\d?(?!\d))"  # 8x10 and 24x36 are prints, each with its own picture
+
 # For each platform: a mark of its URLs, and the parts of them that only choose a size.
 _PLATFORMS = [
     (re.compile(mark), re.compile(sizing))
     for mark, sizing in (
-        (r"/wp-content/uploads/|\.files\.wordpress\.com/", r"-(?:\d+x\d+|scaled)(?=\.\w+)|\?.*"),
-        (r"/thumb/\w/\w\w/[^/]+/[^/]*\dpx-", r"/thumb(?=/\w/\w\w/)|/[^/]+$"),  # MediaWiki
+        (
+            r"/wp-content/uploads/|\.files\.wordpress\.com/",
+            rf"-(?:{_NO_INCHES}\d+x\d+|scaled)(?=\.\w+)|\?.*",
+        ),
+        (  # MediaWiki, where a book's later pages are pictures of their own
+            r"/thumb/\w/\w\w/[^/]+/[^/]*\dpx-",
+            r"/thumb(?=/\w/\w\w/)|/(?!(?:\w+-)?page(?!1-)\d)[^/]+$|-\d+px-[^/]+$",
+        ),
         (
             r"cdn\.shopify\.com/|/cdn/shop/",
-            r"_(?:\d+x\d*|x\d+|small|medium|large|grande|master)(?:_crop_\w+)?(?:@\dx)?(?=\.)|\?.*",
+            rf"_(?:{_NO_INCHES}\d+x\d*|x\d+|small|medium|large|grande|master)"
+            r"(?:_crop_\w+)?(?:@\dx)?(?=\.)|\?.*",
         ),
         (r"/styles/\w+/public/|/sites/[^/]+/files/", r"styles/\w+/public/|\?itok=.*"),  # Drupal
         (  # Omeka
@@ -41,7 +50,7 @@ _ANY_PLATFORM = re.compile("|".join(mark.pattern for mark, _ in _PLATFORMS))
 
 # How image servers at large are told a size: /w_800,c_limit/ or /800x600/, and ?w=800&q=75.
 _SIZING_FOLDER = re.compile(
-    r"/(?:(?:[^/,]*+,){0,9}w_(\d{2,5})(?!\d)[^/]*+|(\d{2,5})x(\d{2,5})\w?)(?=/)"
+    r"/(?:(?:[^/,]*+,){0,9}w_(\d{2,5})(?!\d)[^/]*+|" + _NO_INCHES + r"(\d{2,5})x(\d{2,5})\w?)(?=/)"
 )
 _SIZING_PARAMETER = re.compile(
     r"(?<=[?&])(?:(?:w|h|q|width|height|quality|resize|dpr)=\d|fit=)[^&]*&?"
@@ -82,8 +91,8 @@ def identity(url: str) -> str:
     if iiif := IIIF_IMAGE.search(url):
         region = "" if iiif["region"] in ("full", "square") else f"/{iiif['region']}"
         url = url[: iiif.start()] + region
-    elif _ANY_PLATFORM.search(url):
-        url = next(sizing for mark, sizing in _PLATFORMS if mark.search(url)).sub("", url)
+    elif _ANY_PLATFORM.search(path := url.partition("?")[0]):  # a script's query names any file
+        url = next(sizing for mark, sizing in _PLATFORMS if mark.search(path)).sub("", url)
     elif suffix(url) in IMAGE_SUFFIXES:
         url = _SIZING_PARAMETER.sub("", _SIZING_FOLDER.sub("", url)).rstrip("?&")
     return url.partition(":")[2]
@@ -128,7 +137,7 @@ def same_service(thumbnail: str, link: str) -> bool:
     """Whether a link asks the script or route behind a thumbnail for it in another size."""
     if is_data(thumbnail) or thumbnail == link or not file_name(link):
         return False
-    if _SIZE_CHOICE.sub("", thumbnail) == _SIZE_CHOICE.sub("", link):
+    if _SIZE_CHOICE.sub("", identity(thumbnail)) == _SIZE_CHOICE.sub("", identity(link)):
         return True
     (folder, _, name), (link_folder, _, link_name) = thumbnail.rpartition("/"), link.rpartition("/")
     return folder == link_folder and {name, link_name} <= _SIZE_WORDS

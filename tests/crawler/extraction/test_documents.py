@@ -282,3 +282,10 @@ def test_json_of_any_shape_is_read(value):
     assert iiif({"type": "Manifest", "label": value, "metadata": value, "items": [value, canvas]})
     script = f"<script type=application/ld+json>{json.dumps({'image': value})}</script>"
     assert extract(script.encode(), SITE)
+
+
+def test_a_query_is_sent_in_the_encoding_of_its_page():
+    html = '<img src="/é.php?name=café&amp;w=1" alt="Café? Oui, é">'.encode("cp1252")
+    (picture,) = extract(html, f"{SITE}/", "text/html; charset=windows-1252").pictures
+    assert picture.urls == (f"{SITE}/%C3%A9.php?name=caf%E9&w=1",)
+    assert picture.context.alt == "Café? Oui, é"

@@ -238,3 +238,25 @@ def test_a_site_has_one_icon(files):
     html = """<link rel=icon href=/favicon.ico><link rel=icon sizes=32x32 href=/f.png>
         <link rel=apple-touch-icon sizes=180x180 href=/touch.png>"""
     assert files(html) == [["/touch.png", "/f.png", "/favicon.ico"]]
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        "/timthumb.php?src=/wp-content/uploads/{}.jpg&w=300",
+        "/images/thumb/a/ab/Book.pdf/page{}-220px-Book.pdf.jpg",
+        "/wp-content/uploads/print-1{}x14.jpg",
+        "/cdn/shop/print_1{}x14.jpg",
+        "/prints/1{}x14/a.jpg",
+        "/shop/wheel{}-spacer.jpg",
+    ],
+)
+def test_different_pictures_with_like_urls_stay_apart(page, urls):
+    found = page("".join(f'<img src="{urls.format(number)}">' for number in (1, 2, 3)))
+    assert len(found.pictures) == 3
+
+
+def test_bloggers_link_to_the_full_size_has_no_suffix(page):
+    sized = "https://blogger.googleusercontent.com/img/a/AVvX=s{}".format
+    (picture,) = page(f'<a href="{sized(1600)}"><img src="{sized(320)}"></a>').pictures
+    assert picture.urls == (sized(1600), sized(320))
