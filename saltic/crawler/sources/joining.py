@@ -28,6 +28,7 @@ def join(store: Store, progress: Progress) -> None:
     """Record the sightings of every URL that is due. Doing so twice is harmless."""
     with store.catalog.writing() as tx:
         captures.resolve_revisits(tx)
+    _pass_marks_on(store)
     done = 0
     while True:
         placed: set[tuple[int, str]] = set()
@@ -46,6 +47,17 @@ def join(store: Store, progress: Progress) -> None:
             captures.clear_due(tx, addresses)
         done += len(addresses)
         progress(Step("Matching pictures to pages", done, unit="URLs"))
+
+
+def _pass_marks_on(store: Store) -> None:
+    """Make pictures due in place of what leads to them, or each batch would join them anew."""
+    with store.catalog.reading() as reading:
+        for batch in batches(captures.due_and_leading(reading), _BATCH):
+            marks = {each.address: each.marked_ns for each in batch}
+            with store.catalog.writing() as tx:
+                reached = set().union(*_reach(tx, marks, captures.leads_from).values())
+                captures.clear_due(tx, marks)
+                captures.mark_due(tx, {each.address for each in captures.pictures_at(tx, reached)})
 
 
 def _reach(tx: Transaction, starts: Iterable[int], leads: _Leads) -> dict[int, set[int]]:

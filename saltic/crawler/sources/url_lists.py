@@ -12,6 +12,7 @@ from w3lib.encoding import read_bom
 
 from saltic.crawler.extraction.markup import tidy
 from saltic.crawler.extraction.urls import MAX_URL_CHARS, resolve
+from saltic.crawler.policies.sites import without_password
 from saltic.errors import InputError
 
 HEADER_LINES = 50
@@ -49,7 +50,9 @@ def read_url_list(
     table = _find_header(path)
     found = False
     for line, value, caption in _table_rows(path, table) if table else _plain_rows(path):
-        if _SCHEME.match(value) and (url := resolve("http://base.invalid/", value)):
+        url = resolve("http://base.invalid/", value) if _SCHEME.match(value) else ""
+        shown = without_password(value)
+        if url and (bare or without_password(url) == url):
             found = True
             yield Listed(url, tidy(caption), line)
         elif bare and _BARE.fullmatch(value):
@@ -58,7 +61,9 @@ def read_url_list(
         elif (
             found or table or "://" in value or _BARE.fullmatch(value)
         ):  # else a title above the list
-            cause = f"{value[:80]!r} is not an http:// or https:// URL"
+            cause = f"{shown[:80]!r} is not an http:// or https:// URL"
+            if url:
+                found, cause = True, f"{shown[:80]!r} has a password, which would be stored"
             if len(value) > MAX_URL_CHARS:
                 cause = f"the URL is over {MAX_URL_CHARS:,} characters long"
             if not rejected:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from urllib.parse import unquote
 
 import msgspec
@@ -125,8 +126,14 @@ def add(
     _save(tx, table, sorted(capture_rows, key=lambda row: row["image_id"] is not None))
     _save(tx, mentions, mention_rows)
     _save(tx, leads, [{"source": a, "target": b} for a, b in pairs if a != b])
-    touched = {row["address"] for row in capture_rows + mention_rows} | {b for _, b in pairs}
-    upsert(tx, due, [{"address": each, "marked_ns": time.time_ns()} for each in touched])
+    touched: set[Any] = {row["address"] for row in capture_rows + mention_rows} | {
+        b for _, b in pairs
+    }
+    mark_due(tx, touched)
+
+
+def mark_due(tx: Transaction, addresses: Iterable[int]) -> None:
+    upsert(tx, due, [{"address": each, "marked_ns": time.time_ns()} for each in addresses])
 
 
 def _save(tx: Transaction, into: sa.Table, rows: Sequence[Row]) -> None:
@@ -175,6 +182,12 @@ def resolve_revisits(tx: Transaction) -> None:
 def next_due(tx: Transaction, limit: int) -> dict[int, int]:
     """Some addresses that are due, each with its mark."""
     return {row.address: row.marked_ns for row in tx.execute(due.select().limit(limit))}
+
+
+def due_and_leading(tx: Transaction) -> Iterator[Row]:
+    """Each address that is due and leads to another, with its mark."""
+    query = due.select().where(due.c.address.in_(sa.select(leads.c.source)))
+    return iter(tx.execute(query.execution_options(yield_per=1000)))
 
 
 def clear_due(tx: Transaction, marks: Mapping[int, int]) -> None:

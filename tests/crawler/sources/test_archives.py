@@ -9,11 +9,12 @@ from dataclasses import replace
 import brotli
 import pytest
 
-from saltic.crawler.sources import archives
+from saltic.crawler.sources import archives, joining
 from saltic.crawler.sources.archives import BrokenArchiveError, read_archive
 from saltic.crawler.sources.importing import import_paths
 from saltic.index.catalog import captures, failures, images
 from saltic.jobs import removal
+from tests.loopback import photo
 
 SITE = "http://site.test"
 
@@ -311,3 +312,17 @@ def test_real_archives(store, seen, public_data, name, pictures, alt):
     assert (summary.new, summary.failed) == (pictures, {})
     assert alt in {each.context.alt for each in seen()}
     assert all(each.context.page_title for each in seen() if each.url.startswith("http"))
+
+
+def test_a_picture_that_many_urls_lead_to_is_joined_once(store, save, told, monkeypatch):
+    monkeypatch.setattr(joining, "_BATCH", 2)
+    joined, sightings_of = [], joining._sightings
+    monkeypatch.setattr(
+        joining, "_sightings", lambda tx, found: joined.extend(found) or sightings_of(tx, found)
+    )
+    records = [record("/none.jpg", photo("none"))]
+    for n in range(9):
+        records.append(page(f"<img src=/thumb/{n}>", f"/{n}"))
+        records.append(record(f"/thumb/{n}", status=302, http={"Location": "/none.jpg"}))
+    import_paths(store, [save(gzipped(*records))])
+    assert (len(told()), len(joined)) == (9, 1)

@@ -85,3 +85,9 @@ def test_a_caller_may_go_on_past_bad_entries(read):
     lines = []
     assert read(f"{A}\nn/a\n{B}", rejected=lambda line, _: lines.append(line)) == [(A, ""), (B, "")]
     assert lines == [2]
+
+
+def test_a_url_with_a_password_is_refused_without_showing_it(read):
+    with pytest.raises(InputError, match=r"line 2: .* has a password") as raised:
+        read(f"{A}\nhttps://ann:secret@site.test/b.jpg\n")
+    assert "secret" not in str(raised.value)
