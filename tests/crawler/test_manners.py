@@ -118,7 +118,7 @@ def test_no_more_requests_at_once_than_allowed(serve, crawl):
 
     def slowly(asked):
         if places.acquire(blocking=False):
-            time.sleep(0.03)
+            time.sleep(0.1)
             places.release()
         else:
             crowded.append(asked)
@@ -201,3 +201,29 @@ def test_rules_that_are_out_of_bounds_are_not_taken_as_absent(serve, crawl):
 
     assert (site.paths(), other.asked) == ([], [])
     assert f"robots.txt unreadable (it redirects to {other.host}: host not in" in summary.note
+
+
+def test_a_ban_holds_for_a_link_with_no_suffix(serve, crawl):
+    page = "<meta name=robots content=noimageai>" + links("/download/7")
+    summary = crawl(serve({"/": page, "/download/7": photo(7)}))
+
+    assert (summary.new, summary.skipped) == (0, {"noimageai": 1})
+
+
+def test_a_ban_holds_for_a_sitemap_entry_that_redirects_to_it(serve, crawl):
+    site = serve({"/": "<p>", "/a": redirect("/a/", 301), "/a.jpg": photo("a")})
+    site.routes["/a/"] = "<meta name=robots content=noimageindex>" + imgs("/a.jpg")
+    site.routes["/sitemap.xml"] = (
+        '<urlset xmlns:image="http://www.google.com/schemas/sitemap-image/1.1">'
+        f"<url><loc>{site.url}/a</loc><image:image><image:loc>{site.url}/a.jpg</image:loc>"
+        "</image:image></url></urlset>"
+    ).encode()
+    crawl(site)
+
+    assert site.paths() == ["/", "/a", "/a/"]
+
+
+def test_another_sites_page_is_not_taken_for_a_manifest(serve, crawl):
+    other = serve({"/manifest": imgs("/a.jpg"), "*": any_photo})
+
+    assert crawl(serve({"/": links(f"{other.url}/manifest")})).new == 0

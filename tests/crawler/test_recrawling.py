@@ -211,3 +211,41 @@ def test_crawls_remember_nothing_of_removed_pictures_until_they_are_unblocked(se
     removal.lift(store, removal.blocked(store))
     assert news(crawl(site)) == (2, 0, 0)
     assert seen(store)["/a.jpg"].context.alt == "Linked"
+
+
+def test_a_picture_behind_a_link_with_no_suffix_is_kept_up_like_any_other(serve, crawl, store):
+    site = serve({"/": links("/download/7"), "/download/7": photo(7)})
+    assert (news(crawl(site)), news(crawl(site))) == ((1, 0, 0), (0, 0, 0))
+    assert (site.request("/download/7").status, places(store)) == (304, [("/download/7", "/")])
+
+    site.routes["/"] = "<p>Nothing to download"
+    assert news(crawl(site)) == (0, 0, 1)
+
+
+def test_a_style_sheet_shares_the_fate_of_its_page(site, crawl, store):
+    site.routes |= {"/": links("/2"), "/2": "<link rel=stylesheet href=/s.css>" + imgs("/b.jpg")}
+    crawl(site)
+    site.asked = []
+    assert news(crawl(site, exclude="/2")) == (0, 0, 0)
+    assert site.paths() == ["/"]
+
+    site.routes["/2"] = None
+    assert (news(crawl(site)), news(crawl(site))) == ((0, 0, 2), (0, 0, 0))
+    assert places(store) == []
+
+
+def test_crawls_with_and_without_a_login_leave_each_others_sightings(serve, crawl, store):
+    def for_members(asked):
+        return imgs("/a.jpg", "/b.jpg") if asked.headers["Cookie"] else None
+
+    site = serve({"/": imgs("/a.jpg"), "/a.jpg": photo("a"), "/b.jpg": photo("b")})
+    crawl(site)
+    site.routes["/"] = for_members
+    crawl(site, cookie="user=ann")
+    assert {url: each.private for url, each in seen(store).items()} == {
+        "/a.jpg": False,
+        "/b.jpg": True,
+    }
+
+    crawl(site)
+    assert places(store) == [("/b.jpg", "/")]

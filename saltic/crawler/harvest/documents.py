@@ -34,6 +34,8 @@ async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> l
         return [Visit(task, Result("parked", obstacle))]
     if task.kind == "entries":
         return [await _entries(tools, task, previous)]
+    if task.rank == routing.LATE_REVISIT_RANK and (left := await _orphaned(tools, task, previous)):
+        return [left]
     task = replace(task, trail=task.trail or traps.extend((), task.url))
     router.pages[task.site] += task.kind in PAGE_KINDS
     try:
@@ -45,6 +47,9 @@ async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> l
 
 
 async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visit]:
+    may_be_picture = task.kind in PAGE_KINDS
+    pictured = await tools.ledger.answer(task.url, "picture") if may_be_picture else None
+
     async def hop_headers(url: str) -> Mapping[str, str]:
         known = previous
         if url != task.url:
@@ -52,6 +57,8 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
             if refusal and not urls.names_picture(url):
                 raise reasons.Skipped(refusal, url)
             known = await tools.ledger.answer(url, task.kind)
+        if pictured:
+            return tools.conditions(url, pictured)
         # What scripts put on a page can change while the page itself does not.
         return {} if tools.render and task.kind in PAGE_KINDS else tools.conditions(url, known)
 
@@ -60,11 +67,14 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
         Ask(task.url, accept, task.referrer, hop_headers=hop_headers, document=True)
     )
     reply = replace(reply, url=traps.without_session(reply.url))
-    if task.kind in PAGE_KINDS and reading.is_picture(reply.body):
-        return [Visit(task, _DONE), await _linked_picture(tools, task, reply)]
+    if may_be_picture and (reading.is_picture(reply.body) or (pictured and reply.status == 304)):
+        return [Visit(task, _DONE), await _linked_picture(tools, task, pictured, reply)]
     home = sites.origin(reply.url) if task.kind == "seed" else task.home
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
-    if refusal := tools.router.out_of_bounds(landed):
+    is_mistaken = task.kind == "manifest" and reply.body.lstrip().startswith(b"<")
+    if refusal := tools.router.out_of_bounds(
+        replace(landed, kind="page") if is_mistaken else landed
+    ):
         raise reasons.Skipped(refusal, reply.url)
     there = previous if landed.url == task.url else await tools.ledger.answer(landed.url, task.kind)
     visit = await _read(tools, landed, there, reply)
@@ -74,10 +84,11 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     if landed.url == task.url:
         return [visit]
     # A page that has moved for good names nothing any more: its pictures are seen where it led.
-    vacated = (
-        previous and reply.moved and reply.is_whole and not (visit.answer and visit.answer.ban)
-    )
-    return [Visit(task, _DONE, previous, Answer(task.url) if vacated else None), visit]
+    # The ban there holds here too, where a sitemap may place the same pictures.
+    ban = visit.answer.ban if visit.answer else ""
+    vacated = reply.moved and reply.is_whole and not ban
+    left = previous if previous and not vacated else Answer(task.url)
+    return [Visit(task, _DONE, previous, replace(left, ban=ban)), visit]
 
 
 async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
@@ -109,7 +120,10 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
     visit.links += tools.router.follow(task, links, nofollow=nofollow)
 
     # What a document withholds, or could not show, is not known to be gone.
-    unseen = unpack_named(previous) if ban or found.script_shell or not reply.is_whole else set()
+    withholds = ban or found.script_shell or not reply.is_whole
+    unseen = unpack_named(previous) if withholds else set()
+    if previous and previous.findings not in (b"", answer.findings) and not withholds:
+        visit.unlinked = _linked(task, reading.unpack(previous.findings)) - _linked(task, found)
     pictures: Sequence[Picture] = () if ban else found.pictures
     if any(picture.context.element == "sitemap" for picture in pictures):
         visit.links.append((replace(task, kind="entries", rank=routing.LATE_RANK), PENDING))
@@ -119,6 +133,12 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
         unseen |= left_out & unpack_named(previous)
     answer = replace(answer, title=found.title, ban=ban)
     return _naming(tools, visit, answer, pictures, unseen, nofollow=nofollow)
+
+
+def _linked(task: Task, found: Document) -> Named:
+    """The sightings that a page has if its links lead to pictures."""
+    pages = (routing.page_url(link.url, task.home) for link in found.links if link.kind == "page")
+    return named_keys([Picture(tuple(pages), Context(page_url=task.url))])
 
 
 def _tallies(task: Task, found: Document, ban: str) -> dict[str, int]:
@@ -197,10 +217,22 @@ async def _on_their_pages(
     return unsaid, named_keys(placed) - named_keys(unsaid)
 
 
-async def _linked_picture(tools: Tools, task: Task, reply: Reply) -> Visit:
+async def _orphaned(tools: Tools, task: Task, previous: Answer | None) -> Visit | None:
+    """A style sheet or manifest that nothing links to any more shares the fate of its page."""
+    page = replace(task, url=task.referrer, kind="page")
+    fate = await tools.ledger.result(page)
+    if fate.reason in reasons.MISSING:
+        return Visit(task, _DONE, previous, Answer(task.url))
+    left_out = fate.state in ("parked", "skipped") or tools.router.out_of_bounds(page)
+    return Visit(task, _DONE) if left_out else None
+
+
+async def _linked_picture(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
     """A link that gave no sign of it led to a picture."""
     as_picture = Task(task.url, "picture", task.site, task.lane, home=task.home, trail=task.trail)
-    previous = await tools.ledger.answer(task.url, "picture")
+    page = await tools.ledger.answer(task.referrer, "page")
+    if page and page.ban:
+        return Visit(as_picture, Result("skipped", page.ban), previous)
     visit = await take_picture(tools, as_picture, previous, reply)
     linked = [Picture((task.url,), Context(page_url=task.referrer, element="link"))]
     for picture in await tools.ledger.unsaid(linked, task):
@@ -230,7 +262,7 @@ def _failed(tools: Tools, task: Task, previous: Answer | None, error: PictureErr
     if task.kind == "sitemap" and not task.referrer and error.reason not in reasons.MISSING:
         visit.result = _DONE  # its address was only a guess
     # Nothing links to a guessed sitemap or a revisited page, so nothing is broken if it is missing.
-    unlinked = task.rank == routing.REVISIT_RANK or (task.kind == "sitemap" and not task.referrer)
+    unlinked = task.rank >= routing.REVISIT_RANK or (task.kind == "sitemap" and not task.referrer)
     visit.quiet = unlinked and error.reason in reasons.MISSING
     seeds = tools.ledger.plan.seeds if task.kind == "seed" else ()
     fallback = next((seed.fallback for seed in seeds if seed.url == task.url), "")

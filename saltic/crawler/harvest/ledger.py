@@ -11,12 +11,12 @@ from saltic.crawler import reasons
 from saltic.crawler.extraction import Picture
 from saltic.crawler.harvest import recording
 from saltic.crawler.harvest.plan import Plan
-from saltic.crawler.harvest.routing import REVISIT_RANK
+from saltic.crawler.harvest.routing import LATE_KINDS, LATE_REVISIT_RANK, REVISIT_RANK
 from saltic.crawler.harvest.settling import named_keys, unpack_named
 from saltic.crawler.harvest.visits import Visit
 from saltic.index.catalog import answers, crawls, frontier
 from saltic.index.catalog.answers import Answer
-from saltic.index.catalog.frontier import PENDING, Kind, Task
+from saltic.index.catalog.frontier import PENDING, Kind, Result, Task
 from saltic.index.catalog.schema import Transaction, batches
 from saltic.index.outages import patiently
 from saltic.index.store import Store
@@ -60,6 +60,11 @@ class Ledger:
         key = self.plan.answer_key(url, kind)
         return (await self._read(lambda tx: answers.load(tx, [key]))).get(key)
 
+    async def result(self, task: Task) -> Result:
+        """What has come of a task in this crawl so far."""
+        found = await self._read(lambda tx: frontier.results(tx, self.plan.crawl_id, [task.key]))
+        return found.get(task.key, PENDING)
+
     async def record(self, visits: Sequence[Visit]) -> set[str]:
         """Store visits. Returns the lanes that they gave work."""
 
@@ -95,15 +100,17 @@ class Ledger:
     async def revisit(self, seed: Task) -> None:
         """Queue, behind all else, the site's documents that named pictures in earlier crawls."""
 
+        last = replace(seed, depth=1, doubt=1, trail=())
+
+        def again(url: str, kind: str, referrer: str) -> Task:
+            rank = LATE_REVISIT_RANK if kind in LATE_KINDS else REVISIT_RANK
+            return replace(last, url=url, kind=cast(Kind, kind), referrer=referrer, rank=rank)
+
         def run() -> None:
-            last = replace(seed, rank=REVISIT_RANK, depth=1, doubt=1, trail=())
             with self._store.catalog.reading() as snapshot:
                 earlier = answers.documents_of(snapshot, self.plan.home_key(seed.home))
                 for batch in batches(earlier, _BATCH):
-                    links = [
-                        (replace(last, url=url, kind=cast(Kind, kind), referrer=referrer), PENDING)
-                        for url, kind, referrer in batch
-                    ]
+                    links = [(again(*each), PENDING) for each in batch]
                     with self._store.catalog.writing() as tx:
                         recording.offer(tx, self.plan.crawl_id, links)
 

@@ -107,14 +107,15 @@ def _admit_pictures(tx: Transaction, files: Files, visits: Sequence[Visit]) -> N
 def _mark_gone(tx: Transaction, plan: Plan, visit: Visit) -> None:
     task, previous = visit.task, visit.previous
     missing = visit.result.reason in reasons.MISSING
-    lost = sightings.mark_url_gone(tx, task.url) if missing else set()
+    marking = sightings.Marking(tx, plan.private)
+    lost = marking.at_url(task.url) if missing else set()
     if visit.tallies["changed"]:
-        sightings.mark_url_gone(tx, task.url, but_image_row=visit.result.number)
-    elif previous and previous.named and (missing or visit.answer):
+        marking.at_url(task.url, but_image_row=visit.result.number)
+    elif previous and (missing or visit.answer):
         dropped = unpack_named(previous) - unpack_named(visit.answer)
-        lost |= sightings.mark_places_gone(tx, dropped, plan.started)
+        lost |= marking.at_places(dropped | visit.unlinked, plan.started)
         if missing:
-            lost |= sightings.mark_page_gone(tx, task.url)
+            lost |= marking.on_page(task.url)
     crawls.note_losses(tx, plan.crawl_id, task.site, lost)
 
 

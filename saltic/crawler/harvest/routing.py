@@ -15,6 +15,8 @@ SEED_RANK = 2
 # page they belong to, and what that page has not already said better.
 LATE_RANK = 100_000_000
 REVISIT_RANK = LATE_RANK + 2
+LATE_REVISIT_RANK = REVISIT_RANK + 2
+LATE_KINDS = ("stylesheet", "manifest")
 PAGE_KINDS = ("seed", "page", "manifest")
 """The documents that count as pages."""
 
@@ -69,7 +71,7 @@ class Router:
             return reason
         if task.kind in PAGE_KINDS and self.pages[task.site] >= self._options.max_pages:
             return reasons.MAX_PAGES
-        if task.rank == REVISIT_RANK:
+        if task.rank >= REVISIT_RANK:
             return ""  # there are only as many as earlier crawls read
         admitted = self.traps.admits(task.site, task.trail, task.doubt, task.depth)
         return "" if admitted and not traps.is_endless(task.url) else reasons.ENDLESS
@@ -80,13 +82,13 @@ class Router:
         same_step = link.embedded or parent.kind == "sitemap" or not is_page
         depth = parent.depth + (not same_step)
         doubt = self.traps.doubt(url, parent.url, parent.trail, parent.doubt)
-        if link.kind in ("stylesheet", "manifest"):
+        if link.kind in LATE_KINDS:
             rank = LATE_RANK
         else:
             # Under a depth limit each level is finished first, so that depths are the shortest.
             level = 0 if self._options.depth is None else depth
             rank = SEED_RANK + level * _RANKS_PER_DEPTH + (doubt if doubt < 2 else 2 * doubt - 2)
-        passes_on = parent.kind in ("stylesheet", "manifest") and not is_page
+        passes_on = parent.kind in LATE_KINDS and not is_page
         referrer = (passes_on and parent.referrer) or parent.url
         trail = traps.extend(parent.trail, url)
         return Task(

@@ -82,6 +82,8 @@ class Visit:
     kept: Kept | None = None
     links: list[tuple[Task, Result]] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
+    unlinked: set[tuple[int, int]] = field(default_factory=set)
+    """The keys of the page and of each link that has left it, which may have led to a picture."""
     tallies: Counter[str] = field(default_factory=Counter)
     quiet: bool = False
     """If it failed, nobody need hear of it: the URL was a guess, or another is tried instead."""

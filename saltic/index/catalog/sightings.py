@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -32,7 +32,7 @@ table = sa.Table(
     # URLs can be longer than an index entry may be, so they are found by `key`.
     sa.Column("identity", sa.BigInteger, nullable=False, index=True),
     sa.Column("url_key", sa.BigInteger, nullable=False, index=True),
-    sa.Column("page_key", sa.BigInteger, nullable=False, index=True),
+    sa.Column("page_key", sa.BigInteger, nullable=False),
     sa.Column("url", Text, nullable=False),
     sa.Column("page_url", Text, nullable=False),
     sa.Column("page_title", Text, nullable=False),
@@ -51,8 +51,9 @@ table = sa.Table(
     sa.Column("last_seen", Moment, nullable=False),
     sa.Column("gone", sa.Boolean, nullable=False),
     sa.Column("private", sa.Boolean, nullable=False),
-    sa.Column("position", sa.BigInteger, nullable=False),  # of the log, when it was last recorded
+    sa.Column("position", sa.BigInteger, nullable=False),  # of the log, when it last changed
     sa.Index(None, "image_row", "position"),
+    sa.Index(None, "page_key", "url_key"),
     sqlite_autoincrement=True,
 )
 _CONTEXT = [field.name for field in fields(Context)]
@@ -97,42 +98,46 @@ def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> None:
     insert(tx, table, list(rows.values()))
 
 
-def mark_url_gone(tx: Transaction, url: str, but_image_row: int | None = None) -> set[int]:
-    """Mark gone what was seen at `url`. This and the next two return the images concerned."""
-    return _mark_gone(tx, table.c.url_key == key(url), table.c.image_row != but_image_row)
+@dataclass(frozen=True, slots=True)
+class Marking:
+    """Marks sightings gone. Each method returns the images concerned."""
 
+    tx: Transaction
+    private: bool
+    """The crawl has credentials. One without cannot tell what became of private sightings."""
 
-def mark_page_gone(tx: Transaction, page_url: str) -> set[int]:
-    return _mark_gone(tx, table.c.page_key == key(page_url))
+    def at_url(self, url: str, but_image_row: int | None = None) -> set[int]:
+        return self._mark(table.c.url_key == key(url), table.c.image_row != but_image_row)
 
+    def on_page(self, page_url: str) -> set[int]:
+        return self._mark(table.c.page_key == key(page_url))
 
-def mark_places_gone(
-    tx: Transaction, places: Iterable[tuple[int, int]], unseen_since: datetime
-) -> set[int]:
-    """Mark gone the sightings at these pairs of page key and URL key, unless seen again lately."""
-    by_page = defaultdict(list)
-    for page_key, url_key in places:
-        by_page[page_key].append(url_key)
-    stale = table.c.last_seen < unseen_since
-    return {
-        row
-        for page_key, url_keys in by_page.items()
-        for batch in batches(url_keys)
-        for row in _mark_gone(tx, table.c.page_key == page_key, table.c.url_key.in_(batch), stale)
-    }
+    def at_places(self, places: Iterable[tuple[int, int]], unseen_since: datetime) -> set[int]:
+        """At these pairs of page key and URL key, unless they were seen again lately."""
+        by_page = defaultdict(list)
+        for page_key, url_key in places:
+            by_page[page_key].append(url_key)
+        stale = table.c.last_seen < unseen_since
+        return {
+            row
+            for page_key, url_keys in by_page.items()
+            for batch in batches(url_keys)
+            for row in self._mark(table.c.page_key == page_key, table.c.url_key.in_(batch), stale)
+        }
 
-
-def _mark_gone(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> set[int]:
-    statement = table.update().where(~table.c.gone, *conditions).values(gone=True)
-    image_rows = set(tx.scalars(statement.returning(table.c.image_row)))
-    changes.log(tx, Part.PICTURE, image_rows)
-    return image_rows
+    def _mark(self, *conditions: sa.ColumnElement[bool]) -> set[int]:
+        visible = sa.true() if self.private else ~table.c.private
+        statement = table.update().where(~table.c.gone, visible, *conditions)
+        statement = statement.values(gone=True, position=changes.head(self.tx) + 1)
+        image_rows = set(self.tx.scalars(statement.returning(table.c.image_row)))
+        changes.log(self.tx, Part.SIGHTED, image_rows)
+        return image_rows
 
 
 def of_images(
     tx: Transaction, image_rows: Iterable[int], since: int = 0
 ) -> dict[int, dict[int, Sighting]]:
-    """For each image, by their own rows, its sightings recorded `since` a position of the log."""
+    """For each image, by their own rows, its sightings changed `since` a position of the log."""
     found: dict[int, dict[int, Sighting]] = defaultdict(dict)
     query = _WHOLE.where(table.c.position > since) if since else _WHOLE
     for row, image_row, sighting in map(_read, select_in(tx, query, table.c.image_row, image_rows)):
@@ -155,8 +160,12 @@ def _identity(image_row: int, sighting: Sighting) -> int:
 
 
 def _joined(held: Sighting, new: Sighting) -> Sighting:
-    later = new if new.last_seen >= held.last_seen else held
-    return replace(later, first_seen=min(held.first_seen, new.first_seen))
+    """What a login shows does not hide or reword a sighting that anyone can still have."""
+    earlier, later = sorted((held, new), key=lambda each: each.last_seen)
+    stays_public = later.private and not (earlier.private or earlier.gone)
+    first_seen = min(held.first_seen, new.first_seen)
+    chosen = earlier if stays_public else later
+    return replace(chosen, first_seen=first_seen, last_seen=later.last_seen)
 
 
 def _values(identity: int, image_row: int, sighting: Sighting) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Pictures that a site shows on page after page, such as its logo.
 
-No page is about one, so it takes no text from them. It also gains a sighting with every page that
-is crawled, so only those new sightings are indexed: reading all again would take quadratic time.
+No page is about one, so it takes no text from them. A sighting of it also changes with every page
+that is crawled, so only those are indexed: reading all again would take quadratic time.
 """
 
 from collections import Counter, defaultdict
@@ -29,26 +29,33 @@ def sites(seen: Collection[Sighting]) -> Set[Site]:
     return {site for site, count in counts.items() if count >= MIN_PAGES}
 
 
-def standing(shard: Shard, rows: Set[int], names: Names) -> dict[int, set[Site]]:
-    """The sites that still show each of these images as furniture, for those that have any."""
+def standing(shard: Shard, rows: Set[int], names: Names) -> dict[int, Counter[Site]]:
+    """For those of these images that are furniture, how often each site still shows them."""
     seen = shard[SIGHTINGS.name]
     chosen = seen["furniture"] & ~seen["gone"] & np.isin(seen["image"], list(rows))
     places = np.array([seen[name][chosen] for name in ("image", "site", "port")])
-    unlike_the_last = np.diff(places, prepend=-1).any(axis=0)
-    found = defaultdict(set)
-    for row, site, port in places[:, unlike_the_last].T.tolist():
-        found[row].add((names.listed[site], port))
+    starts = np.flatnonzero(np.diff(places, prepend=-1).any(axis=0))
+    runs = np.vstack([places[:, starts], np.diff(starts, append=places.shape[1])])
+    found: dict[int, Counter[Site]] = defaultdict(Counter)
+    for row, site, port, length in runs.T.tolist():
+        found[row][names.listed[site], port] += length
     return found
 
 
-def seen_again(tx: Transaction, homes: Mapping[int, Set[Site]], since: int) -> list[Picture]:
+def seen_again(tx: Transaction, homes: Mapping[int, Counter[Site]], since: int) -> list[Picture]:
     """The pictures whose sightings `since` a position of the log bear on no other, with those."""
     lately = sightings.of_images(tx, homes, since)
     return [
-        Picture(row, image, group, lately[row], homes[row])
+        Picture(row, image, group, lately[row], homes[row].keys())
         for row, image, group in images.load_with_groups(tx, homes)
-        if all(not each.gone and site_of(each) in homes[row] for each in lately[row].values())
+        if _stays(homes[row], lately[row].values())
     ]
+
+
+def _stays(homes: Counter[Site], lately: Collection[Sighting]) -> bool:
+    """Whether these sightings are all on sites that show the picture before and after them."""
+    left = homes - Counter(site_of(each) for each in lately if each.gone)
+    return all(site_of(each) in left for each in lately)
 
 
 def updated(old: Shard, lately: Shard) -> Shard:
@@ -58,5 +65,6 @@ def updated(old: Shard, lately: Shard) -> Shard:
     for name, widen in (("first_seen", np.minimum), ("last_seen", np.maximum)):
         widen.at(dated[name], places, new[name])
     seen = lately[SIGHTINGS.name]
+    seen["vanished"][:] = False
     others = SIGHTINGS.without(old[SIGHTINGS.name], seen["row"].tolist(), "row")
     return {IMAGES.name: dated, SIGHTINGS.name: SIGHTINGS.merged([others, seen])}

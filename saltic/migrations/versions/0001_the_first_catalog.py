@@ -439,7 +439,9 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_sightings_image_row_position"), ["image_row", "position"], unique=False
         )
-        batch_op.create_index(batch_op.f("ix_sightings_page_key"), ["page_key"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_sightings_page_key_url_key"), ["page_key", "url_key"], unique=False
+        )
         batch_op.create_index(batch_op.f("ix_sightings_url_key"), ["url_key"], unique=False)
 
     op.create_table(

@@ -161,14 +161,16 @@ def sight(shelf, id_, places):
         sightings.record(tx, [(row, place) for place in places])
 
 
-def test_only_a_logos_new_sightings_are_indexed(shelf, monkeypatch):
+def test_only_a_logos_changed_sightings_are_indexed(shelf, monkeypatch):
     logo = shelf.add(*(seen(f"https://a.org/{page}") for page in range(20)))
     shelf.collection.index.catch_up()
     indexed, documents = [], text._documents
     monkeypatch.setattr(text, "_documents", lambda p: indexed.extend(p.seen) or documents(p))
     sight(shelf, logo, [seen("https://a.org/about", alt="crest", heading="castle")])
     assert (shelf.found("crest page:about"), shelf.found("castle")) == ([logo], [])
-    assert len(indexed) == 1
+    with shelf.catalog.writing() as tx:
+        sightings.Marking(tx, private=False).on_page("https://a.org/about")
+    assert (shelf.found("is:gone"), len(indexed)) == ([], 2)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -187,8 +189,18 @@ def test_sightings_that_come_bit_by_bit_give_the_index_of_a_rebuild(shelf, seed)
         shelf.collection.index.catch_up()
         for id_ in ids:
             sight(shelf, id_, [place() for _ in range(rng.randrange(3))])
-        if step % 5 == 0:
+        if step % 2:
             with shelf.catalog.writing() as tx:
-                sightings.mark_page_gone(tx, page())
+                sightings.Marking(tx, private=False).on_page(page())
         if step % 3 == 2:
             assert shelf.collection.index.audit() == []
+
+
+def test_a_logo_is_gone_with_its_last_page(shelf):
+    pages = [f"https://a.org/{page}" for page in range(6)]
+    logo = shelf.add(*map(seen, pages))
+    for page in pages:
+        assert shelf.found("is:gone") == []
+        with shelf.catalog.writing() as tx:
+            sightings.Marking(tx, private=False).on_page(page)
+    assert shelf.found("is:gone") == [logo]
