@@ -54,10 +54,8 @@ def command(
 
     if bool(query) + list_blocks + bool(unblock) > 1:
         raise InputError("give only one of a query, --list-blocks and --unblock")
-    parsed = syntax.parse(query)
-    if not (list_blocks or unblock) and parsed == And():
+    if not (list_blocks or unblock) and syntax.parse_whole(query) == And():
         raise QueryError("an empty query would remove everything; say which pictures should go")
-    syntax.require_values(parsed)
     with opening.searchable(folder) as collection:
         if list_blocks:
             standing = removal.blocked(collection.store)

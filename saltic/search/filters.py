@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
 import numpy as np
 
 from saltic.errors import QueryError
 from saltic.imaging.formats import FORMATS
+from saltic.index.derived import analysis
 from saltic.index.derived.pictures import SHAPES
 from saltic.index.derived.shards import Array, Mask
 from saltic.index.derived.tables import ALT_STATES
@@ -163,7 +165,7 @@ def _site(scope: Scope, value: str) -> Mask:
     if found["port"]:
         sightings &= column("port") == int(found["port"])
     if (found["path"] or "").strip("/*"):
-        sightings &= _under(scope, sightings, found["path"])
+        sightings &= _under(scope, sightings, host, found["path"])
     return sightings
 
 
@@ -174,15 +176,18 @@ def _in_ascii(host: str) -> str:
     with import_lock:
         from ada_url import idna
 
-    return str(idna.encode(host).decode())
+    if not (encoded := idna.encode(host)):
+        raise ValueError(host)
+    return str(encoded.decode())
 
 
-def _under(scope: Scope, among: Mask, path: str) -> Mask:
-    """Where the page's path starts like this, on the hosts and ports of some sightings."""
-    column, names = scope.snapshot.pictures.sighting, scope.snapshot.names.listed
-    hosts, ports = (np.unique(column(name)[among]).tolist() for name in ("site", "port"))
-    starts = (f"{names[host]}:{port}{path}" for host in hosts for port in ("", *ports))
-    return _address(scope, Field.PAGE, *starts)
+def _under(scope: Scope, among: Mask, host: str, path: str) -> Mask:
+    """Where the page's path starts like this: after the host, and a port that `among` has."""
+    if not analysis.words(unquote(path)):
+        raise ValueError(path)
+    ending = re.sub(r".*\*[^.]*", "", host)
+    ports = np.flatnonzero(np.bincount(scope.snapshot.pictures.sighting("port")[among])).tolist()
+    return _address(scope, Field.PAGE, *(f"{ending}:{port}{path}" for port in ("", *ports)))
 
 
 def _is_on(name: str, host: str) -> bool:

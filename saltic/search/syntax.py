@@ -28,13 +28,16 @@ _OPEN_END = re.compile(r"[^\s*]\*+(?![\w*.])")  # but not the star of site:*.org
 
 _START = r"(?<![^\s(])"
 _TERM_START = rf"(?:{_START}|(?<={_START}-))"
-_NAME = rf"(?P<name>(?i:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
+_NAME = rf"(?P<name>(?ai:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
 _QUOTED = r'"(?P<quoted>(?:\\.|[^"\\])*)"'
 _BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
 # As in "> 1 MB" and "[1 TO 9]", but not the first half of "[::1]:8080".
 _SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\](?![:/])"
 _VALUELESS = re.compile(rf"{_TERM_START}{_NAME}(?:\s+|$)")
 _WORDLESS = re.compile(rf"[\s{re.escape(string.punctuation)}]*")
+_GAP = re.compile(
+    r"\(\s*\)|(?:^|\()\s*(?:AND|OR)\s|(?<![^\s(])(?:AND|OR|NOT|-)\s*(?:$|\)|(?:AND|OR)\s)"
+)
 
 
 class _Term(syntax.SyntaxNode):  # type: ignore[misc]
@@ -72,7 +75,8 @@ class _Terms(plugins.Plugin):  # type: ignore[misc]
         for node in group:
             if isinstance(node, syntax.GroupNode):
                 prefixed = joined and isinstance(joined[-1], _Prefix)
-                node = self._join(parser, node, joined.pop().filter.field if prefixed else field)
+                inner = joined.pop().filter.field if prefixed else field
+                node = _Term(inner) if prefixed and not node else self._join(parser, node, inner)
             elif field and isinstance(node, syntax.WordNode):
                 node = _Term(field, bare=node.text)
             elif field and type(node) is _Term and node.filter.field == "text":
@@ -93,8 +97,8 @@ def _continues_description(before: list[Any]) -> bool:
 def _parser() -> QueryParser:
     tagger = plugins.OperatorsPlugin.OpTagger
     end = r"(?![^\s()])"
-    # A minus before a digit is a sign, as in "-5 degrees".
-    negation = rf"{_START}(?:NOT{end}|-(?![\s\d)-]|$))"
+    # A minus before a digit is a sign, as in "-5 degrees", and "->" is an arrow.
+    negation = rf"{_START}(?:NOT{end}|-(?![\s\d)-]|$|[<>=_.~-]+{end}))"
     operators = [
         (tagger(negation, syntax.NotGroup, syntax.PrefixOperator, leftassoc=False), 0),
         (tagger(rf"(?<![^\s()])AND{end}", syntax.AndGroup), 0),
@@ -133,7 +137,16 @@ def leaves(query: Query) -> list[Query]:
     return [query]
 
 
-def require_values(query: Query) -> None:
+def parse_whole(text: str) -> Query:
+    """As `parse`, but nothing may be left out, as a script does when a variable is not set."""
+    query = parse(text)
+    if gap := _GAP.search(text):
+        raise QueryError(f"something is missing from the query at {gap[0].strip()!r}")
+    _require_values(query)
+    return query
+
+
+def _require_values(query: Query) -> None:
     """Refuse words such as `site:` or `""`, where taking them as text would do harm."""
     for leaf in leaves(query):
         if isinstance(leaf, Description):
@@ -179,7 +192,7 @@ def _converted(node: Any) -> Query | None:
     if not parts:
         return None
     if isinstance(node, syntax.NotGroup):
-        require_values(parts[0])  # or it would match everything
+        _require_values(parts[0])  # or it would match everything
         return Not(parts[0])
     if len(parts) == 1:
         return parts[0]

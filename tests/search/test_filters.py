@@ -187,3 +187,15 @@ def test_negating_nothing_is_refused(shelf, query):
 def test_a_space_after_a_field_is_taken_as_text_and_queried(shelf, named):
     results = shelf.collection.search("format: png")
     assert (results.total, results.did_you_mean) == (0, "format:png")
+
+
+@pytest.mark.parametrize("query", ["site:a.org/~", "site:m\ufffdnchen.de", "cat id:()"])
+def test_a_filter_that_names_nothing_is_refused(shelf, query):
+    with pytest.raises(QueryError, match="cannot take"):
+        shelf.found(query)
+
+
+@pytest.mark.parametrize("query", ["Home -> Gallery", "home -_- gallery", "S\u0130TE:home"])
+def test_what_only_looks_like_syntax_is_text(shelf, query):
+    id_ = shelf.add(alt="Site home gallery")
+    assert shelf.found(query) == [id_]
