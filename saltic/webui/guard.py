@@ -27,22 +27,28 @@ _READING = ("GET", "HEAD", "OPTIONS")
 
 
 def install(app: Flask, access: Access) -> None:
-    app.wsgi_app = _mounted(app.wsgi_app, access)  # type: ignore[assignment]
+    app.wsgi_app = _mounted(app, access)  # type: ignore[assignment]
     app.before_request(_check_host)
     app.before_request(_check_origin)
     app.after_request(_add_headers)
 
 
-def _mounted(application: WSGIApplication, access: Access) -> WSGIApplication:
+def _mounted(app: Flask, access: Access) -> WSGIApplication:
     """Serve under the proxy's path, whether or not the proxy strips it from requests."""
+    application = app.wsgi_app
+
+    def is_route(path: str) -> bool:
+        return bool(app.url_map.bind("").allowed_methods(path))
 
     def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         announced = environ.get("HTTP_X_FORWARDED_PREFIX", "") if access.shared else ""
         prefix = (urlsplit(access.url).path if access.url else announced).rstrip("/")
         if prefix and re.fullmatch(PREFIX, prefix, re.ASCII):
             path = environ.get("PATH_INFO", "")
-            if f"{path}/".startswith(f"{prefix}/"):
-                environ["PATH_INFO"] = path.removeprefix(prefix) or "/"
+            inner = path.removeprefix(prefix) or "/"
+            # The prefix may itself be one of our paths, such as /pictures.
+            if inner.startswith("/") and (is_route(inner) or not is_route(path)):
+                environ["PATH_INFO"] = inner
             environ["SCRIPT_NAME"] = prefix
         return application(environ, start_response)
 

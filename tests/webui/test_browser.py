@@ -295,6 +295,8 @@ def test_examples_words_and_teaching(page, collection, tmp_path):
     audit(page)
     press(page, "Teach these classes")
     expect(page.locator("#summary .chip")).to_have_text(re.compile("kept [1-5]"))
+    taught = {each["name"]: each for each in page.request.get("/api/taught").json()["annotators"]}
+    assert taught["sorted"]["examples"].keys() == {"kept", "unclassified"}
     settle(page)
     page.once("dialog", lambda question: question.accept())
     press(page, "Delete")

@@ -88,6 +88,13 @@ def test_behind_a_proxy_every_link_keeps_the_prefix(client_for, add, url, sent, 
     ]
 
 
+@pytest.mark.parametrize("sent", ["", "/pictures"])
+def test_the_prefix_may_be_one_of_our_own_paths(client_for, add, sent):
+    id_, client = add(), client_for(public=True, url="https://example.org/pictures")
+    for path in ("/", "/search", f"/pictures/{id_}"):
+        assert client.get(sent + path, headers={"Host": "example.org"}).status_code == 200
+
+
 def test_a_named_address_is_the_only_name(client_for):
     client = client_for(public=True, url="https://example.org")
     assert client.get("/", headers={"Host": "other.example"}).status_code == 400

@@ -5,7 +5,8 @@
 //   data-done               a message for afterwards; "correction" words one, with Undo
 //   data-then               the page to go on to, in which {name} is a field of the answer
 // A field called a.b is nested, one with data-split is a list, and a fieldset with data-item is
-// an object in the list of that name. What follows a # in a name only keeps radio groups apart.
+// an object in the list of that name, if it is filled in or has data-always. What follows a # in a
+// name only keeps radio groups apart.
 
 import { call } from "./server.js";
 import { conclude, toast } from "./toast.js";
@@ -36,7 +37,8 @@ function bodyOf(form, button) {
   const body = { ...fixed(form), ...filled(form), ...fixed(button) };
   for (const item of form.querySelectorAll("fieldset[data-item]")) {
     const values = filled(item);
-    if (Object.keys(values).length) (body[item.dataset.item] ??= []).push({ ...fixed(item), ...values });
+    const counts = Object.keys(values).length || "always" in item.dataset;
+    if (counts) (body[item.dataset.item] ??= []).push({ ...fixed(item), ...values });
   }
   return button?.hasAttribute("data-teach") ? { name: body.label, examples: [{ ids: body.ids }] } : body;
 }
