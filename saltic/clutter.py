@@ -2,8 +2,8 @@
 
 from pathlib import PurePath
 
-_SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "#recycle", "thumbs.db", "desktop.ini"}
-_SIDECARS = {".txt", ".md", ".json", ".xml", ".xmp", ".csv", ".aae"}
+_SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "#recycle"}
+_SIDECARS = {".txt", ".md", ".json", ".xml", ".xmp", ".csv", ".aae", ".db", ".ini"}
 
 
 def is_hidden(name: str) -> bool:

@@ -88,8 +88,8 @@ class _Run:
         self._taught = self._taught_now()
 
     def has_lost(self, tx: Transaction, annotator: str) -> bool:
-        """Whether this is a taught annotator that has been deleted meanwhile."""
-        return annotator in self._taught and annotator not in taught.versions(tx)
+        """Whether this is a taught annotator that has been retrained or deleted meanwhile."""
+        return self._taught.get(annotator) != taught.versions(tx).get(annotator)
 
     def model_is_ready(self) -> bool:
         """The first call starts fetching the model, while cheaper annotators carry on."""
@@ -116,9 +116,9 @@ class _Run:
         return waited
 
     @patiently
-    def _taught_now(self) -> set[str]:
+    def _taught_now(self) -> dict[str, str]:
         with self.store.catalog.reading() as tx:
-            return set(taught.versions(tx))
+            return taught.versions(tx)
 
     def _prepare(self, prepared: Future[None]) -> None:
         try:

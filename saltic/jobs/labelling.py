@@ -10,6 +10,7 @@ from pathlib import Path
 from saltic import roster
 from saltic.annotator import registry
 from saltic.annotator.protocols import Annotator, Embedder, PixelAnnotator
+from saltic.annotator.taught.annotators import is_stale
 from saltic.errors import ModelUnavailableError, PictureError
 from saltic.index.store import Store
 from saltic.jobs.examining import annotate_pixels, embed
@@ -59,6 +60,7 @@ def for_folder(folder: Path, choice: roster.Choice, progress: Progress) -> Label
 
 def prepared(annotators: Sequence[Annotator], embedder: Embedder, progress: Progress) -> Labeller:
     """Fetch the model if it is needed. If it cannot be had, the other annotators still run."""
+    annotators = [each for each in annotators if not is_stale(each)] or annotators
     by_pixels = [each for each in annotators if isinstance(each, PixelAnnotator)]
     try:
         if len(by_pixels) < len(annotators):

@@ -25,6 +25,11 @@ def load(taught: Taught, embedder: Embedder) -> Annotator:
     return TaughtEmbedding(taught, embedder)
 
 
+def is_stale(annotator: Annotator) -> bool:
+    """Whether it was taught on another model's vectors, and so can label nothing."""
+    return isinstance(annotator, _FromVectors) and annotator.model.is_stale(annotator.embedder)
+
+
 @dataclass(frozen=True)
 class _FromVectors:
     taught: Taught

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from saltic.annotator import registry
+from saltic.annotator.blobs import Blobs
 from saltic.annotator.taught import load
 from saltic.errors import CollectionError, InputError, ModelUnavailableError, NotFoundError
 from saltic.index.catalog import images, taught, vectors
-from saltic.jobs import annotating, teaching
+from saltic.jobs import annotating, labelling, teaching
 from saltic.jobs.teaching import UNCLASSIFIED, Method, clusters, training
+from saltic.records import silent
 from tests.shelf import THINGS, ToyEmbedder
 
 
@@ -121,6 +123,9 @@ def test_another_models_vectors_are_refused_until_it_is_retrained(parts, ids, sh
     assert teaching.summary(*parts, "mine").stale
     with pytest.raises(ModelUnavailableError, match="saltic train mine"):
         labels(parts, "mine", ids["boat"])
+    with parts[0].catalog.reading() as tx:
+        chosen = Blobs(), load(taught.load(tx, "mine"), embedder)
+    assert labelling.prepared(chosen, embedder, silent).annotators == [chosen[0]]
     shelf.annotate(ids["cat"][0], shows={"boat": 3})
     teaching.retrain(*parts, "mine")
     assert not teaching.summary(*parts, "mine").stale
