@@ -36,7 +36,9 @@ def measure(photos, count, per_page, annotators):
         with served(site) as url:
             command = [*map(str, saltic_command(url, out, annotators))]
             started, samples = time.perf_counter(), []
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            with subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as process:
                 while process.poll() is None:
                     samples.append(family_mb(process.pid))
                     time.sleep(0.1)

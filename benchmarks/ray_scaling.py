@@ -40,7 +40,10 @@ def cpu_s(pid):
     """The CPU time of a process and of all that it has started, living or not."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     own_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own_s + sum(map(cpu_s, children(pid)))
+    try:
+        return own_s + sum(map(cpu_s, children(pid)))
+    except (FileNotFoundError, ProcessLookupError):  # one has just ended, and now counts as ours
+        return cpu_s(pid)
 
 
 class Timed:
