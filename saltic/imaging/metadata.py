@@ -152,9 +152,9 @@ def _joined(texts: list[str]) -> str:
     """Programs copy a field from block to block, and IPTC cuts it short: those are no news."""
     joined = ""
     for text in texts[:MAX_KEYWORDS]:
-        if joined.casefold() in text.casefold():
+        if f" {joined.casefold()}" in f" {text.casefold()}":
             joined = text
-        elif text.casefold() not in joined.casefold():
+        elif f" {text.casefold()}" not in f" {joined.casefold()}":
             joined += f"; {text}"
     return joined[:MAX_TEXT_CHARACTERS]
 

@@ -13,6 +13,7 @@ from saltic.imaging.source import Extent, Size, Source
 
 # A drawing may state any size at no cost to its author, so none is drawn larger than this.
 MAX_SIDE_PX = 4096
+_MAX_STATED_PX = 65_535  # nor is any recorded as larger than a JPEG can be
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _BROWSER_SIZE = (300, 150)
@@ -43,7 +44,8 @@ class Svg(Source):
         width, height = _natural_size(self.root)
         if "viewBox" not in self.root.attrib:
             self.root.set("viewBox", f"0 0 {width} {height}")
-        self.stored_size = max(1, round(width)), max(1, round(height))
+        scale = min(1, _MAX_STATED_PX / max(width, height))
+        self.stored_size = max(1, round(width * scale)), max(1, round(height * scale))
         for name, key in (("title", "Title"), ("desc", "Description")):
             self.picture.info[key] = self.root.findtext(f"{{*}}{name}", "")
 

@@ -42,7 +42,9 @@ class _Tiff(Upright):
         if picture.mode.startswith(("I", "F")):
             tags, values = self.picture.tag_v2, np.asarray(picture)
             if picture.mode.startswith("I;16"):
-                picture = Image.fromarray(values << (16 - tags[Tag.BitsPerSample][0]))
+                # Microscopes and scientific cameras put twelve bits in samples of sixteen.
+                bits = 12 if values.max() < 2**12 else 16
+                picture = Image.fromarray(values << (16 - bits))
             elif picture.mode == "I" and tags.get(Tag.SampleFormat, _UNSIGNED) == _UNSIGNED:
                 picture = Image.fromarray(values.view(np.uint32).astype(np.float32))
             if tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:

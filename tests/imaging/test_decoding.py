@@ -83,6 +83,7 @@ DEEP_GRAYS = {
     ),
     "16-bit, white as zero": tiff(((1 - GRAY) * 65535).astype("u2"), photometric="miniswhite"),
     "16-bit, big-endian": tiff((GRAY * 65535).astype("u2"), byteorder=">"),
+    "12 bits in 16": tiff((GRAY * 4095).astype("u2")),
     "32-bit": tiff((GRAY * (2**32 - 1)).astype("u4")),
 }
 

@@ -215,3 +215,13 @@ def test_a_png_with_megabytes_of_text_is_read():
 
 def test_a_jpeg_with_half_a_profile_is_read():
     assert gap(decode(with_segment(saved(quarters()), 0xE2, b"ICC_PROFILE\0")), quarters()) < 6
+
+
+def test_a_name_within_another_is_no_repeat():
+    xmp = XMP.replace("Åse Berg".encode(), b"Ann Lee</rdf:li><rdf:li>Joann Leeds")
+    assert metadata(saved(quarters(), xmp=xmp)).creator == "Ann Lee; Joann Leeds"
+
+
+def test_a_drawings_size_is_recorded_within_bounds():
+    image = inspect(b'<svg xmlns="http://www.w3.org/2000/svg" width="3e20" height="1e20"/>').image
+    assert (image.width, image.height) == (65_535, 21_845)
