@@ -3,7 +3,7 @@
 With the wrong pair every original would seem lost, and every file an orphan to be deleted.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -22,6 +22,8 @@ class Mark:
     """The catalog that the collection had before it was uploaded."""
     uploaded_row: int | None = None
     """While an upload is unfinished: the last image whose files have been verified."""
+    position: int = field(default=0, compare=False)
+    """How far the source's change log went when it was uploaded."""
 
 
 def read(files: Files) -> Mark | None:

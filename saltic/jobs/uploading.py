@@ -16,7 +16,7 @@ from typing import get_args
 
 from saltic.errors import CollectionError, InputError
 from saltic.index import folders, marks
-from saltic.index.catalog import blocks, images, transfer, versioning
+from saltic.index.catalog import blocks, changes, images, transfer, versioning
 from saltic.index.catalog.database import Database, Sqlite
 from saltic.index.files import Files, Kind, LocalFiles
 from saltic.index.marks import Mark
@@ -56,9 +56,20 @@ def upload(folder: Path, progress: Progress = silent) -> UploadSummary:
             if not (folder / CATALOG_FILE).is_file():
                 raise marks.foreign(local)
             source = stack.enter_context(closing(Sqlite(folder / CATALOG_FILE)))
-        finished = Mark(identity, versioning.prepare(source))
-        held = marks.read(files)
-        if held == finished or (source is target and _is_in_use(files, identity)):
+        finished, held = Mark(identity, versioning.prepare(source)), marks.read(files)
+        with source.reading() as tx:
+            finished = replace(finished, position=changes.head(tx))
+        if held and source is target and _is_in_use(files, identity):
+            if settings.files_url:
+                summary.files = _copy_stragglers(source, local, files, held.position)
+                marks.write(files, replace(held, position=finished.position))
+            return summary
+        if held and held == finished:
+            if held.position != finished.position:
+                raise CollectionError(
+                    f"{folder / CATALOG_FILE} has changed since it was uploaded, by a command that "
+                    "lacked these settings; keep it, or upload it to a new database and bucket"
+                )
             return summary
         after_row = _starting_row(held, finished, files, None if source is target else target)
         marks.write(files, replace(finished, uploaded_row=after_row))
@@ -129,6 +140,14 @@ def _copy_files(
             after_row, done = max(batch), done + len(batch)
             yield after_row
             progress(Step("Copying files", done, max(done, total)))
+
+
+def _copy_stragglers(source: Database, local: Files, remote: Files, position: int) -> int:
+    """The files that a command without `files_url` has stored in the folder since the upload."""
+    with source.reading() as tx:
+        later = images.load(tx, changes.since(tx, position)[changes.Part.PICTURE]).values()
+    files = product(get_args(Kind), (image.id for image in later))
+    return sum(_copy_file(local, remote, kind, id_) for kind, id_ in files)
 
 
 def _copy_file(local: Files, remote: Files, kind: Kind, id_: str) -> bool:

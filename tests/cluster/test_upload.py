@@ -207,6 +207,29 @@ def test_a_finished_upload_never_undoes_later_work(source, urls, folder_with, op
     assert copy.ids("label:later") == copy.ids()
 
 
+def import_without_settings(folder):
+    (folder / "saltic.toml").unlink()
+    (folder.parent / "new.jpg").write_bytes(photo("new"))
+    with Collection(folder) as collection:
+        collection.import_(folder.parent / "new.jpg", annotators="none")
+
+
+def test_files_that_were_stored_in_the_folder_afterwards_follow(source, urls, folder_with):
+    settings = {"files_url": urls["files_url"]}
+    upload(folder_with(settings, source))
+    import_without_settings(source)
+    assert (upload(folder_with(settings, source)).files, upload(source).files) == (2, 0)
+    with Collection(source) as collection:
+        assert collection.check().ok
+
+
+def test_a_catalog_that_changed_afterwards_is_not_called_uploaded(source, urls, folder_with):
+    upload(folder_with(urls, source))
+    import_without_settings(source)
+    with pytest.raises(CollectionError, match="has changed since it was uploaded"):
+        upload(folder_with(urls, source))
+
+
 def test_an_upload_needs_a_source_and_a_destination(source, urls, folder_with):
     with pytest.raises(InputError, match="say where to"):
         upload(source)
