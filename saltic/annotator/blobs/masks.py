@@ -1,7 +1,7 @@
 """A folder of examples: `images/`, `masks/` of the same names, and `classes.txt`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -31,6 +31,8 @@ _UNLABELLED_VALUE = 255  # By the convention of PASCAL VOC and COCO-Stuff.
 _COLOR = 1 << 24  # Added to 0xRRGGBB, to keep colours apart from numbers.
 _MASK_FORMATS = ("PNG", "GIF", "BMP", "TIFF")
 _KEY, _GAP = r"(?P<key>\d{1,5}|#[0-9a-f]{6})", r"\s*[\s,;:=]\s*"
+_RGB = re.compile(_GAP.join([r"\b(\d{1,3})"] * 3) + rf"\b(?!{_GAP}\d)")
+_SPARE_COLOR = re.compile(rf"{_GAP}#[0-9a-f]{{6}}$|^#[0-9a-f]{{6}}{_GAP}")
 _LINES = [re.compile(f"{_KEY}{_GAP}(?P<name>.+)"), re.compile(f"(?P<name>[^#].*?){_GAP}{_KEY}")]
 
 
@@ -74,7 +76,7 @@ class MaskedFolder:
             pixels = decode(image.read_bytes(), side_px)
         except (PictureError, OSError) as error:
             raise InputError(f"{image}: {error}") from None
-        values = _read_values(mask, by_color=max(self._names) >= _COLOR)
+        values = _read_values(mask, self._names.keys())
         stretch = values.shape[1] * pixels.shape[0] / (values.shape[0] * pixels.shape[1])
         if abs(stretch - 1) > ASPECT_TOLERANCE:
             raise InputError(f"{mask} has not the same shape as {image.name}, seen upright")
@@ -93,6 +95,7 @@ def _read_classes(path: Path) -> dict[int, str]:
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 text: {error}") from None
     lines = [line.replace('"', "").strip(" \t,;").lower() for line in text.splitlines()]
+    lines = [_RGB.sub(_in_hexadecimal, line) for line in lines]
     # Whichever order of value and name fits more lines is the file's; other lines are titles.
     matches = max(([*filter(None, map(form.fullmatch, lines))] for form in _LINES), key=len)
     if not matches:
@@ -101,7 +104,7 @@ def _read_classes(path: Path) -> dict[int, str]:
         raise InputError(f"{path} names more than {MAX_CLASSES} classes")
     names: dict[int, str] = {}
     for match in matches:
-        key, name = match["key"], " ".join(match["name"].split())
+        key, name = match["key"], " ".join(_SPARE_COLOR.sub("", match["name"]).split())
         value = _COLOR + int(key[1:], 16) if key.startswith("#") else int(key)
         name = OTHER if name in _OTHER_NAMES else name
         if names.setdefault(value, name) != name:
@@ -109,6 +112,10 @@ def _read_classes(path: Path) -> dict[int, str]:
     if min(names) < _COLOR <= max(names):
         raise InputError(f"{path} mixes numbers and colours; use one or the other")
     return names
+
+
+def _in_hexadecimal(rgb: re.Match[str]) -> str:
+    return "#" + "".join(f"{int(level):02x}" for level in rgb.groups())
 
 
 def _pair(images: Path, masks: Path) -> list[tuple[Path, Path]]:
@@ -129,10 +136,21 @@ def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.is_file() and not is_clutter(path.name))
 
 
-def _read_values(path: Path, by_color: bool) -> NDArray[np.int32]:
+def _is_gray_in_a_palette(file: Image.Image, named: Set[int]) -> bool:
+    """Saving gray values as a GIF, or optimising a PNG, numbers them anew."""
+    if file.mode != "P":
+        return False
+    used = {color for _, color in file.convert("RGB").getcolors() or ()}
+    plain = {(value,) * 3 for value in (0, _UNLABELLED_VALUE)}
+    of_classes = {(value,) * 3 for value in named - {0}}
+    return used <= plain | of_classes and not used.isdisjoint(of_classes)
+
+
+def _read_values(path: Path, named: Set[int]) -> NDArray[np.int32]:
+    by_color = max(named) >= _COLOR
     try:
         with Image.open(path, formats=_MASK_FORMATS) as file:
-            if not by_color and len(file.getbands()) == 1:
+            if len(file.getbands()) == 1 and not (by_color or _is_gray_in_a_palette(file, named)):
                 return np.asarray(file, np.int32)
             red, green, blue = np.asarray(file.convert("RGB"), np.int32).transpose(2, 0, 1)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):

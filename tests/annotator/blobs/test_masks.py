@@ -24,6 +24,8 @@ def named_pixels(folder):
         "\ufeffMy classes\r\n\r\nid,name\r\n1,Roof,\r\n,,\r\n2, FIELD \r\n",
         '0;background\n1;"roof"\n2;"field"\n255;void\n',
         "# two kinds\nroof = 1\nfield: 2\n",
+        "1,roof,#ff0000\n2,field,#008000",
+        "1 roof 255 0 0\n2 0 128 0 field",
     ],
 )
 def test_classes_may_be_typed_in_many_ways(folder, text):
@@ -48,7 +50,18 @@ def test_masks_may_be_painted_in_colors(folder):
     Image.fromarray(paints[np.asarray(Image.open(path))]).save(path)
     with pytest.raises(InputError, match="is in colour"):
         named_pixels(folder)
-    (folder / "classes.txt").write_text("#FF0000 roof\n#008000 field\n")
+    for text in ("#FF0000 roof\n#008000 field", "name,r,g,b\nroof,255,0,0\nfield,0,128,0"):
+        (folder / "classes.txt").write_text(text)
+        assert named_pixels(folder) == clean
+
+
+def test_a_gif_keeps_its_values_though_its_palette_is_compacted(folder):
+    path = folder / "masks" / "0.png"
+    mask = Image.open(path).point(lambda value: 2 * (value == 2))
+    mask.save(path)
+    clean = named_pixels(folder)
+    path.unlink()
+    mask.save(path.with_suffix(".gif"))
     assert named_pixels(folder) == clean
 
 
