@@ -95,13 +95,16 @@ def name_clusters(
     become counter-examples, or the nearest class that has a name would take them over.
     """
     classes: dict[str, str] = {}
+    sorted_anew: set[str] = set()
     for label, ids in named:
+        sorted_anew.update(ids)
         typical = ids[: round(TYPICAL_SHARE * len(ids))]
         spread = typical[:: len(typical) // MAX_EXAMPLES_EACH + 1]
         classes |= dict.fromkeys(spread, label.strip() or UNCLASSIFIED)
     if set(classes.values()) <= {UNCLASSIFIED}:
         raise InputError("name at least one cluster")
-    return teach(store, embedder, name, classes, replace(method, named_clusters=True), progress)
+    method = replace(method, named_clusters=True)
+    return teach(store, embedder, name, classes, method, progress, forgotten=sorted_anew)
 
 
 def _vectors(

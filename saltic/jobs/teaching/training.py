@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -72,11 +72,13 @@ def teach(
     classes: Mapping[str, str],
     method: Method | None = None,
     progress: Progress = silent,
+    *,
+    forgotten: Container[str] = (),
 ) -> Lesson:
     """Add the collection's own pictures as examples, given the class of each by id, and train.
 
     This starts the annotator if it is new. The class `UNCLASSIFIED` rejects a picture, and the
-    latest word on a picture stands.
+    latest word on a picture stands. Earlier examples with a `forgotten` id are dropped.
     """
     draft = _Draft.open(store, name, method)
     with store.catalog.reading() as tx:
@@ -84,7 +86,8 @@ def teach(
     if missing := classes.keys() - rows.keys():
         raise NotFoundError(f"no picture {min(missing)!r}")
     picked = [Example(id_, class_name(each)) for id_, each in classes.items()]
-    return _fit(store, embedder, draft, [*draft.examples, *picked], progress)
+    earlier = [each for each in draft.examples if each.id not in forgotten]
+    return _fit(store, embedder, draft, [*earlier, *picked], progress)
 
 
 def retrain(

@@ -101,6 +101,12 @@ def test_clusters_are_suggested_names_then_merged_or_skipped(parts, ids):
     assert labels(parts, "things", ids["cat"]) == {None}
 
 
+def test_sorting_again_forgets_the_earlier_clusters(parts, ids):
+    teaching.name_clusters(*parts, "mine", [("a", ids["cat"]), ("b", ids["boat"])])
+    lesson = teaching.name_clusters(*parts, "mine", [("z", ids["cat"] + ids["boat"][::-1])])
+    assert lesson.examples.keys() == {"z"}
+
+
 def test_what_clustering_leaves_out_is_counted(parts, ids, shelf, monkeypatch):
     waiting = shelf.add()
     assert teaching.cluster(*parts, [*ids["cat"], waiting], 2).left_out == 1
