@@ -6,7 +6,9 @@ import pytest
 from saltic import Collection
 from saltic.annotator.embedding import Siglip
 from saltic.errors import InputError
-from saltic.index.catalog import annotations
+from saltic.index.catalog import annotations, vectors
+from saltic.jobs import annotating
+from saltic.records import Annotation
 from tests import photos
 
 
@@ -88,3 +90,18 @@ def test_it_ends_if_the_work_goes_while_the_model_is_fetched(collection, files, 
     collection.annotate("embedding", stop=stop)
     watchdog.cancel()
     assert not stop.is_set()
+
+
+@pytest.mark.model
+def test_labels_of_a_vector_that_is_replaced_become_pending(collection, files):
+    class Other:
+        name, version, classes = "other", "1", ()
+
+        def annotate_vectors(self, stored):
+            return [Annotation()] * len(stored)
+
+    collection.import_(files, annotators="embedding")
+    with collection.store.catalog.writing() as tx:
+        tx.execute(vectors.table.update().values(model="an earlier one"))
+    annotating.annotate(collection.store, [Other()])
+    assert collection.status().annotators["embedding"].pending == 3

@@ -1,7 +1,7 @@
 """What annotators made of each image. A failure is a result too, so it is not tried forever."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 import sqlalchemy as sa
@@ -64,10 +64,7 @@ def save(
 ) -> None:
     """Replace the annotator's results for these images. A string says why it failed."""
     rows = sorted(images.existing(tx, results))
-    for batch in batches(rows):
-        for each in (table, labels):
-            own = each.c.annotator == annotator
-            tx.execute(each.delete().where(own, each.c.image_row.in_(batch)))
+    make_pending(tx, annotator, rows)
     result_rows, label_rows = [], []
     for row in rows:
         result = results[row]
@@ -89,6 +86,14 @@ def save(
         ]
     insert(tx, table, result_rows)
     insert(tx, labels, label_rows)
+
+
+def make_pending(tx: Transaction, annotator: str, rows: Collection[int]) -> None:
+    """Delete the annotator's results for these images."""
+    for batch in batches(rows):
+        for each in (table, labels):
+            own = each.c.annotator == annotator
+            tx.execute(each.delete().where(own, each.c.image_row.in_(batch)))
     changes.log(tx, Part.LABELS, rows)
 
 

@@ -63,7 +63,7 @@ def flaws(embedding_annotator: str) -> Iterator[Flaw]:
     yield Flaw(
         "labelled from an embedding that is missing",
         partial(_unembedded, embedding_annotator),
-        partial(_make_pending, embedding_annotator),
+        lambda tx, rows: annotations.make_pending(tx, embedding_annotator, rows),
     )
     yield Flaw("linked to a copy that is no better", copies.wrongly_linked, copies.unlink)
     yield Flaw("in the wrong group of copies", copies.misgrouped, copies.regroup)
@@ -125,10 +125,3 @@ def _unembedded(annotator: str, tx: Transaction) -> Sequence[int]:
     lacking = ~sa.exists().where(vectors.table.c.image_row == result.image_row)
     query = sa.select(result.image_row).where(result.annotator == annotator, result.error.is_(None))
     return tx.scalars(query.where(lacking)).all()
-
-
-def _make_pending(annotator: str, tx: Transaction, rows: list[int]) -> None:
-    for table in (annotations.table, annotations.labels):
-        own = table.c.annotator == annotator
-        tx.execute(table.delete().where(own, table.c.image_row.in_(rows)))
-    changes.log(tx, Part.LABELS, rows)
