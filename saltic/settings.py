@@ -35,6 +35,8 @@ class Settings:
         values = _read(folder / FILE_NAME) if folder else {}
         if unknown := sorted(values.keys() - names):
             raise InputError(f"{FILE_NAME}: no setting {unknown[0]!r}; use {', '.join(names)}")
+        if folder:
+            _anchor_paths(values, folder.absolute())
         for name in names:
             if value := os.environ.get(f"SALTIC_{name.upper()}"):
                 values[name] = value
@@ -42,6 +44,15 @@ class Settings:
             return msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"bad setting: {in_plain_words(error)}") from None
+
+
+def _anchor_paths(values: dict[str, object], folder: Path) -> None:
+    """Paths in the file start from its folder, wherever a command is run."""
+    for name in ("model", "cache_dir"):
+        if value := str(values.get(name, "")):
+            path = folder / Path(value).expanduser()
+            if name == "cache_dir" or value.startswith(".") or path.is_dir():
+                values[name] = str(path)
 
 
 def _read(path: Path) -> dict[str, object]:

@@ -31,8 +31,15 @@ def test_the_environment_overrides_the_file(tmp_path, monkeypatch):
     (tmp_path / "saltic.toml").write_text(text, encoding="utf-8-sig")
     monkeypatch.setenv("SALTIC_WORKERS", "5")
     settings = Settings.load(tmp_path)
-    assert (settings.workers, settings.cache_dir) == (5, "here")
+    assert (settings.workers, settings.cache_dir) == (5, str(tmp_path / "here"))
     assert "hush" not in repr(settings)
+
+
+@pytest.mark.parametrize(("model", "is_folder"), [("models/mine", True), ("google/other", False)])
+def test_a_model_folder_is_found_from_the_file_that_names_it(tmp_path, model, is_folder):
+    (tmp_path / "models/mine").mkdir(parents=True)
+    (tmp_path / "saltic.toml").write_text(f'model = "{model}"')
+    assert Settings.load(tmp_path).model == (str(tmp_path / model) if is_folder else model)
 
 
 @pytest.mark.parametrize(
