@@ -205,9 +205,12 @@ def test_rules_that_are_out_of_bounds_are_not_taken_as_absent(serve, crawl):
 
 def test_a_ban_holds_for_a_link_with_no_suffix(serve, crawl):
     page = "<meta name=robots content=noimageai>" + links("/download/7")
-    summary = crawl(serve({"/": page, "/download/7": photo(7)}))
-
+    site = serve({"/": page, "/download/7": photo(7), "/open": imgs("/download/7")})
+    summary = crawl(site)
     assert (summary.new, summary.skipped) == (0, {"noimageai": 1})
+
+    site.routes["/"] += links("/open")
+    assert crawl(site).new == 1
 
 
 def test_a_ban_holds_for_a_sitemap_entry_that_redirects_to_it(serve, crawl):

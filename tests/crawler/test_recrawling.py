@@ -249,3 +249,20 @@ def test_crawls_with_and_without_a_login_leave_each_others_sightings(serve, craw
 
     crawl(site)
     assert places(store) == [("/b.jpg", "/")]
+
+
+def test_a_style_sheet_that_its_page_has_dropped_takes_its_pictures_along(site, crawl, store):
+    crawl(site)
+    site.routes["/"] = site.routes["/"].replace("s.css", "new.css")
+    site.routes["/new.css"] = Answer(status=403)
+    assert news(crawl(site)) == (0, 0, 0)
+
+    site.routes["/new.css"] = Answer("p { color: red }", headers=CSS)
+    assert news(crawl(site)) == (0, 0, 1)
+    assert places(store, gone=True) == [("/e.jpg", "/")]
+
+
+def test_a_picture_that_differs_for_a_login_has_not_changed(serve, crawl, store):
+    site = serve({"/": imgs("/a.jpg"), "/a.jpg": lambda asked: photo(asked.headers["Cookie"])})
+    assert news(crawl(site)) == news(crawl(site, cookie="user=ann")) == (1, 0, 0)
+    assert (news(crawl(site)), places(store, gone=True)) == ((0, 0, 0), [])

@@ -100,3 +100,13 @@ def test_a_scripts_post_is_redirected_as_in_a_browser(serve, crawl, status, meth
     crawl(site, render=True)
 
     assert site.request("/thanks").method == method
+
+
+def test_a_page_that_is_cut_short_marks_nothing_gone(serve, crawl, monkeypatch):
+    page = """<p>A gallery</p><img src=a.jpg><script>fetch("/more").then(
+        () => document.body.innerHTML += "<img src=b.jpg>")</script>"""
+    site = serve({"/": page, "/more": b"yes", "/a.jpg": photo("a"), "/b.jpg": photo("b")})
+    assert crawl(site, render=True).new == 2
+    monkeypatch.setattr("saltic.crawler.engine.rendering.MAX_REQUESTS", 0)
+
+    assert crawl(site, render=True).gone == 0

@@ -6,6 +6,7 @@ to it, so the rules on addresses, robots, pace and size hold for scripts as they
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -32,6 +33,7 @@ _ARGUMENTS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+_FINAL = re.compile(r"HTTP 4(?!08|29)\d\d")
 _RELAYED = ("script", "stylesheet", "xhr", "fetch")
 _NOT_PASSED_ON = ("user-agent", "referer", "host", "accept-encoding", "content-length", "cookie")
 _NOT_PASSED_BACK = ("content-encoding", "content-length", "transfer-encoding", "link", "refresh")
@@ -139,17 +141,17 @@ class _Tab:
         await context.route("**/*", self._route)
         page = await context.new_page()
         await page.goto(self._fetched.url, wait_until="commit")
-        await self._scroll(page)
+        cut_short = not await self._scroll(page) or self._requests > MAX_REQUESTS
         html = await asyncio.wait_for(page.content(), self._timeout_s)
         if self._leaves_for:
             html += f'<meta http-equiv="refresh" content="0;url={escape(self._leaves_for)}">'
         headers = {**self._fetched.headers, "content-type": "text/html; charset=utf-8"}
         body = html.encode(errors="replace")
-        loaded, lacking = tuple(self._pictures), self._lacking
-        return replace(self._fetched, headers=headers, body=body, loaded=loaded, lacking=lacking)
+        reply = replace(self._fetched, headers=headers, body=body, loaded=tuple(self._pictures))
+        return replace(reply, lacking=self._lacking, cut_short=cut_short)
 
-    async def _scroll(self, page: playwright.Page) -> None:
-        """Scroll until nothing more appears."""
+    async def _scroll(self, page: playwright.Page) -> bool:
+        """Scroll until nothing more appears. Returns whether that came before a limit."""
         quiet, screens, elements, waited_s = 0, 0, 0, 0.0
         while quiet < _QUIET_ROUNDS and screens < MAX_SCREENS and waited_s < 4 * self._timeout_s:
             await asyncio.sleep(_QUIET_S)
@@ -160,6 +162,7 @@ class _Tab:
             moved, count = await asyncio.wait_for(page.evaluate(_SCROLL), self._timeout_s)
             changed = moved or count != elements
             quiet, screens, elements = 0 if changed else quiet + 1, screens + changed, count
+        return quiet >= _QUIET_ROUNDS
 
     async def _route(self, route: playwright.Route) -> None:
         self._under_way += 1
@@ -202,7 +205,7 @@ class _Tab:
                 raise reasons.Skipped(reasons.ENDLESS)
             reply = await self._fetch(ask, request.resource_type in ("script", "stylesheet"))
         except PictureError as error:
-            passing = isinstance(error, reasons.Failed) and not error.reason.startswith("HTTP 4")
+            passing = isinstance(error, reasons.Failed) and not _FINAL.fullmatch(error.reason)
             if passing and sites.site(request.url) == sites.site(page_url):
                 self._lacking = error.reason
             await route.abort()

@@ -3,7 +3,6 @@
 # ruff: noqa: SIM905
 
 import re
-from string import punctuation
 from urllib.parse import quote
 
 from w3lib.encoding import html_to_unicode
@@ -25,7 +24,8 @@ _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).{0,31}?[\x00-\x08\x0e-\x1a]|%PDF-"
 _FIRST_TAG = re.compile(
     r"(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?(?:\w+:)?(\w+)", re.I | re.S
 )
-_REFERENCE = re.compile(r"""((?:href|src)=["']?[^"'<>?=]{0,2000}+\?)([^"'<>#\s]+)""", re.I)
+_REFERENCE = re.compile(r"""((?:href|src)=["']?[^"'<>?=]{0,2000}+\?)([^"'<>\s]+)""", re.I)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _HTML_TAGS = frozenset("html head body title meta script div p h1 table a img frameset".split())
 
 
@@ -70,9 +70,11 @@ def _markup(body: bytes, content_type: str) -> str:
     encoding, text = html_to_unicode(content_type, body)
     if encoding.startswith("utf"):
         return text
-    return _REFERENCE.sub(
-        lambda found: found[1] + quote(found[2], punctuation, encoding, "replace"), text
-    )
+
+    def escaped(run: re.Match[str]) -> str:
+        return quote(run[0], "", encoding, "replace")
+
+    return _REFERENCE.sub(lambda found: found[1] + _NOT_ASCII.sub(escaped, found[2]), text)
 
 
 def _read_stylesheet(css: str, url: str, max_size_px: int) -> Document:

@@ -68,13 +68,11 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     )
     reply = replace(reply, url=traps.without_session(reply.url))
     if may_be_picture and (reading.is_picture(reply.body) or (pictured and reply.status == 304)):
-        return [Visit(task, _DONE), await _linked_picture(tools, task, pictured, reply)]
+        return await _linked_picture(tools, task, pictured, reply)
     home = sites.origin(reply.url) if task.kind == "seed" else task.home
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
-    is_mistaken = task.kind == "manifest" and reply.body.lstrip().startswith(b"<")
-    if refusal := tools.router.out_of_bounds(
-        replace(landed, kind="page") if is_mistaken else landed
-    ):
+    is_page = task.kind == "manifest" and reply.body.lstrip().startswith(b"<")
+    if refusal := tools.router.out_of_bounds(replace(landed, kind="page") if is_page else landed):
         raise reasons.Skipped(refusal, reply.url)
     there = previous if landed.url == task.url else await tools.ledger.answer(landed.url, task.kind)
     visit = await _read(tools, landed, there, reply)
@@ -221,23 +219,38 @@ async def _orphaned(tools: Tools, task: Task, previous: Answer | None) -> Visit 
     """A style sheet or manifest that nothing links to any more shares the fate of its page."""
     page = replace(task, url=task.referrer, kind="page")
     fate = await tools.ledger.result(page)
-    if fate.reason in reasons.MISSING:
+    if fate.reason in reasons.MISSING or (
+        fate.state == "done" and await _has_shown_all(tools, page)
+    ):
         return Visit(task, _DONE, previous, Answer(task.url))
     left_out = fate.state in ("parked", "skipped") or tools.router.out_of_bounds(page)
     return Visit(task, _DONE) if left_out else None
 
 
-async def _linked_picture(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
+async def _has_shown_all(tools: Tools, page: Task) -> bool:
+    """Whether a page was read whole, and so were the style sheets and manifests that it has."""
+    answer = await tools.ledger.answer(page.url, "page")
+    if not (answer and answer.reading and answer.findings) or answer.ban:
+        return False
+    found = reading.unpack(answer.findings)
+    late = (link for link in found.links if link.kind in routing.LATE_KINDS)
+    fates = [await tools.ledger.result(replace(page, url=e.url, kind=e.kind)) for e in late]
+    return not found.script_shell and all(fate.state == "done" for fate in fates)
+
+
+async def _linked_picture(
+    tools: Tools, task: Task, previous: Answer | None, reply: Reply
+) -> list[Visit]:
     """A link that gave no sign of it led to a picture."""
     as_picture = Task(task.url, "picture", task.site, task.lane, home=task.home, trail=task.trail)
     page = await tools.ledger.answer(task.referrer, "page")
     if page and page.ban:
-        return Visit(as_picture, Result("skipped", page.ban), previous)
+        return [Visit(task, Result("parked", page.ban))]  # until a page without a ban links it
     visit = await take_picture(tools, as_picture, previous, reply)
     linked = [Picture((task.url,), Context(page_url=task.referrer, element="link"))]
     for picture in await tools.ledger.unsaid(linked, task):
         visit.mentions.append(Mention(picture.urls, picture.context, task.site, task.home))
-    return visit
+    return [Visit(task, _DONE), visit]
 
 
 async def _other_ways_in(tools: Tools, seed: Task) -> list[tuple[Task, Result]]:

@@ -32,4 +32,4 @@ class Plan:
 
     def _view(self, kind: Kind) -> str:
         # A page shows more to a login or a browser. What it lacks without them is not gone.
-        return "" if kind == "picture" else f"{self.private} {self.options.render}"
+        return f"{self.private} {self.options.render and kind != 'picture'}"

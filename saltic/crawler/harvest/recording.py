@@ -110,10 +110,10 @@ def _mark_gone(tx: Transaction, plan: Plan, visit: Visit) -> None:
     marking = sightings.Marking(tx, plan.private)
     lost = marking.at_url(task.url) if missing else set()
     if visit.tallies["changed"]:
-        marking.at_url(task.url, but_image_row=visit.result.number)
+        marking.replaced(task.url, visit.result.number)
     elif previous and (missing or visit.answer):
-        dropped = unpack_named(previous) - unpack_named(visit.answer)
-        lost |= marking.at_places(dropped | visit.unlinked, plan.started)
+        dropped = (unpack_named(previous) | visit.unlinked) - unpack_named(visit.answer)
+        lost |= marking.at_places(dropped, plan.started)
         if missing:
             lost |= marking.on_page(task.url)
     crawls.note_losses(tx, plan.crawl_id, task.site, lost)

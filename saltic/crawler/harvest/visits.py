@@ -51,12 +51,14 @@ class Reply:
     """The pictures that a browser asked for while it ran the page."""
     lacking: str = ""
     """Why the browser had to do without one of the site's own files."""
+    cut_short: bool = False
+    """A limit stopped the browser while the page was still growing."""
 
     @property
     def is_whole(self) -> bool:
         """Whether it is the file itself: bot checks answer 202, and crashed scripts nothing."""
         has_content = self.status in (200, 203) and bool(self.body)
-        return (has_content or self.status == 304) and not self.lacking
+        return (has_content or self.status == 304) and not (self.lacking or self.cut_short)
 
     @property
     def is_html(self) -> bool:

@@ -52,7 +52,7 @@ def read_url_list(
     for line, value, caption in _table_rows(path, table) if table else _plain_rows(path):
         url = resolve("http://base.invalid/", value) if _SCHEME.match(value) else ""
         shown = without_password(value)
-        if url and (bare or without_password(url) == url):
+        if url and (bare or "@" not in url.split("/")[2]):
             found = True
             yield Listed(url, tidy(caption), line)
         elif bare and _BARE.fullmatch(value):

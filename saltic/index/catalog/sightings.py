@@ -106,8 +106,13 @@ class Marking:
     private: bool
     """The crawl has credentials. One without cannot tell what became of private sightings."""
 
-    def at_url(self, url: str, but_image_row: int | None = None) -> set[int]:
-        return self._mark(table.c.url_key == key(url), table.c.image_row != but_image_row)
+    def at_url(self, url: str) -> set[int]:
+        return self._mark(table.c.url_key == key(url))
+
+    def replaced(self, url: str, image_row: int | None) -> set[int]:
+        """The other images at a URL. A login may be given another one than the public is."""
+        alike = table.c.private == self.private
+        return self._mark(table.c.url_key == key(url), table.c.image_row != image_row, alike)
 
     def on_page(self, page_url: str) -> set[int]:
         return self._mark(table.c.page_key == key(page_url))
