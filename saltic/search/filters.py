@@ -183,9 +183,9 @@ def _in_ascii(host: str) -> str:
 
 def _under(scope: Scope, among: Mask, host: str, path: str) -> Mask:
     """Where the page's path starts like this: after the host, and a port that `among` has."""
-    if not analysis.words(unquote(path)):
-        raise ValueError(path)
     ending = re.sub(r".*\*[^.]*", "", host)
+    if not (ending and analysis.words(unquote(path))):
+        raise ValueError(path)
     ports = np.flatnonzero(np.bincount(scope.snapshot.pictures.sighting("port")[among])).tolist()
     return _address(scope, Field.PAGE, *(f"{ending}:{port}{path}" for port in ("", *ports)))
 

@@ -26,6 +26,7 @@ _STRAIGHT = str.maketrans(
 _UNTYPED = re.compile("[\x00-\x1f\ud800-\udfff]")
 _OPEN_END = re.compile(r"[^\s*]\*+(?![\w*.])")  # but not the star of site:*.org
 
+_OPENING, _CLOSING = plugins.GroupPlugin.OpenBracket, plugins.GroupPlugin.CloseBracket
 _START = r"(?<![^\s(])"
 _TERM_START = rf"(?:{_START}|(?<={_START}-))"
 _NAME = rf"(?P<name>(?ai:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
@@ -35,9 +36,6 @@ _BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
 _SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\](?![:/])"
 _VALUELESS = re.compile(rf"{_TERM_START}{_NAME}(?:\s+|$)")
 _WORDLESS = re.compile(rf"[\s{re.escape(string.punctuation)}]*")
-_GAP = re.compile(
-    r"\(\s*\)|(?:^|\()\s*(?:AND|OR)\s|(?<![^\s(])(?:AND|OR|NOT|-)\s*(?:$|\)|(?:AND|OR)\s)"
-)
 
 
 class _Term(syntax.SyntaxNode):  # type: ignore[misc]
@@ -140,10 +138,17 @@ def leaves(query: Query) -> list[Query]:
 def parse_whole(text: str) -> Query:
     """As `parse`, but nothing may be left out, as a script does when a variable is not set."""
     query = parse(text)
-    if gap := _GAP.search(text):
-        raise QueryError(f"something is missing from the query at {gap[0].strip()!r}")
+    outline = "".join(_role(node) for node in _PARSER.tag(text) if not node.is_ws())
+    if re.search(r"^&|[(&-](?:[)&]|$)", outline):
+        raise QueryError("the query has empty brackets, or an operator with nothing beside it")
     _require_values(query)
     return query
+
+
+def _role(node: Any) -> str:
+    if isinstance(node, syntax.Operator):
+        return "-" if isinstance(node, syntax.PrefixOperator) else "&"
+    return {_OPENING: "(", _CLOSING: ")"}.get(type(node), "x")
 
 
 def _require_values(query: Query) -> None:
@@ -171,7 +176,7 @@ def _field(name: str) -> str:
 
 
 def _check_limits(nodes: Any) -> None:
-    steps = {plugins.GroupPlugin.OpenBracket: 1, plugins.GroupPlugin.CloseBracket: -1}
+    steps = {_OPENING: 1, _CLOSING: -1}
     depths = accumulate((steps.get(type(node), 0) for node in nodes), lambda a, b: max(0, a + b))
     if max(depths) > MAX_DEPTH:
         raise QueryError(f"the query has brackets more than {MAX_DEPTH} deep")

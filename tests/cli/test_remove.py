@@ -78,6 +78,8 @@ def test_copies_can_be_spared(collection):
         (["*", "--yes"], None, 1),
         (["NOT site:", "--yes"], None, 1),
         (["harbour site:", "--yes"], None, 1),
+        (["url:harbour (", "--yes"], None, 1),
+        (['text:"f()"', "--yes"], None, 0),
         (["url:harbour NOT", "--yes"], None, 1),
         (["url:harbour AND ( )", "--yes"], None, 1),
         (["url:harbour", "--yes", "--list-blocks"], None, 1),

@@ -189,7 +189,9 @@ def test_a_space_after_a_field_is_taken_as_text_and_queried(shelf, named):
     assert (results.total, results.did_you_mean) == (0, "format:png")
 
 
-@pytest.mark.parametrize("query", ["site:a.org/~", "site:m\ufffdnchen.de", "cat id:()"])
+@pytest.mark.parametrize(
+    "query", ["site:a.org/~", "site:*/blog", "site:m\ufffdnchen.de", "cat id:()"]
+)
 def test_a_filter_that_names_nothing_is_refused(shelf, query):
     with pytest.raises(QueryError, match="cannot take"):
         shelf.found(query)
