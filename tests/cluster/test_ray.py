@@ -158,7 +158,7 @@ def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch
     from saltic.distributed import examining
 
     def gpus_of(pickled, batch):
-        return [ray.get_gpu_ids()] * len(batch)
+        return [(ray.get_gpu_ids(), None)] * len(batch)
 
     monkeypatch.setattr(runtime, "has_gpu", lambda: True)
     for task in (examining.ON_CPU, examining.ON_GPU):
