@@ -61,7 +61,8 @@ def without_password(typed: str) -> str:
 
 
 def _unwrapped(typed: str) -> str:
-    return typed.strip().strip("<>\"'").strip()
+    text = typed.strip().strip('<>"')
+    return (text.strip("'") if text.startswith("'") else text).strip()  # a URL may end in one
 
 
 def split(url: str) -> tuple[str, str, str]:

@@ -22,6 +22,7 @@ def scope(seed="https://example.org", **options):
         (" <Example.ORG/a b#c> ", "https://example.org/a%20b", "http://example.org/a%20b"),
         ("HTTP://bücher.example:80", "http://xn--bcher-kva.example/", ""),
         ("https:/example.org", "https://example.org/", ""),
+        ("http://example.org/80s'", "http://example.org/80s'", ""),
         ("example.org:443", "https://example.org/", ""),
         ("localhost:8000/x?y", "http://localhost:8000/x?y", ""),
         ("[::1]:8000", "http://[::1]:8000/", ""),
