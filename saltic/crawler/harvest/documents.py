@@ -6,7 +6,8 @@ from dataclasses import replace
 from saltic.crawler import reasons
 from saltic.crawler.extraction import Document, Link, Picture, urls
 from saltic.crawler.harvest import reading, routing
-from saltic.crawler.harvest.pictures import outcome, take_picture
+from saltic.crawler.harvest.orphans import orphaned
+from saltic.crawler.harvest.pictures import outcome, take_linked_picture
 from saltic.crawler.harvest.reading import Body
 from saltic.crawler.harvest.routing import PAGE_KINDS
 from saltic.crawler.harvest.settling import Named, named_keys, pack_named, unpack_named
@@ -15,7 +16,7 @@ from saltic.crawler.harvest.visits import Ask, Reply, Visit
 from saltic.crawler.policies import robots, sites, traps
 from saltic.errors import PictureError
 from saltic.index.catalog.answers import Answer
-from saltic.index.catalog.frontier import PENDING, Result, Task
+from saltic.index.catalog.frontier import DONE, PENDING, Result, Task
 from saltic.index.catalog.mentions import Mention
 from saltic.records import Context
 
@@ -24,7 +25,6 @@ _ACCEPT = {
     "manifest": "application/ld+json,application/json,*/*;q=0.1",
 }
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-_DONE = Result("done")
 
 
 async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> list[Visit]:
@@ -34,7 +34,7 @@ async def visit_document(tools: Tools, task: Task, previous: Answer | None) -> l
         return [Visit(task, Result("parked", obstacle))]
     if task.kind == "entries":
         return [await _entries(tools, task, previous)]
-    if task.rank == routing.LATE_REVISIT_RANK and (left := await _orphaned(tools, task, previous)):
+    if task.rank == routing.LATE_REVISIT_RANK and (left := await orphaned(tools, task, previous)):
         return [left]
     task = replace(task, trail=task.trail or traps.extend((), task.url))
     router.pages[task.site] += task.kind in PAGE_KINDS
@@ -68,7 +68,7 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     )
     reply = replace(reply, url=traps.without_session(reply.url))
     if may_be_picture and (reading.is_picture(reply.body) or (pictured and reply.status == 304)):
-        return await _linked_picture(tools, task, pictured, reply)
+        return await take_linked_picture(tools, task, pictured, reply)
     home = sites.origin(reply.url) if task.kind == "seed" else task.home
     landed = replace(task, url=reply.url, home=home, lane=sites.site(home))
     is_page = task.kind == "manifest" and reply.body.lstrip().startswith(b"<")
@@ -86,7 +86,7 @@ async def _fetch(tools: Tools, task: Task, previous: Answer | None) -> list[Visi
     ban = visit.answer.ban if visit.answer else ""
     vacated = reply.moved and reply.is_whole and not ban
     left = previous if previous and not vacated else Answer(task.url)
-    return [Visit(task, _DONE, previous, replace(left, ban=ban)), visit]
+    return [Visit(task, DONE, previous, replace(left, ban=ban)), visit]
 
 
 async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply) -> Visit:
@@ -111,7 +111,7 @@ async def _read(tools: Tools, task: Task, previous: Answer | None, reply: Reply)
     elif task.kind in ("sitemap", "stylesheet"):
         obeyed -= {"noindex"}  # which keeps the file itself out of search results, as Yoast does
     ban, nofollow = robots.picture_ban(obeyed), robots.forbids_following(obeyed)
-    visit = Visit(task, _DONE, previous)
+    visit = Visit(task, DONE, previous)
     visit.tallies.update(_tallies(task, found, ban))
     # The pictures of a banned page's style sheets and manifests are that page's pictures.
     links = tuple(link for link in found.links if not ban or link.kind in ("page", "sitemap"))
@@ -195,10 +195,10 @@ async def _entries(tools: Tools, task: Task, previous: Answer | None) -> Visit:
     """Take a sitemap's pictures from what was found when it was read for its links."""
     sitemap = await tools.ledger.answer(task.url, "sitemap")
     if sitemap and sitemap.ban:
-        return Visit(task, _DONE)
+        return Visit(task, DONE)
     listed = reading.unpack(sitemap.findings).pictures if sitemap else ()
     pictures, left_out = await _on_their_pages(tools, task, listed)
-    visit, unseen = Visit(task, _DONE, previous), left_out & unpack_named(previous)
+    visit, unseen = Visit(task, DONE, previous), left_out & unpack_named(previous)
     return _naming(tools, visit, Answer(task.url), pictures, unseen, nofollow=True)
 
 
@@ -213,44 +213,6 @@ async def _on_their_pages(
         placed.append(Picture(picture.urls, replace(picture.context, page_url=page_url)))
     unsaid = await tools.ledger.unsaid(placed, task)
     return unsaid, named_keys(placed) - named_keys(unsaid)
-
-
-async def _orphaned(tools: Tools, task: Task, previous: Answer | None) -> Visit | None:
-    """A style sheet or manifest that nothing links to any more shares the fate of its page."""
-    page = replace(task, url=task.referrer, kind="page")
-    fate = await tools.ledger.result(page)
-    if fate.reason in reasons.MISSING or (
-        fate.state == "done" and await _has_shown_all(tools, page)
-    ):
-        return Visit(task, _DONE, previous, Answer(task.url))
-    left_out = fate.state in ("parked", "skipped") or tools.router.out_of_bounds(page)
-    return Visit(task, _DONE) if left_out else None
-
-
-async def _has_shown_all(tools: Tools, page: Task) -> bool:
-    """Whether a page was read whole, and so were the style sheets and manifests that it has."""
-    answer = await tools.ledger.answer(page.url, "page")
-    if not (answer and answer.reading and answer.findings) or answer.ban:
-        return False
-    found = reading.unpack(answer.findings)
-    late = (link for link in found.links if link.kind in routing.LATE_KINDS)
-    fates = [await tools.ledger.result(replace(page, url=e.url, kind=e.kind)) for e in late]
-    return not found.script_shell and all(fate.state == "done" for fate in fates)
-
-
-async def _linked_picture(
-    tools: Tools, task: Task, previous: Answer | None, reply: Reply
-) -> list[Visit]:
-    """A link that gave no sign of it led to a picture."""
-    as_picture = Task(task.url, "picture", task.site, task.lane, home=task.home, trail=task.trail)
-    page = await tools.ledger.answer(task.referrer, "page")
-    if page and page.ban:
-        return [Visit(task, Result("parked", page.ban))]  # until a page without a ban links it
-    visit = await take_picture(tools, as_picture, previous, reply)
-    linked = [Picture((task.url,), Context(page_url=task.referrer, element="link"))]
-    for picture in await tools.ledger.unsaid(linked, task):
-        visit.mentions.append(Mention(picture.urls, picture.context, task.site, task.home))
-    return [Visit(task, _DONE), visit]
 
 
 async def _other_ways_in(tools: Tools, seed: Task) -> list[tuple[Task, Result]]:
@@ -273,7 +235,7 @@ async def _other_ways_in(tools: Tools, seed: Task) -> list[tuple[Task, Result]]:
 def _failed(tools: Tools, task: Task, previous: Answer | None, error: PictureError) -> Visit:
     visit = Visit(task, outcome(error), previous)
     if task.kind == "sitemap" and not task.referrer and error.reason not in reasons.MISSING:
-        visit.result = _DONE  # its address was only a guess
+        visit.result = DONE  # its address was only a guess
     # Nothing links to a guessed sitemap or a revisited page, so nothing is broken if it is missing.
     unlinked = task.rank >= routing.REVISIT_RANK or (task.kind == "sitemap" and not task.referrer)
     visit.quiet = unlinked and error.reason in reasons.MISSING

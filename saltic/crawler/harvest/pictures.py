@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from saltic.crawler import reasons
-from saltic.crawler.extraction import Link
+from saltic.crawler.extraction import Link, Picture
 from saltic.crawler.harvest import reading
 from saltic.crawler.harvest.routing import Router
 from saltic.crawler.harvest.tools import Tools
@@ -14,7 +14,9 @@ from saltic.crawler.policies import addresses, robots, sites
 from saltic.errors import PictureError
 from saltic.imaging import limits
 from saltic.index.catalog.answers import Answer
-from saltic.index.catalog.frontier import Result, Task
+from saltic.index.catalog.frontier import DONE, Result, Task
+from saltic.index.catalog.mentions import Mention
+from saltic.records import Context
 
 # No WebP or AVIF by name: servers that negotiate would send a conversion, not the original.
 _ACCEPT = "image/*,*/*;q=0.8"
@@ -56,10 +58,25 @@ async def take_picture(tools: Tools, task: Task, previous: Answer | None, reply:
             kept = await tools.pool.keep(reply.body)
         except PictureError as error:
             return Visit(task, outcome(error), previous)
-        visit = Visit(task, Result("done"), previous, tools.answer(reply), kept)
+        visit = Visit(task, DONE, previous, tools.answer(reply), kept)
     content = visit.kept.image.id if visit.kept else visit.result.number
     tools.router.traps.note_picture(task.site, task.trail, task.url, content)
     return visit
+
+
+async def take_linked_picture(
+    tools: Tools, task: Task, previous: Answer | None, reply: Reply
+) -> list[Visit]:
+    """A link that gave no sign of it led to a picture."""
+    as_picture = Task(task.url, "picture", task.site, task.lane, home=task.home, trail=task.trail)
+    page = await tools.ledger.answer(task.referrer, "page")
+    if page and page.ban:
+        return [Visit(task, Result("parked", page.ban))]  # until a page without a ban links it
+    visit = await take_picture(tools, as_picture, previous, reply)
+    linked = [Picture((task.url,), Context(page_url=task.referrer, element="link"))]
+    for picture in await tools.ledger.unsaid(linked, task):
+        visit.mentions.append(Mention(picture.urls, picture.context, task.site, task.home))
+    return [Visit(task, DONE), visit]
 
 
 async def measure(tools: Tools, task: Task) -> Visit:

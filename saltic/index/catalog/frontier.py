@@ -81,6 +81,7 @@ class Result:
 
 
 PENDING = Result("pending")
+DONE = Result("done")
 _RESULT = table.c["state", "reason", "detail", "number"]
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Task).decode
