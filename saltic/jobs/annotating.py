@@ -14,7 +14,7 @@ import numpy as np
 from saltic.annotator import registry
 from saltic.annotator.protocols import Annotator, PixelAnnotator, VectorAnnotator
 from saltic.errors import ModelUnavailableError, PictureError
-from saltic.index.catalog import annotations, images, taught, vectors
+from saltic.index.catalog import annotations, taught, vectors
 from saltic.index.catalog.schema import Transaction
 from saltic.index.outages import patiently
 from saltic.index.store import Store
@@ -224,9 +224,9 @@ class _Stage:
         run, name = self._run, self._annotator.name
         if results or fresh:
             with run.store.catalog.writing() as tx:
+                outdated = vectors.of_another_model(tx, run.embedder.model, fresh)
+                annotations.make_pending(tx, "embedding", outdated)
                 vectors.save(tx, run.embedder.model, fresh)
-                if name != "embedding":  # whose labels were of the vectors that these replace
-                    annotations.make_pending(tx, "embedding", images.existing(tx, fresh))
                 if run.has_lost(tx, name):
                     self._abandoned, results = True, {}
                 annotations.save(tx, *self._edition, results)

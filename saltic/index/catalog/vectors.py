@@ -40,6 +40,11 @@ def models(tx: Transaction, rows: Iterable[int]) -> set[str]:
     return {model for (model,) in select_in(tx, query, table.c.image_row, rows)}
 
 
+def of_another_model(tx: Transaction, model: str, rows: Iterable[int]) -> list[int]:
+    query = sa.select(table.c.image_row).where(table.c.model != model)
+    return [row for (row,) in select_in(tx, query, table.c.image_row, rows)]
+
+
 def load(tx: Transaction, model: str, rows: Iterable[int]) -> tuple[list[int], Vectors]:
     """Those of `rows` that have a vector from `model`, ascending, and their vectors."""
     query = sa.select(*table.c["image_row", "vector"]).where(table.c.model == model)
