@@ -173,10 +173,11 @@ class Collection:
     ) -> list[str]:
         """Change the words added to the embedding's vocabulary, if asked, and return them."""
         add, drop = _listed(add), _listed(drop)
-        if add or drop:
-            correcting.change_words(self.store, add, drop)
-            self.annotate("embedding", progress)
-        return correcting.added_words(self.store)
+        if not (add or drop):
+            return correcting.added_words(self.store)
+        standing = correcting.change_words(self.store, add, drop)
+        self.annotate("embedding", progress)
+        return standing
 
     def train(
         self, name: str, examples: StrPath, *, progress: Progress = silent, **method: Any

@@ -248,7 +248,7 @@ def test_sites_on_several_workers_share_one_hosts_patience(nodes, remote):
         words += ["--annotators", "blobs", "-c", remote.store.folder]
         out, err = command("crawl", *(site.url for site in sites), *words).communicate()
     assert [json.loads(line)["sites"][0]["new"] for line in out.splitlines()] == [8] * 3, err
-    assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) <= 2
+    assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) == 2
     assert remote.status().annotators["blobs"].done == 24
 
 

@@ -51,7 +51,6 @@ def read_url_list(
     found = False
     for line, value, caption in _table_rows(path, table) if table else _plain_rows(path):
         url = resolve("http://base.invalid/", value) if _SCHEME.match(value) else ""
-        shown = without_password(value)
         if url and (bare or "@" not in url.split("/")[2]):
             found = True
             yield Listed(url, tidy(caption), line)
@@ -61,9 +60,10 @@ def read_url_list(
         elif (
             found or table or "://" in value or _BARE.fullmatch(value)
         ):  # else a title above the list
-            cause = f"{shown[:80]!r} is not an http:// or https:// URL"
+            shown = without_password(value)[:80]
+            cause = f"{shown!r} is not an http:// or https:// URL"
             if url:
-                found, cause = True, f"{shown[:80]!r} has a password, which would be stored"
+                found, cause = True, f"{shown!r} has a password, which would be stored"
             if len(value) > MAX_URL_CHARS:
                 cause = f"the URL is over {MAX_URL_CHARS:,} characters long"
             if not rejected:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 from urllib.parse import unquote
 
 import msgspec
@@ -126,10 +125,8 @@ def add(
     _save(tx, table, sorted(capture_rows, key=lambda row: row["image_id"] is not None))
     _save(tx, mentions, mention_rows)
     _save(tx, leads, [{"source": a, "target": b} for a, b in pairs if a != b])
-    touched: set[Any] = {row["address"] for row in capture_rows + mention_rows} | {
-        b for _, b in pairs
-    }
-    mark_due(tx, touched)
+    rows: list[Row] = capture_rows + mention_rows
+    mark_due(tx, {row["address"] for row in rows} | {b for _, b in pairs})
 
 
 def mark_due(tx: Transaction, addresses: Iterable[int]) -> None:
