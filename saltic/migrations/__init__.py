@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import sqlalchemy as sa
     from alembic.config import Config
 
-HEAD = "0013"
+HEAD = "0015"
 """The latest revision. They are numbered, so a catalog's own tells whether it is older or newer."""
 
 _FOLDER = Path(__file__).parent

@@ -1,0 +1,8 @@
+"""Reserved for families."""
+
+revision = "0014"
+down_revision = "0013"
+
+
+def upgrade() -> None:
+    pass
