@@ -22,6 +22,11 @@ def missing(names, page=None):
     return sorted({name for name in names if not re.search(rf"{re.escape(name)}(?![\w/-])", text)})
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", PAGES[page], re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 def test_commands_and_options():
     context = click.Context(main)
     commands = {name: main.get_command(context, name) for name in main.list_commands(context)}
@@ -52,8 +57,10 @@ def test_routes(collection):
 
 def test_links():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / name).resolve() if name else path
+            assert target.exists(), f"{path.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{path.name} links to {name}#{anchor}"
     assert [
         page.name for page in ROOT.glob("docs/*.md") if page.name not in PAGES[ROOT / "README.md"]
     ] == []

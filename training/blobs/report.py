@@ -1,4 +1,4 @@
-"""The tables of the model card in docs/blobs.md."""
+"""The tables on blob labels in docs/accuracy.md."""
 
 from collections.abc import Iterable, Iterator
 
