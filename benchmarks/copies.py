@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks import copies_families as families
+from benchmarks import look_alikes
 from benchmarks.copies_samples import card, coin, copy_of, form, next_frames, saved
 from benchmarks.report import data_folder, heading, row
 from saltic.imaging import decode
@@ -85,18 +85,18 @@ def _sets(data: Path) -> Iterator[tuple[str, Files]]:
         frames = [saved(frame) for _, *frames in pairs for frame in frames]
         yield f"Next frames: {pairs[0][0]}", enumerate(frames)
     named = {
-        "Scanned letters": families.scans(27),
-        "Ticked forms": families.ticked_forms(32),
-        "Bar charts": families.charts(50),
-        "Coins with a year": families.dated_coins(photos[0], 60),
-        "Burst frames": families.bursts(photos[100:]),
-        "Flat colours": families.flat_colors(64),
-        "Ledgers": families.ledgers(40),
-        "Stamps": families.stamps(photos[1], 60),
-        "Maps": families.maps(60),
+        "Scanned letters": look_alikes.scans(27),
+        "Ticked forms": look_alikes.ticked_forms(32),
+        "Bar charts": look_alikes.charts(50),
+        "Coins with a year": look_alikes.dated_coins(photos[0], 60),
+        "Burst frames": look_alikes.bursts(photos[100:]),
+        "Flat colours": look_alikes.flat_colors(64),
+        "Ledgers": look_alikes.ledgers(40),
+        "Stamps": look_alikes.stamps(photos[1], 60),
+        "Maps": look_alikes.maps(60),
     }
-    for name, family in named.items():
-        yield name, _with_copies(family, 1)
+    for name, pictures in named.items():
+        yield name, _with_copies(pictures, 1)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Families of pictures that are alike but for one small thing."""
+"""Series of pictures that are alike but for one small thing."""
 
 import random
 from collections.abc import Iterator, Sequence
