@@ -1,30 +1,39 @@
-"""`collection.annotation`: annotating in the background, and how much of it is left."""
+"""`collection.annotation`: the jobs that annotate, and how much of it is left."""
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 from saltic.distributed import Cluster
 from saltic.errors import ModelUnavailableError
-from saltic.jobs.runner import POLL_S, Attempt, Choices, Job, Runner
+from saltic.jobs import foreground
+from saltic.jobs.job import Attempt, Choices, Job
+from saltic.jobs.ownership import POLL_S
+from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.maintenance.status import Standing
-from saltic.records import Progress, silent
+from saltic.records import Progress, Step, silent
 from saltic.roster import Choice
 
 if TYPE_CHECKING:
     from saltic.collection.core import Collection
     from saltic.jobs.annotation import AnnotationSummary
+    from saltic.jobs.annotation_worker import PoolMaker
 
 __all__ = ["AnnotationJob", "Backlog", "Workload"]
 
-_KEY = "annotation"  # both the kind and the key, since one job annotates for all the others
+log = logging.getLogger(__name__)
+
+_KIND = "annotation"  # as in `jobs.kinds_of_job`
+_KEY = "annotation"  # of the one background job, which annotates for all the others
 _PACE_WINDOW_S = 60
 
 
@@ -42,7 +51,10 @@ class Workload:
 
 
 class AnnotationJob:
-    """The one background job that annotates, joins copies and indexes for a collection."""
+    """The one background job that annotates, joins copies and indexes for a collection.
+
+    A command or a call that annotates while its caller waits is listed as a job of the same kind.
+    """
 
     def __init__(self, collection: Collection, runner: Runner) -> None:
         self._collection, self._runner = collection, runner
@@ -77,17 +89,18 @@ class AnnotationJob:
             )
 
     def stop(self) -> None:
-        """Stop the job, in whichever process, and wait for it. What is left stays pending."""
-        self._runner.request_stop(_KEY)
-        while (job := self._job()) and job.state == "running":
-            sleep(POLL_S)
-            self._runner.request_stop(_KEY)  # in case it has been started again meanwhile
+        """Stop all annotating, in whichever process, and wait for that. The rest stays pending."""
+        keys = list(self._jobs())
+        for key in keys:
+            self._runner.request_stop(key)
+        for key in keys:
+            self._stop(key)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Stop the job for the length of the block."""
-        interrupted = self._job()
-        self.stop()
+        """Stop the background job for the length of the block."""
+        interrupted = self._jobs().get(_KEY)
+        self._stop(_KEY)
         try:
             yield
         finally:
@@ -95,8 +108,8 @@ class AnnotationJob:
                 self._submit(set(interrupted.choices["annotators"]))
 
     def is_active(self) -> bool:
-        """Whether the job is running, or is waiting for a process to take it up."""
-        return self._job() is not None
+        """Whether some process is annotating, or a job waits for one to take it up."""
+        return bool(self._jobs())
 
     def workload(self) -> Workload:
         """What awaits each annotator, and the unfinished jobs.
@@ -111,19 +124,69 @@ class AnnotationJob:
         }
         return Workload(backlogs, jobs)
 
-    def _job(self) -> Job | None:
-        job = self._runner.jobs().get(_KEY)
-        return job if job and job.state != "failed" else None
+    def _jobs(self) -> dict[str, Job]:
+        jobs = self._runner.jobs().items()
+        return {key: job for key, job in jobs if job.kind == _KIND and job.state != "failed"}
+
+    def _stop(self, key: str) -> None:
+        self._runner.request_stop(key)
+        while (job := self._jobs().get(key)) and job.state == "running":
+            sleep(POLL_S)
+            self._runner.request_stop(key)  # in case it has been started again meanwhile
 
     def _submit(self, names: set[str]) -> None:
         def added(choices: Choices) -> Choices:
             return {"annotators": sorted(names.union(choices.get("annotators", ())))}
 
-        self._runner.submit(_KEY, _KEY, added)
+        self._runner.submit(_KIND, _KEY, added)
+
+    def _following(
+        self,
+        annotators: Choice,
+        progress: Progress,
+        stop: threading.Event,
+        make_pool: PoolMaker | None,
+    ) -> AbstractContextManager[Future[AnnotationSummary]]:
+        """`Collection.following`. To stop its job ends the annotating, but not the block."""
+        with import_lock:
+            from saltic.jobs import annotation, pipeline
+
+        store, chosen = self._collection.store, self._collection.roster.chosen(annotators)
+
+        def annotate(all_stored: threading.Event) -> AnnotationSummary:
+            if not chosen:
+                return annotation.AnnotationSummary()
+            choices = {"annotators": sorted(each.name for each in chosen)}
+            with foreground.as_job(store, _KIND, choices, stop) as job:
+
+                def show(step: Step) -> None:
+                    job.progress(step)
+                    progress(step)
+
+                summary = annotation.annotate(
+                    store, chosen, show, stop=job.stop, all_stored=all_stored, make_pool=make_pool
+                )
+                if job.stop.is_set() and not stop.is_set():
+                    log.warning("Annotation was paused; `saltic annotate` does what is left.")
+                return summary
+
+        return pipeline.following(store, self._collection.index, annotate, progress, stop)
 
     def _work(self, attempt: Attempt) -> None:
-        names = self._collection.roster.existing(attempt.choices["annotators"])
-        with self._collection.following(names, attempt.progress, attempt.stop) as annotated:
+        with import_lock:
+            from saltic.jobs import annotation, pipeline
+
+        collection, progress, stop = self._collection, attempt.progress, attempt.stop
+        names = collection.roster.existing(attempt.choices["annotators"])
+        if attempt.key != _KEY:  # the job of a command that was killed
+            self._submit(set(names))
+            return
+        store, chosen = collection.store, collection.roster.chosen(names)
+
+        def annotate(all_stored: threading.Event) -> AnnotationSummary:
+            return annotation.annotate(store, chosen, progress, stop=stop, all_stored=all_stored)
+
+        with pipeline.following(store, collection.index, annotate, progress, stop) as annotated:
             while self._is_fed() and not attempt.stop.wait(POLL_S):
                 pass
         if causes := annotated.result().unavailable:
@@ -131,8 +194,8 @@ class AnnotationJob:
 
     def _is_fed(self) -> bool:
         """Whether another job, such as a crawl, may still store pictures."""
-        jobs = self._runner.jobs()
-        return any(job.state == "running" for key, job in jobs.items() if key != _KEY)
+        jobs = self._runner.jobs().values()
+        return any(job.state == "running" and job.kind != _KIND for job in jobs)
 
 
 class _Pace:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from saltic.collection.annotation import AnnotationJob
 from saltic.collection.annotators import Annotators, Evaluation, Training
 from saltic.collection.arguments import StrPath, check_keywords, listed
-from saltic.collection.jobs import Jobs
+from saltic.collection.jobs import Jobs, kinds_of_job
 from saltic.curation import label_corrections, overdue, text_corrections
 from saltic.errors import InputError
 from saltic.index.catalog.correction_history import Correction
@@ -21,7 +21,7 @@ from saltic.index.files import read_original
 from saltic.index.search_index.follower import SearchIndex
 from saltic.index.store import Store
 from saltic.jobs.intervals import Interval
-from saltic.jobs.runner import Kind, Runner
+from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.maintenance import status as status_job
 from saltic.records import Progress, Region, Vectors, silent
@@ -69,19 +69,7 @@ class Collection:
         self.roster = Roster(self.store)
         self.searcher = Searcher(self.store, self.index, self.roster)
         self._views: set[View] = set()
-        self._runner = Runner(
-            self.store,
-            {
-                "crawl": Kind("Crawling", lambda attempt: self.crawls._work(attempt)),
-                "annotation": Kind("Annotating", lambda attempt: self.annotation._work(attempt)),
-                "import": Kind("Importing", lambda attempt: self.imports._work(attempt)),
-                "schedule": Kind(
-                    "Running a schedule",
-                    lambda attempt: self.schedules._runs.work(attempt),
-                    lambda: self.schedules._runs.enqueue(),
-                ),
-            },
-        )
+        self._runner = Runner(self.store, kinds_of_job(self))
         self.jobs = Jobs(self._runner)
         self.annotation = AnnotationJob(self, self._runner)
         self.annotators = Annotators(self)
@@ -240,11 +228,8 @@ class Collection:
         make_pool: PoolMaker | None = None,
     ) -> AbstractContextManager[Future[AnnotationSummary]]:
         """Annotate, join copies and index alongside whatever the block stores, and after it."""
-        with import_lock:
-            from saltic.jobs import pipeline
-
-        chosen, stop = self.roster.chosen(annotators), stop or threading.Event()
-        return pipeline.following(self.store, self.index, chosen, progress, stop, make_pool)
+        stop = stop or threading.Event()
+        return self.annotation._following(annotators, progress, stop, make_pool)
 
     def search(
         self,

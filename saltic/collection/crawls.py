@@ -21,7 +21,8 @@ from saltic.distributed import Cluster
 from saltic.errors import InputError
 from saltic.index.catalog import failures
 from saltic.jobs.intervals import Interval
-from saltic.jobs.runner import Attempt, Runner
+from saltic.jobs.job import Attempt
+from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.records import Failure, Progress, silent
 from saltic.roster import Choice, as_text
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = ["CrawlOptions", "CrawlSummary", "Crawls", "Retries", "check_crawl", "read_seeds"]
 
-_KIND = "crawl"  # as `Collection` names it to the runner
+_KIND = "crawl"  # as in `jobs.kinds_of_job`
 
 _OnStart = Callable[[int], None]
 

@@ -20,7 +20,8 @@ from saltic.importer import incoming
 from saltic.importer.summary import Conflict, ImportSummary
 from saltic.index.catalog import upload_imports
 from saltic.index.catalog.schema import Row
-from saltic.jobs.runner import Attempt, Job, Runner
+from saltic.jobs.job import Attempt, Choices, Job
+from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.records import Failure, Step
 from saltic.roster import Choice, as_text
@@ -34,7 +35,7 @@ __all__ = ["MAX_IMPORT_BYTES", "MAX_IMPORT_FILES", "Imports", "UploadImport"]
 MAX_IMPORT_BYTES = 20_000_000_000
 MAX_IMPORT_FILES = 100_000
 
-_KIND = "import"  # as `Collection` names it to the runner
+_KIND = "import"  # as in `jobs.kinds_of_job`
 _ABANDONED_AFTER = timedelta(days=2)
 
 
@@ -134,6 +135,9 @@ class Imports:
             rows = upload_imports.latest(tx, limit, offset)
         return [_described(row, jobs.get(_key(row.id))) for row in rows]
 
+    def _has_files(self, choices: Choices) -> bool:
+        return self._files(choices["id"]).folder.is_dir()
+
     def _work(self, attempt: Attempt) -> None:
         with import_lock:
             from saltic.importer.dispatch import import_paths
@@ -174,6 +178,10 @@ class Imports:
     def _still_receiving(self, id_: int) -> UploadImport:
         if (upload := self.get(id_)).state != "receiving":
             raise InputError(f"import {id_} is {upload.state} already; begin another")
+        if upload.files and not self._files(id_).folder.is_dir():  # as behind a load balancer
+            raise InputError(
+                f"the files of import {id_} are not on this server; send all of an upload to one"
+            )
         return upload
 
     def _end(self, id_: int, **values: object) -> None:

@@ -1,14 +1,43 @@
 """`collection.jobs`: watching background jobs, and taking up those that were interrupted."""
 
-import time
+from __future__ import annotations
 
-from saltic.jobs.runner import POLL_S, Job, Runner
+import time
+from typing import TYPE_CHECKING
+
+from saltic.jobs.job import Job, Kind
+from saltic.jobs.ownership import POLL_S
+from saltic.jobs.runner import Runner
+
+if TYPE_CHECKING:
+    from saltic.collection.core import Collection
 
 __all__ = ["Job", "Jobs"]
 
 
+def kinds_of_job(collection: Collection) -> dict[str, Kind]:
+    """What runs each kind of job. The lambdas leave each subject unloaded until it has one."""
+    return {
+        "crawl": Kind("Crawling", lambda attempt: collection.crawls._work(attempt)),
+        "annotation": Kind(
+            "Annotating", lambda attempt: collection.annotation._work(attempt), is_limited=False
+        ),
+        "import": Kind(
+            "Importing",
+            lambda attempt: collection.imports._work(attempt),
+            has_files=lambda choices: collection.imports._has_files(choices),
+        ),
+        "schedule": Kind(
+            "Running a schedule",
+            lambda attempt: collection.schedules._runs.work(attempt),
+            enqueue=lambda: collection.schedules._runs.enqueue(),
+            has_files=lambda choices: collection.schedules._runs.has_files(choices),
+        ),
+    }
+
+
 class Jobs:
-    """The work that `crawls.start`, `crawls.resume` and `annotation.start` set going.
+    """Work in the background, and the annotating of commands and calls that wait for it.
 
     Jobs are kept in the catalog, so every process sees the same ones.
     """

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from saltic.crawler import credentials, webhook
@@ -24,7 +25,8 @@ from saltic.index.catalog.schedules import ScheduleRow
 from saltic.index.catalog.schema import Transaction
 from saltic.index.outages import retry_on_outage
 from saltic.jobs import intervals
-from saltic.jobs.runner import Attempt, Runner
+from saltic.jobs.job import Attempt, Choices
+from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.settings import Settings
 
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-KIND = "schedule"  # as `Collection` names it to the runner
+KIND = "schedule"  # as in `jobs.kinds_of_job`
 MAX_AT_ONCE = 3
 """After downtime every schedule is due, and each run has processes of its own."""
 
@@ -73,6 +75,12 @@ class ScheduledRuns:
                 f"SALTIC_CREDENTIALS, like '{credentials.EXAMPLE}'"
             )
         return replace(options, header=headers, cookie=())
+
+    @retry_on_outage
+    def has_files(self, choices: Choices) -> bool:
+        with self._store.catalog.reading() as tx:
+            row = schedules.get(tx, choices["schedule"])
+        return not row or row.kind != "import" or all(Path(each).exists() for each in row.targets)
 
     def work(self, attempt: Attempt) -> None:
         """Run a schedule, and keep in its row what went wrong, if anything."""

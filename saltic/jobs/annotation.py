@@ -64,15 +64,15 @@ def annotate(
     by_pixels = {each.name: each for each in annotators if isinstance(each, PixelAnnotator)}
     worker = AnnotationWorker(store.files, by_pixels, registry.embedder(store.settings))
     pool = make_pool(worker) if make_pool else LocalPool(worker, store.settings.workers)
-    run = _Run(store, pool, progress, stop)
+    run = _Run(store, pool, progress, stop, gives_way=not make_pool)
     stages = [_Stage(run, each) for each in sorted(annotators, key=lambda each: each.cost_ms)]
     with closing(pool):
         while not stop.is_set():
             complete = not all_stored or all_stored.is_set()
-            run.awaiting_model = False
+            run.is_waiting = False
             if any(stage.take_turn(complete) for stage in stages):
                 continue
-            if complete and not run.awaiting_model:
+            if complete and not run.is_waiting:
                 break
             stop.wait(_IDLE_S)
     return run.summary
@@ -87,12 +87,22 @@ def forget_failures(store: Store) -> None:
 class _Run:
     """What the stages of one call to `annotate` share."""
 
-    def __init__(self, store: Store, pool: Pool, progress: Progress, stop: threading.Event) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pool: Pool,
+        progress: Progress,
+        stop: threading.Event,
+        *,
+        gives_way: bool,
+    ) -> None:
         self.store, self.pool, self.progress, self.stop = store, pool, progress, stop
+        self.gives_way = gives_way
+        """Whether to wait for a process that does the same work. A cluster is too fast for that."""
         self.summary = AnnotationSummary()
         self.embedder = registry.embedder(store.settings)
-        self.awaiting_model = False
-        """Whether, in this round, a stage with work to do found its model not yet ready."""
+        self.is_waiting = False
+        """Whether, in this round, a stage with work to do had to wait for a model or a process."""
         self._preparations: dict[Preparation, Future[None]] = {}
         self._taught = self._taught_now()
 
@@ -146,11 +156,23 @@ class _Stage:
     def take_turn(self, complete: bool) -> bool:
         """Work through what is pending, and return whether there was any to do."""
         run = self._run
-        if self._abandoned or not self._pending(1):
+        if self._abandoned or not (first := self._pending(1)):
             return False
+        self._after_row = min(first) - 1
+        # All that read embeddings share one lock, since each would compute those that are missing.
+        name = Concepts.name if self._by_vectors else self._annotator.name
+        with run.store.catalog.try_lock(f"{run.store.identity} annotating {name}") as is_ours:
+            if is_ours or not run.gives_way:
+                return self._work(complete)
+        run.is_waiting = True
+        run.progress(Step(f"Waiting for another process's {name}", 0))
+        return False
+
+    def _work(self, complete: bool) -> bool:
+        run = self._run
         try:
             if not all(map(run.is_prepared, preparations(self._annotator, run.embedder))):
-                run.awaiting_model = True
+                run.is_waiting = True
                 return False
         except ModelUnavailableError as error:
             self._abandon(error)
@@ -158,7 +180,7 @@ class _Stage:
         self._total = self._done + self._count_pending()
         self._save()
         saved = time.monotonic()
-        deadline = None if complete and not run.awaiting_model else saved + _TURN_S
+        deadline = None if complete and not run.is_waiting else saved + _TURN_S
         try:
             for task, future in run.pool.map(self._tasks(deadline)):
                 try:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import filelock
 
+from saltic.index import folders
 from saltic.index.store import Store
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=60)
@@ -25,8 +26,7 @@ def is_recent(heartbeat: datetime) -> bool:
 
 
 def lock(store: Store, name: str) -> filelock.BaseFileLock:
-    """A lock in the collection's folder, which one thread may take and another release."""
-    return filelock.FileLock(store.folder / ".locks" / name, thread_local=False)
+    return folders.lock(store.folder, name)
 
 
 def is_locked(store: Store, name: str) -> bool:

@@ -5,17 +5,15 @@ It runs alongside a crawl or an import, so that pictures can be searched as they
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from saltic.annotator.base import Annotator
 from saltic.index.outages import retry_on_outage
 from saltic.index.search_index.follower import SearchIndex
 from saltic.index.store import Store
-from saltic.jobs import annotation, copies
+from saltic.jobs import copies
 from saltic.jobs.annotation import AnnotationSummary
-from saltic.jobs.annotation_worker import PoolMaker
 from saltic.jobs.copy_verification import CopyVerifier
 from saltic.records import Progress, silent
 
@@ -27,13 +25,13 @@ _REST_FACTOR = 4  # so this takes at most a fifth of the time, however large the
 def following(
     store: Store,
     index: SearchIndex,
-    annotators: Sequence[Annotator],
+    annotate: Callable[[threading.Event], AnnotationSummary],
     progress: Progress,
     stop: threading.Event,
-    make_pool: PoolMaker | None = None,
 ) -> Iterator[Future[AnnotationSummary]]:
     """Process what the block stores while it runs, and finish that work when it ends.
 
+    `annotate` runs in a thread, and is given an event that is set once all is stored.
     The rest is left undone if the block fails or `stop` is set. A failure in the background sets
     `stop`, for the block to see, and is raised when the block ends.
     """
@@ -55,15 +53,7 @@ def following(
             rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.monotonic() - started))
 
     with CopyVerifier(store.files) as verifier, ThreadPoolExecutor(2, "saltic-pipeline") as threads:
-        annotated = threads.submit(
-            annotation.annotate,
-            store,
-            annotators,
-            progress,
-            stop=stop,
-            all_stored=all_stored,
-            make_pool=make_pool,
-        )
+        annotated = threads.submit(annotate, all_stored)
         indexed = threads.submit(keep_indexing)
         for future in (annotated, indexed):
             future.add_done_callback(lambda done: stop.set() if done.exception() else None)

@@ -10,14 +10,9 @@ import concurrent.futures.thread  # noqa: F401 (see `_interrupt_at_exit`)
 import logging
 import threading
 import time
-import uuid
 import weakref
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from datetime import UTC, datetime, timedelta
 
 from saltic.errors import CollectionError, InputError, SalticError
 from saltic.index.catalog import jobs
@@ -25,7 +20,8 @@ from saltic.index.catalog.jobs import JobRow
 from saltic.index.catalog.schema import Transaction
 from saltic.index.outages import retry_on_outage
 from saltic.index.store import Store
-from saltic.jobs import liveness
+from saltic.jobs.job import Attempt, Choices, Job, Kind, Stop, Work
+from saltic.jobs.ownership import POLL_S, Owner, is_running
 from saltic.records import Step
 
 log = logging.getLogger(__name__)
@@ -33,57 +29,10 @@ log = logging.getLogger(__name__)
 MAX_JOBS = 16
 """Of one kind. Each crawl has a process of its own, so many could exhaust the machine."""
 
-POLL_S = 0.2
+LEFT_TO_OTHERS = timedelta(hours=1)
+"""How long a job waits for a machine that has its files. Then any may run it, to report them."""
+
 _TAKE_UP_EVERY_S = 1.0
-_STEP_EVERY_S = 1.0
-_HEARTBEAT_EVERY_S = 10.0  # well within `liveness.HEARTBEAT_TIMEOUT`
-
-Choices: TypeAlias = dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    """A job that has not finished."""
-
-    kind: str
-    title: str
-    state: Literal["waiting", "running", "failed"]
-    """A job is waiting when no process has it, as after a restart."""
-    choices: Choices
-    step: Step | None = None
-    error: str = ""
-
-
-@dataclass(slots=True)
-class Attempt:
-    """One run of a job in this process, as the job's work sees it."""
-
-    key: str
-    choices: Choices
-    revision: int
-    stop: threading.Event = field(default_factory=threading.Event)
-    """When this is set, the work should keep what it has done and return."""
-    step: Step | None = None
-
-    def progress(self, step: Step) -> None:
-        self.step = step
-
-    def checkpoint(self, step: Step) -> None:
-        """The `Progress` for work that takes no `stop`, but keeps what it has done on Ctrl-C."""
-        if self.stop.is_set():
-            raise KeyboardInterrupt
-        self.step = step
-
-
-Work: TypeAlias = Callable[[Attempt], None]
-
-
-@dataclass(frozen=True, slots=True)
-class Kind:
-    title: str
-    work: Work
-    enqueue: Callable[[], None] | None = None
-    """Adds the jobs of this kind whose time has come. Runners that take up jobs call it."""
 
 
 class Runner:
@@ -91,8 +40,7 @@ class Runner:
 
     def __init__(self, store: Store, kinds: Mapping[str, Kind]) -> None:
         self._store, self._kinds = store, kinds
-        self._name = f"runner-{uuid.uuid4().hex}"
-        self._alive = liveness.lock(store, self._name)
+        self._owner = Owner(store)
         self._threads: list[threading.Thread] = []
         self._taking_up = False
         self._interrupted = threading.Event()
@@ -120,11 +68,11 @@ class Runner:
                     jobs.update(
                         tx, key, choices=choices, revision=row.revision + 1, stop_requested=False
                     )
-                elif sum(each.kind == kind for each in jobs.listing(tx)) >= MAX_JOBS:
+                elif self._kinds[kind].is_limited and _count(tx, kind) >= MAX_JOBS:
                     raise InputError(f"{MAX_JOBS} jobs are running already; wait for one to end")
                 else:
                     jobs.add(tx, key, kind, choose({}))
-                claimed = self._claim(tx, key)
+                claimed = self._owner.claim(tx, key)
             if claimed:
                 self._spawn(lambda: self._run(claimed, first_attempt))
 
@@ -139,34 +87,30 @@ class Runner:
         """Stop a job for good, whichever process runs it. This does not wait for it to end."""
         with self._store.catalog.writing() as tx:
             row = jobs.get(tx, key)
-            if row and self._is_running(row):
+            if row and is_running(self._store, row):
                 jobs.update(tx, key, stop_requested=True)
             else:
                 jobs.delete(tx, key)
 
-    @retry_on_outage
     def jobs(self) -> dict[str, Job]:
         """The unfinished jobs by key, the oldest first. Failed ones stay until another starts."""
-        with self._store.catalog.reading() as tx:
-            rows = jobs.listing(tx)
-        return {row.key: self._described(row) for row in rows if row.kind in self._kinds}
+        return {row.key: self._described(row) for row in self._rows()}
 
     def take_up(self) -> None:
         """Run the jobs that are waiting, now and whenever there are more, until `interrupt`."""
         with self._mutex:
             if not (self._taking_up or self._store.catalog.read_only):
                 self._taking_up = True
-                self._claim_waiting()
+                self._start_waiting()
                 self._spawn(self._keep_taking_up)
 
     def run_waiting(self, kind: str) -> list[Job]:
         """Run the jobs of one kind that are waiting now, and return them when they have ended."""
-        waiting = {key: job for key, job in self.jobs().items() if job.kind == kind}
-        threads = {key: thread for key in waiting if (thread := self._start_if_waiting(key))}
-        for thread in threads.values():
+        started = self._start_waiting(kind)
+        for _, thread in started:
             while thread.is_alive():  # Ctrl-C in a join can leave a live thread marked as ended
                 time.sleep(POLL_S)
-        return [waiting[key] for key in threads]
+        return [job for job, _ in started]
 
     def interrupt(self) -> None:
         """End this process's work, and leave its jobs waiting for another runner."""
@@ -174,9 +118,7 @@ class Runner:
         while threads := [each for each in self._threads if each.is_alive()]:
             threads[0].join()
         with self._mutex:
-            if self._alive.is_locked:
-                self._alive.release()
-                self._delete_lock_file(self._name)
+            self._owner.release()
             self._taking_up = False
             self._interrupted.clear()
 
@@ -186,37 +128,38 @@ class Runner:
                 for kind in self._kinds.values():
                     if kind.enqueue:
                         kind.enqueue()
-                self._claim_waiting()
+                self._start_waiting()
             except CollectionError as error:  # such as a full disk, which may pass
                 log.warning("Cannot take up jobs: %s", error)
 
-    def _claim_waiting(self) -> None:
-        for key, job in self.jobs().items():
-            if job.state == "waiting":
-                self._start_if_waiting(key)
+    def _start_waiting(self, kind: str | None = None) -> list[tuple[Job, threading.Thread]]:
+        waiting = [
+            row
+            for row in self._rows()
+            if kind in (None, row.kind) and self._described(row).state == "waiting"
+        ]
+        return [
+            (self._described(row), thread)
+            for row in waiting
+            if self._is_for_here(row) and (thread := self._start_if_waiting(row.key))
+        ]
+
+    def _is_for_here(self, row: JobRow) -> bool:
+        is_only_machine = not self._store.settings.catalog_url
+        is_overdue = datetime.now(UTC) - row.heartbeat > LEFT_TO_OTHERS
+        return is_only_machine or is_overdue or self._kinds[row.kind].has_files(row.choices)
+
+    @retry_on_outage
+    def _rows(self) -> list[JobRow]:
+        with self._store.catalog.reading() as tx:
+            return [row for row in jobs.listing(tx) if row.kind in self._kinds]
 
     @retry_on_outage
     def _start_if_waiting(self, key: str) -> threading.Thread | None:
         with self._mutex:
             with self._store.catalog.writing() as tx:
-                claimed = self._claim(tx, key)
+                claimed = self._owner.claim(tx, key)
             return self._spawn(lambda: self._run(claimed)) if claimed else None
-
-    def _claim(self, tx: Transaction, key: str) -> JobRow | None:
-        """Become the owner of a job that is waiting. Writers take turns, so only one can."""
-        row = jobs.get(tx, key)
-        if not row or row.error or self._is_running(row):
-            return None
-        if row.owner:
-            self._delete_lock_file(row.owner)
-        if row.stop_requested:  # its owner died before it could stop
-            jobs.delete(tx, key)
-            return None
-        if not self._alive.is_locked:
-            self._alive.acquire()
-        machine, now = liveness.machine(self._store), datetime.now(UTC)
-        jobs.update(tx, key, owner=self._name, machine=machine, heartbeat=now, step=None)
-        return row
 
     def _spawn(self, target: Callable[[], None]) -> threading.Thread:
         if not self._threads:
@@ -230,33 +173,10 @@ class Runner:
         kind = self._kinds[claimed.kind]
         row: JobRow | None = claimed
         while row:
-            attempt = Attempt(row.key, row.choices, row.revision)
-            ended = threading.Event()
-            watcher = threading.Thread(target=self._watch, args=(attempt, ended), daemon=True)
-            watcher.start()
-            error = _error_of(first_attempt or kind.work, attempt, kind.title)
-            ended.set()
-            watcher.join()
+            attempt = Attempt(row.key, row.choices, row.revision, Stop(self._interrupted))
+            with self._owner.watching(attempt):
+                error = _error_of(first_attempt or kind.work, attempt, kind.title)
             row, first_attempt = self._conclude(attempt, error), None
-
-    def _watch(self, attempt: Attempt, ended: threading.Event) -> None:
-        """Pass requests to stop from the catalog to the work, and its progress the other way."""
-        written_step, written_at = None, time.monotonic()
-        while not ended.wait(POLL_S):
-            if self._interrupted.is_set():
-                attempt.stop.set()
-            step = attempt.step
-            due_s = _HEARTBEAT_EVERY_S if step == written_step else _STEP_EVERY_S
-            with suppress(CollectionError):  # the work meets the same fault, and reports it
-                with self._store.catalog.reading() as tx:
-                    row = self._owned(tx, attempt.key)
-                if not row or row.stop_requested or row.revision != attempt.revision:
-                    attempt.stop.set()
-                if row and time.monotonic() - written_at > due_s:
-                    with self._store.catalog.writing() as tx:
-                        now = datetime.now(UTC)
-                        jobs.update(tx, row.key, heartbeat=now, step=step and asdict(step))
-                    written_step, written_at = step, time.monotonic()
 
     def _conclude(self, attempt: Attempt, error: str) -> JobRow | None:
         """Record how an attempt ended, and return the job's row if it is to run again here."""
@@ -270,7 +190,7 @@ class Runner:
                     return None
 
     def _record_outcome(self, tx: Transaction, attempt: Attempt, error: str) -> JobRow | None:
-        row = self._owned(tx, attempt.key)
+        row = self._owner.owned(tx, attempt.key)
         if not row:
             return None
         if row.stop_requested:
@@ -285,29 +205,17 @@ class Runner:
             jobs.delete(tx, row.key)
         return None
 
-    def _owned(self, tx: Transaction, key: str) -> JobRow | None:
-        """The job's row, unless another machine has taken this one for dead and claimed it."""
-        row = jobs.get(tx, key)
-        return row if row and row.owner == self._name else None
-
-    def _is_running(self, row: JobRow) -> bool:
-        if not row.owner or self._store.catalog.read_only:
-            return False
-        if row.machine != liveness.machine(self._store):
-            return liveness.is_recent(row.heartbeat)
-        return liveness.is_locked(self._store, row.owner)
-
     def _described(self, row: JobRow) -> Job:
         title = self._kinds[row.kind].title
         if row.error:
             return Job(row.kind, title, "failed", row.choices, error=row.error)
-        if not self._is_running(row):
+        if not is_running(self._store, row):
             return Job(row.kind, title, "waiting", row.choices)
         return Job(row.kind, title, "running", row.choices, Step(**row.step) if row.step else None)
 
-    def _delete_lock_file(self, owner: str) -> None:
-        with suppress(OSError):  # Windows refuses while another process looks at it
-            Path(liveness.lock(self._store, owner).lock_file).unlink()
+
+def _count(tx: Transaction, kind: str) -> int:
+    return sum(each.kind == kind for each in jobs.listing(tx))
 
 
 def _interrupt_at_exit(runner: Runner) -> None:

@@ -7,8 +7,9 @@ import pytest
 
 from saltic.errors import CollectionError, InputError
 from saltic.index.catalog import jobs
-from saltic.jobs import liveness, runner
-from saltic.jobs.runner import Kind, Runner
+from saltic.jobs import liveness, ownership, runner
+from saltic.jobs.job import Kind
+from saltic.jobs.runner import Runner
 from saltic.records import Step
 from tests.processes import wait_until
 
@@ -30,8 +31,9 @@ def new_runner(store, events, monkeypatch):
         made.append(Runner(store, {"count": Kind("Counting", work)}))
         return made[-1]
 
-    for name in ("POLL_S", "_TAKE_UP_EVERY_S", "_STEP_EVERY_S"):
-        monkeypatch.setattr(runner, name, 0.02)
+    monkeypatch.setattr(runner, "_TAKE_UP_EVERY_S", 0.02)
+    for name in ("POLL_S", "_STEP_EVERY_S"):
+        monkeypatch.setattr(ownership, name, 0.02)
     made = []
     yield make
     for each in made:

@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import hashlib
 import os
 import re
 import sqlite3
@@ -10,10 +11,12 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import filelock
 import msgspec
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
+from saltic.index import folders
 from saltic.index.catalog.schema import Transaction
 from saltic.index.mounts import network_file_system
 
@@ -55,6 +58,13 @@ class Database(ABC):
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]:
         """A transaction that commits when the block ends, or rolls back if it raises."""
+
+    @abstractmethod
+    def try_lock(self, name: str) -> AbstractContextManager[bool]:
+        """Hold a lock for the block unless any process has it, and say whether this one does.
+
+        It may be lost in an outage, so use it to spare work, never to keep data right.
+        """
 
     def writing_durably(self) -> AbstractContextManager[Transaction]:
         """Like `writing`, for what a person did: unlike a job's work, no rerun brings it back."""
@@ -110,6 +120,11 @@ class Database(ABC):
             raise (DiskFullError if is_full else CollectionError)(
                 f"the catalog cannot be used: {cause_of(error)}"
             ) from error
+
+
+def lock_number(name: str) -> int:
+    """Stands for a lock's name, in a file's name or as PostgreSQL's signed 64 bits."""
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) >> 1
 
 
 def cause_of(error: sa.exc.DBAPIError) -> str:
@@ -169,6 +184,16 @@ class Sqlite(Database):
     def writing_durably(self) -> AbstractContextManager[Transaction]:
         self.require_writable()
         return self._transaction("PRAGMA synchronous = FULL", "BEGIN IMMEDIATE")
+
+    @contextmanager
+    def try_lock(self, name: str) -> Iterator[bool]:
+        lock = folders.lock(self._path.parent, f"{lock_number(name):016x}")
+        with suppress(filelock.Timeout):
+            lock.acquire(blocking=False)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
 
     @contextmanager
     def altering(self) -> Iterator[Transaction]:

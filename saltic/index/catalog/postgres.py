@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from saltic.errors import CollectionError
 from saltic.index.catalog import receipts
-from saltic.index.catalog.database import BUSY_TIMEOUT_S, Database, cause_of
+from saltic.index.catalog.database import BUSY_TIMEOUT_S, Database, cause_of, lock_number
 from saltic.index.catalog.schema import Transaction
 from saltic.index.locations import Location
 from saltic.index.outages import OutageError, retry_on_outage
@@ -34,6 +34,13 @@ _BEGIN_WRITING = f"""
     END IF; END $$;
     SET LOCAL idle_in_transaction_session_timeout = '{BUSY_TIMEOUT_S}s';
     SELECT pg_advisory_xact_lock({int.from_bytes(b"saltic")})
+"""
+# At this level an open transaction holds no snapshot, so it does not keep old rows from a vacuum.
+# The server would otherwise take two hours to notice that a lock's holder has vanished.
+_BEGIN_LOCKING = """
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10
 """
 _NOT_PERMITTED, _READ_ONLY = "42501", "25006"
 _UNICODE_SAFE = ("UTF8", "SQL_ASCII")  # the second stores whatever bytes it is given
@@ -68,6 +75,18 @@ class Postgres(Database):
             except sa.exc.DBAPIError as error:
                 if not (error.connection_invalidated and self._has_committed(receipt)):
                     raise
+
+    @contextmanager
+    def try_lock(self, name: str) -> Iterator[bool]:
+        with self._begin(_BEGIN_LOCKING) as tx:
+            is_ours = False
+            with suppress(sa.exc.OperationalError):  # an outage, which the next try waits out
+                is_ours = tx.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(lock_number(name))))
+            try:
+                yield bool(is_ours)
+            finally:
+                with suppress(sa.exc.DBAPIError):
+                    tx.rollback()
 
     @contextmanager
     def session(self) -> Iterator[Transaction]:
