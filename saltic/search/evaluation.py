@@ -20,10 +20,10 @@ from saltic.search import (
 )
 from saltic.search.fields import quoted
 from saltic.search.likeness import Comparer
-from saltic.search.query import And, Description, Example, Filter, Not, Or, Query, Title
+from saltic.search.query import And, Description, Example, Filter, Not, Or, Query, Quotation, Title
 from saltic.search.scope import Match, Scope
 
-_TITLE_LOG_ODDS = 20.0  # above any likeness
+_PHRASE_LOG_ODDS = 20.0  # more than likenesses differ by
 
 
 class Evaluation:
@@ -59,16 +59,11 @@ class Evaluation:
                 found = self._resembling(query, among, weak)
                 if negated:
                     found = replace(found, images=found.images | self._unembedded())
-            case Title(_, words):
-                found = filters.matching(self._scope, query, include_pending=negated)
-                first = np.full(len(among), _TITLE_LOG_ODDS, np.float32)
-                found = Match(
-                    found.images,
-                    None,
-                    first,
-                    described=True,
-                    explain=lambda row: [f"its text has “{words}”"],
-                )
+            case Title():
+                found = self._ranked_by_phrase(query, _PHRASE_LOG_ODDS, 0)
+            case Quotation() if weak:
+                found = self._ranked_by_phrase(query, 0, -_PHRASE_LOG_ODDS)
+                found = replace(found, images=among)
             case Filter(field, value):
                 if field == "layout":
                     found = layout.matching(
@@ -80,6 +75,16 @@ class Evaluation:
                     found = filters.matching(self._scope, query, include_pending=negated)
                 found = replace(found, explain=lambda row: [f"it matches {quoted(field, value)}"])
         return replace(found, images=found.images & among)
+
+    def _ranked_by_phrase(self, phrase: Filter, with_it: float, without_it: float) -> Match:
+        """Match a phrase in text, with log-odds that rank beside those of descriptions."""
+        images = filters.matching(self._scope, phrase, include_pending=False).images
+        evidence = np.where(images, np.float32(with_it), np.float32(without_it))
+
+        def explain(row: int) -> list[str]:
+            return [f"its text has “{phrase.value}”"] if images[row] else []
+
+        return Match(images, None, evidence, described=True, explain=explain)
 
     def _with_copies(self, images: Mask) -> Mask:
         if self._copies:

@@ -26,6 +26,11 @@ class Title(Filter):
 
 
 @dataclass(frozen=True, slots=True)
+class Quotation(Filter):
+    """A phrase in text that is part of a sentence. A weak match may lack it, and then ranks last."""
+
+
+@dataclass(frozen=True, slots=True)
 class Example:
     """A picture to find more of, which need not be in the collection. It is decoded already."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from saltic.errors import QueryError
-from saltic.search import field_slips, filters, negation, syntax
+from saltic.search import field_slips, filters, negation, quotations, syntax
 from saltic.search.field_slips import Slip
 from saltic.search.query import And, Description, Filter, Not, Or, Query
 from saltic.search.results import Reading
@@ -31,10 +31,11 @@ def read(scope: Scope, typed: str, *, strict: bool) -> tuple[Query, Reading | No
     meaning = negation.applied(parsed, keep_titles=False)
     syntax.check_descriptions(meaning)
     if meaning == parsed and not slips:
-        return parsed, None
+        return quotations.applied(parsed), None
     as_text = syntax.parse(_replaced(text, slips, _quoted))
     literal = syntax.written(_negations_quoted(as_text))
-    return negation.applied(parsed), Reading(syntax.written(meaning), literal, corrected)
+    query = quotations.applied(negation.applied(parsed))
+    return query, Reading(syntax.written(meaning), literal, corrected)
 
 
 def read_for_removal(scope: Scope, typed: str) -> Query:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saltic.errors import QueryError
-from saltic.search import negation, syntax
+from saltic.search import negation, quotations, syntax
 from saltic.search.query import Description
 
 
@@ -98,6 +98,34 @@ def test_a_negation_is_shown_and_can_be_taken_literally(shelf):
     assert shelf.found(results.reading.literal) == [title]
     assert shelf.collection.ids("boat with no dog") == [title, empty]
     assert shelf.collection.search("boat -dog").reading is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "sentence"),
+    [
+        ('a sign that says "no dogs"', 'a sign that says "no dogs"'),
+        ('a shirt reading, "Mambo" site:a.org', 'a shirt reading, "Mambo"'),
+        ('a wall with "hello" painted on it', 'a wall with "hello" painted on it'),
+        ('"Oslo" a poster of "Peer Gynt"', 'a poster of "Peer Gynt"'),
+        ('boats at dusk "Oslo"', None),
+        ('"Oslo" boats', None),
+        ('a sign that says -"stop"', None),
+    ],
+)
+def test_quoted_words_that_belong_to_a_sentence(typed, sentence):
+    parsed = syntax.parse(typed)
+    added = {*syntax.leaves(quotations.applied(parsed))} - {*syntax.leaves(parsed)}
+    assert next((each.text for each in added if isinstance(each, Description)), None) == sentence
+
+
+def test_only_a_weak_match_of_a_sentence_may_lack_its_quoted_words(shelf):
+    named = shelf.add(shows={"boat": 2}, caption="Sea Star")
+    unread, other = shelf.add(shows={"boat": 5}), shelf.add(shows={"boat": -3})
+    only_said = shelf.add(shows={"boat": -5}, caption="Sea Star")
+    sentence = 'a boat with "Sea Star" on its side.'
+    assert shelf.found(sentence) == shelf.collection.ids(sentence) == [named]
+    assert shelf.found(sentence, weak=True) == [named, only_said, unread, other]
+    assert shelf.found('boat "Sea Star"', weak=True) == [named, only_said]
 
 
 def test_a_removal_does_not_guess_at_a_bare_negation(shelf):
