@@ -58,6 +58,7 @@ from .collection.outcomes import OutcomeState as OutcomeState
 from .collection.outcomes import PictureChange as PictureChange
 from .collection.outcomes import in_words as in_words
 from .collection.publication import PublishedRecord as PublishedRecord
+from .collection.publication import PublishedRecords as PublishedRecords
 from .collection.saved_searches import NewMatch as NewMatch
 from .collection.saved_searches import SavedSearch as SavedSearch
 from .collection.saved_searches import SavedSearches as SavedSearches

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import builtins
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from saltic.errors import InputError, NotFoundError
 from saltic.index.catalog import saved_searches
 from saltic.index.catalog.saved_searches import SavedSearch
+from saltic.index.search_index.shards import Array
 from saltic.search.results import Hit
 
 if TYPE_CHECKING:
@@ -47,14 +49,14 @@ class SavedSearches:
         query, name = query.strip(), " ".join(name.split())
         if len(name) > MAX_NAME_CHARACTERS:
             raise InputError(f"a name may have {MAX_NAME_CHARACTERS} characters at most")
-        ids = self._collection.ids(query, copies="all")
+        rows = self._matching(query)
         with self._catalog.writing_durably() as tx:
             for search in saved_searches.listing(tx):
                 if search.query == query:
                     return search
             name = name or query[:MAX_NAME_CHARACTERS] or "All pictures"
             search = saved_searches.add(tx, name, query, datetime.now(UTC))
-            saved_searches.add_matches(tx, search.id, ids, search.created)
+            saved_searches.add_matches(tx, search.id, rows.tolist(), search.created)
         return search
 
     def delete(self, id_: int) -> None:
@@ -69,16 +71,16 @@ class SavedSearches:
         """
         search = self.get(id_)
         with self._catalog.reading() as tx:
-            known = saved_searches.matched_ids(tx, id_)
-        fresh = set(self._collection.ids(search.query, copies="all")) - known
+            known = np.array(saved_searches.matched_rows(tx, id_), int)
+        fresh = np.setdiff1d(self._matching(search.query), known, assume_unique=True).tolist()
         if fresh and not self._catalog.read_only:
             with self._catalog.writing() as tx:
                 if search in saved_searches.listing(tx):  # it may have been deleted meanwhile
                     saved_searches.add_matches(tx, id_, fresh, datetime.now(UTC))
         with self._catalog.reading() as tx:
             listed = saved_searches.new_matches(tx, search, limit)
-        matches = []
-        for image_id, found in listed:
-            with suppress(NotFoundError):  # removed just now
-                matches.append(NewMatch(found, self._collection.details(image_id).hit))
-        return matches
+        hits = self._collection.searcher.hits(image_id for image_id, _ in listed)
+        return [NewMatch(found, hits[image_id]) for image_id, found in listed if image_id in hits]
+
+    def _matching(self, query: str) -> Array:
+        return self._collection.searcher.select(query, copies="all").rows()

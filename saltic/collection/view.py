@@ -9,7 +9,7 @@ from saltic.annotator.embedding import categories
 from saltic.collection.arguments import check_keywords
 from saltic.collection.examples import Examples
 from saltic.collection.files import PictureFiles
-from saltic.collection.publication import PublishedRecord, records
+from saltic.collection.publication import Publication, PublishedRecords
 from saltic.export import Format
 from saltic.export.exporter import Export
 from saltic.export.pictures import Pictures
@@ -24,6 +24,7 @@ from saltic.search.results import (
     DEFAULT_LIMIT,
     Copies,
     Details,
+    Hit,
     Results,
     Sort,
 )
@@ -53,6 +54,7 @@ class View:
         self.examples = Examples(searcher, public=public)
         self._converter = Sandbox(_EXPORT_BUDGET, _MOST_EXPORTS)
         self._exported = Pictures(store.files, self._converter.run, hide_gps)
+        self._publications: dict[str, Publication] = {}
 
     def search(
         self,
@@ -88,6 +90,10 @@ class View:
             return replace(details, errors=errors)
         return details
 
+    def hits(self, ids: Iterable[str]) -> dict[str, Hit]:
+        """The hit of `details` for many whole ids at once. Those not in the view are left out."""
+        return self._searcher.hits(ids)
+
     def reasons(self, query: str, id_: str) -> list[str]:
         """Why a picture matches a query, as clauses such as "it is labelled sky"."""
         return self._searcher.reasons(query, id_)
@@ -119,12 +125,13 @@ class View:
     def set(self, name: str) -> PictureSet:
         return self._searcher.set(name)
 
-    def records(self, site: str = "") -> list[PublishedRecord]:
+    def records(self, site: str = "") -> PublishedRecords:
         """Every picture that this view shows or once showed, by id, with when it last changed.
 
         That history is kept in the catalog under the name `site`.
         """
-        return records(self._store.catalog, self._searcher.scope(), site)
+        publication = self._publications.setdefault(site, Publication(self._store.catalog, site))
+        return publication.records(self._searcher.scope())
 
     def placed_labels(self) -> list[str]:
         """The labels that have a position without the embedding, which places any words."""

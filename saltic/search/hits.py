@@ -1,6 +1,6 @@
 """Turning the image rows that the index chose into hits, with their facts from the catalog."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -84,9 +84,13 @@ class Reader:
             if row in stored
         ]
 
+    def in_full(self, tx: Transaction, rows: Iterable[int]) -> list[Hit]:
+        """Hits as a picture's own page shows them, with regions and many sightings."""
+        scores = dict.fromkeys(rows, 1.0)
+        return self.read(tx, scores, most_sightings=MAX_SIGHTINGS_IN_DETAILS, regions=True)
+
     def details(self, tx: Transaction, row: int) -> Details | None:
-        found = self.read(tx, {row: 1.0}, most_sightings=MAX_SIGHTINGS_IN_DETAILS, regions=True)
-        if not found:
+        if not (found := self.in_full(tx, [row])):
             return None
         others = [member for member in self.group(row) if member != row]
         copies = images.load(tx, others)

@@ -27,7 +27,7 @@ class Title(Filter):
 
 @dataclass(frozen=True, slots=True)
 class Quotation(Filter):
-    """A phrase in text that is part of a sentence. A weak match may lack it, and then ranks last."""
+    """A phrase in text that is part of a sentence. A weak match may lack it, and ranks last."""
 
 
 @dataclass(frozen=True, slots=True)

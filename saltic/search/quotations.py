@@ -13,9 +13,9 @@ from saltic.search.query import And, Description, Filter, Not, Or, Query, Quotat
 from saltic.search.synonyms import STOP_WORDS
 
 _INTRODUCES = re.compile(
-    r"""(?: [,:] | \b (?: says? | said | saying | reads? | reading | asks? | asking | spell(?:s|ing)?
-                        | written | printed | marked | labell?ed | (?:en)?titled | called | named
-                        | words? | text | letters? | number ) ) $""",
+    r"""(?: [,:] | \b (?: says? | said | saying | reads? | reading | asks? | asking | spells?
+                        | spelling | written | printed | marked | labell?ed | (?:en)?titled
+                        | called | named | words? | text | letters? | number ) ) $""",
     re.VERBOSE | re.IGNORECASE,
 )
 

@@ -2,13 +2,14 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import get_args
 
 from saltic.errors import CollectionError, NotFoundError, QueryError
+from saltic.index.catalog import images
 from saltic.index.search_index.follower import SearchIndex
 from saltic.index.search_index.shards import Mask
 from saltic.index.store import Store
@@ -28,7 +29,16 @@ from saltic.search import (
 )
 from saltic.search.evaluation import Evaluation
 from saltic.search.query import And, Example, Query, sought
-from saltic.search.results import DEFAULT_LIMIT, MAX_LIMIT, SORTS, Copies, Details, Results, Sort
+from saltic.search.results import (
+    DEFAULT_LIMIT,
+    MAX_LIMIT,
+    SORTS,
+    Copies,
+    Details,
+    Hit,
+    Results,
+    Sort,
+)
 from saltic.search.scope import Match, Scope
 from saltic.search.selection import Selection
 from saltic.search.sets import PictureSet
@@ -130,6 +140,15 @@ class Searcher:
             if details := reader.details(tx, self._row(scope, id_)):
                 return details
         raise NotFoundError(f"no picture has the id {id_!r}")
+
+    def hits(self, ids: Iterable[str]) -> dict[str, Hit]:
+        """The hit that `details` has for each of these whole ids, if the audience may see it."""
+        scope = self.scope()
+        reader = hits.Reader(scope, Match(scope.images), copies=False)
+        with self._store.catalog.reading() as tx:
+            indexed = (row for row in images.rows_of(tx, ids).values() if row < len(scope.images))
+            found = reader.in_full(tx, (row for row in indexed if scope.images[row]))
+        return {hit.id: hit for hit in found}
 
     def shows(self, id_: str) -> bool:
         """Whether this searcher's audience may see the image with this whole id."""

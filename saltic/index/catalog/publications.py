@@ -3,14 +3,22 @@
 An entry names its picture by id, with no foreign key, because it has to outlive the picture.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from saltic.index.catalog import changes
-from saltic.index.catalog.schema import Moment, Text, Transaction, metadata, upsert
+from saltic.index.catalog.schema import (
+    MAX_PARAMETERS,
+    Moment,
+    Row,
+    Text,
+    Transaction,
+    metadata,
+    upsert,
+)
 
 table = sa.Table(
     "publications",
@@ -25,6 +33,7 @@ table = sa.Table(
 
 
 class Entry(NamedTuple):
+    id: str
     version: int | None
     """It changes whenever the picture's description may have, and is None once it is withdrawn."""
     sets: str
@@ -32,22 +41,28 @@ class Entry(NamedTuple):
     changed: datetime
 
 
-def load(tx: Transaction, site: str) -> dict[str, Entry]:
-    """The entries of one site, by picture id."""
-    query = sa.select(table.c.id, *(table.c[name] for name in Entry._fields))
-    return {id_: Entry(*rest) for id_, *rest in tx.execute(query.where(table.c.site == site))}
+def load(tx: Transaction, site: str, after: datetime) -> Iterator[Entry]:
+    """The entries of one site that changed after a time, in the order of their ids."""
+    query = sa.select(*table.c[Entry._fields]).where(table.c.site == site, table.c.changed > after)
+    query = query.order_by(table.c.id).execution_options(yield_per=MAX_PARAMETERS)
+    return map(Entry._make, tx.execute(query))
 
 
-def save(tx: Transaction, site: str, entries: Mapping[str, Entry]) -> None:
-    upsert(tx, table, [{"site": site, "id": id_, **e._asdict()} for id_, e in entries.items()])
+def save(tx: Transaction, site: str, entries: Iterable[Entry]) -> None:
+    upsert(tx, table, [{"site": site, **each._asdict()} for each in entries])
 
 
-def versions(tx: Transaction, position: int) -> dict[int, int]:
-    """For each image row, a number that its changes up to this position of the log have raised."""
-    log = changes.table.c
-    query = (
-        sa.select(log.image_row, sa.func.sum(log.position))
-        .where(log.position <= position, log.part != int(changes.Part.VECTOR))
-        .group_by(log.image_row)
-    )
-    return {row: int(total) for row, total in tx.execute(query)}
+def versions(tx: Transaction, after: int, until: int) -> Iterable[Row]:
+    """The images that changed `after` a position of the log, each with its version.
+
+    That is a number that an image's changes, up to the position `until`, have raised.
+    """
+    log, later = changes.table.c, changes.table.alias().c
+    parts = [int(each) for each in changes.Part if each is not changes.Part.VECTOR]
+    query = sa.select(log.image_row, sa.cast(sa.func.sum(log.position), sa.BigInteger))
+    query = query.where(log.position <= until, log.part.in_(parts)).group_by(log.image_row)
+    if after:
+        query = query.where(
+            log.image_row.in_(sa.select(later.image_row).where(later.position > after))
+        )
+    return tx.execute(query.execution_options(yield_per=MAX_PARAMETERS))

@@ -60,13 +60,14 @@ def listing(tx: Transaction) -> list[SavedSearch]:
     return [SavedSearch(*row) for row in tx.execute(_ROWS)]
 
 
-def matched_ids(tx: Transaction, search_id: int) -> set[str]:
-    query = sa.select(images.table.c.id).join(_matches).where(_matches.c.search_id == search_id)
-    return set(tx.scalars(query))
+def matched_rows(tx: Transaction, search_id: int) -> Iterable[int]:
+    return tx.scalars(
+        sa.select(_matches.c.image_row).where(_matches.c.search_id == search_id)
+    ).all()
 
 
-def add_matches(tx: Transaction, search_id: int, ids: Iterable[str], found: datetime) -> None:
-    rows = images.rows_of(tx, ids).values()
+def add_matches(tx: Transaction, search_id: int, rows: Iterable[int], found: datetime) -> None:
+    rows = sorted(images.existing(tx, rows))
     insert_missing(
         tx, _matches, [{"search_id": search_id, "image_row": row, "found": found} for row in rows]
     )
@@ -77,18 +78,20 @@ def new_matches(tx: Transaction, search: SavedSearch, limit: int) -> list[tuple[
 
     The latest come first. Copies count as one picture, so another size of an old match is no news.
     """
-    found = sa.func.min(_matches.c.found).label("found")
-    groups = (
-        sa.select(sa.func.min(_matches.c.image_row).label("first_row"), found)
-        .join_from(_matches, images.table)
-        .where(_matches.c.search_id == search.id)
-        .group_by(images.table.c.copy_group)
-        .subquery()
+    image, earlier, copy = images.table, _matches.alias(), images.table.alias()
+    is_earlier = sa.tuple_(*earlier.c["found", "image_row"]) < sa.tuple_(
+        *_matches.c["found", "image_row"]
+    )
+    earlier_copy = sa.exists().where(
+        copy.c.copy_group == image.c.copy_group,
+        earlier.c.search_id == search.id,
+        earlier.c.image_row == copy.c.row,
+        is_earlier,
     )
     query = (
-        sa.select(images.table.c.id, groups.c.found)
-        .join(groups, groups.c.first_row == images.table.c.row)
-        .where(groups.c.found > search.created)
-        .order_by(groups.c.found.desc(), groups.c.first_row.desc())
+        sa.select(image.c.id, _matches.c.found)
+        .join_from(_matches, image)
+        .where(_matches.c.search_id == search.id, _matches.c.found > search.created, ~earlier_copy)
+        .order_by(_matches.c.found.desc(), _matches.c.image_row.desc())
     )
     return [(id_, when) for id_, when in tx.execute(query.limit(limit))]

@@ -7,7 +7,7 @@ from flask import Response, request, url_for
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from saltic import Hit, PublishedRecord
+from saltic import Hit, PublishedRecords
 from saltic.webui.files import shown_url
 from saltic.webui.site import per_snapshot, site
 
@@ -21,7 +21,7 @@ def site_title() -> str:
 
 
 @per_snapshot
-def records() -> list[PublishedRecord]:
+def records() -> PublishedRecords:
     # Harvesters know a site by its address, and must hear of what a new `--only` withdraws.
     return site.view.records(site.access.url.rstrip("/") or site.access.only or "")
 

@@ -1,7 +1,8 @@
 """OAI-PMH 2.0 with Dublin Core, by which library systems harvest a site."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeAlias
 from urllib.parse import quote, urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from flask import Blueprint, Response, request
 from lxml import etree
 
-from saltic import DublinCore, NotFoundError, PublishedRecord
+from saltic import DublinCore, Hit, PublishedRecord, PublishedRecords
 from saltic.webui.publishing.common import (
     elements,
     image_url,
@@ -65,7 +66,7 @@ def respond() -> Response:
 
 
 def _identify(arguments: Arguments) -> list[Element]:
-    earliest = min((each.changed for each in records()), default=datetime.now(UTC))
+    earliest = records().earliest or datetime.now(UTC)
     about = site.access.about
     return [
         _OAI.repositoryName(xml_text(site_title())),
@@ -106,7 +107,9 @@ def _list_sets(arguments: Arguments) -> list[Element]:
     return listed
 
 
-def _page(arguments: Arguments, render: Callable[[PublishedRecord], Element]) -> list[Element]:
+def _page(
+    arguments: Arguments, render: Callable[[PublishedRecords], Iterable[Element]]
+) -> list[Element]:
     """One page of a list, ending in a token unless the list fits on one page."""
     wanted = Listing.of(arguments)
     matching = _matching(wanted.start, wanted.end, wanted.set_spec)
@@ -114,8 +117,8 @@ def _page(arguments: Arguments, render: Callable[[PublishedRecord], Element]) ->
     page = matching[cursor : cursor + RECORDS_PER_PAGE]
     if not page:
         raise ProtocolError("noRecordsMatch", "no record matches")
-    listed = [*map(render, page)]
-    token = "" if page[-1] is matching[-1] else wanted.token_after(page[-1].id)
+    listed = [*render(page)]
+    token = "" if page[-1] == matching[-1] else wanted.token_after(page[-1].id)
     if token or wanted.after_id:
         sizes = {"completeListSize": str(len(matching)), "cursor": str(cursor)}
         listed.append(_OAI.resumptionToken(token, sizes))
@@ -123,13 +126,9 @@ def _page(arguments: Arguments, render: Callable[[PublishedRecord], Element]) ->
 
 
 @per_snapshot
-def _matching(start: str, end: str, set_spec: str) -> list[PublishedRecord]:
-    return [
-        each
-        for each in records()
-        if start <= datestamp(each.changed) <= end
-        and (not set_spec or set_spec in map(_set_spec, each.sets))
-    ]
+def _matching(start: str, end: str, set_spec: str) -> PublishedRecords:
+    dated = records().changed_when(lambda moment: start <= datestamp(moment) <= end)
+    return dated.in_set(lambda name: _set_spec(name) == set_spec) if set_spec else dated
 
 
 def _find(identifier: str) -> PublishedRecord:
@@ -150,19 +149,16 @@ def _header(record: PublishedRecord) -> Element:
     return header
 
 
-def _record(record: PublishedRecord) -> Element:
-    header = _header(record)
-    whole: Element = _OAI.record(header)
-    try:
-        if not record.deleted:
-            whole.append(_OAI.metadata(_description(record.id)))
-    except NotFoundError:  # it was withdrawn while this page was being made
-        header.set("status", "deleted")
-    return whole
+def _records(listed: Sequence[PublishedRecord]) -> Iterator[Element]:
+    hits = site.view.hits(each.id for each in listed if not each.deleted)
+    for record in listed:
+        if hit := hits.get(record.id):
+            yield _OAI.record(_header(record), _OAI.metadata(_description(hit)))
+        else:  # it may have been withdrawn while this page was being made
+            yield _OAI.record(_header(replace(record, deleted=True)))
 
 
-def _description(id_: str) -> Element:
-    hit = site.view.details(id_).hit
+def _description(hit: Hit) -> Element:
     about = DublinCore.of(hit)
     return _dublin_core(
         title=[about.title],
@@ -173,9 +169,9 @@ def _description(id_: str) -> Element:
         date=[about.date],
         type=["Image", "StillImage"],
         format=[about.media_type],
-        identifier=[page_url(id_), image_url(hit)],
+        identifier=[page_url(hit.id), image_url(hit)],
         source=[*about.sources],
-        relation=[link("iiif.picture_manifest", id=id_)],
+        relation=[link("iiif.picture_manifest", id=hit.id)],
         rights=[about.rights, about.rights_url],
     )
 
@@ -205,7 +201,7 @@ _VERBS: dict[str, Callable[[Arguments], list[Element]]] = {
     "Identify": _identify,
     "ListMetadataFormats": _list_metadata_formats,
     "ListSets": _list_sets,
-    "GetRecord": lambda arguments: [_record(_find(arguments["identifier"]))],
-    "ListIdentifiers": lambda arguments: _page(arguments, _header),
-    "ListRecords": lambda arguments: _page(arguments, _record),
+    "GetRecord": lambda arguments: [*_records([_find(arguments["identifier"])])],
+    "ListIdentifiers": lambda arguments: _page(arguments, lambda page: map(_header, page)),
+    "ListRecords": lambda arguments: _page(arguments, _records),
 }

@@ -24,7 +24,7 @@ class _Wanted:
 def sitemap() -> Response:
     """Every picture page or, if those are too many, an index of sitemaps that share them out."""
     part = arguments.from_query(_Wanted).part
-    shown = [each for each in records() if not each.deleted]
+    shown = records().shown()
     starts = range(0, max(len(shown), 1), URLS_PER_PART)
     if part > len(starts):
         abort(404)
