@@ -1,6 +1,7 @@
 """`saltic serve` in a process of its own, and connections to it."""
 
 import http.client
+import json
 import re
 import subprocess
 import threading
@@ -22,6 +23,9 @@ class Client:
 
     def search(self, query, **more):
         return self.get("/api/search", q=query, **more)
+
+    def post(self, path, **body):
+        return self._call("POST", path, json.dumps(body), {"Content-Type": "application/json"})
 
     def upload(self, path, jpeg):
         return self._call("POST", path, jpeg, {"Content-Type": "image/jpeg"})

@@ -3,8 +3,8 @@
 Real: the embeddings of the seed photos, Flickr8k's captions, their blobs and labels, and the
 catalog and index, which are written by Saltic's own code.
 Synthetic: each picture's vector (a blend of three seeds', the first of which lends it its blobs and
-labels), its size, dates, the trees' labels, and the sites and pages that it is on.
-There are no image files.
+labels), its size, dates, the trees' labels, its printed text, the sites and pages that it is on,
+and the one crawl that found them all. There are no image files.
 """
 
 import hashlib
@@ -23,18 +23,32 @@ from benchmarks import flickr
 from saltic import Collection
 from saltic.annotator.blobs.concepts import CONCEPTS
 from saltic.annotator.protocols import Embedder
-from saltic.annotator.registry import embedder, installed
+from saltic.annotator.registry import embedder
+from saltic.crawler.options import CrawlOptions
 from saltic.imaging import decode
-from saltic.index.catalog import annotations, changes, images, sightings, vectors
+from saltic.index.catalog import annotations, copies, crawls, images, outcomes, sightings, vectors
+from saltic.index.catalog.outcomes import Outcome
+from saltic.index.catalog.schema import Transaction
 from saltic.jobs.annotation_worker import embed_pixels
 from saltic.jobs.workers import Workers
-from saltic.records import COLORS, Annotation, Context, Embedding, Image, Label, Metadata, Sighting
+from saltic.records import (
+    COLORS,
+    Annotation,
+    Context,
+    Embedding,
+    Image,
+    Label,
+    Metadata,
+    Sighting,
+    TextLine,
+)
 from saltic.settings import Settings
 
 SEED_FOLDERS = ("corel5k/train", "flickr8k/images", "nature/images")
 WORK = Path(os.environ.get("BENCH_WORK", Path(tempfile.gettempdir()) / "saltic-bench"))
 SITES = 200
 BATCH = 10_000
+CRAWL_ID = 1
 _START = datetime(2021, 1, 1, tzinfo=UTC)
 
 
@@ -74,9 +88,18 @@ def blends(real: np.ndarray, rng: np.random.Generator, count: int) -> tuple[np.n
 
 
 def collection(data: Path, size: int) -> Collection:
-    """A collection of `size` images in `WORK`, built once for the annotators of today."""
-    versions = [each.version for each in installed(Settings.load(), embedder(Settings.load()))]
-    opened = Collection(WORK / f"collection-{size}-{_digest(versions)[:8]}")
+    """A collection of `size` images in `WORK`, built once for the embedding of today."""
+    opened = Collection(
+        WORK / f"collection-{size}-{_digest(embedder(Settings.load()).blob_model)[:8]}"
+    )
+    fill(opened, data, size)
+    _annotate_pending(opened, captions(data))
+    opened.index.catch_up()
+    return opened
+
+
+def fill(opened: Collection, data: Path, size: int) -> None:
+    """Add images, with their embeddings and labels, until there are `size`."""
     with opened.store.catalog.reading() as tx:
         held = images.count(tx)
     if held < size:
@@ -86,8 +109,6 @@ def collection(data: Path, size: int) -> Collection:
         labelled = [replace(each, regions=()) for each in concepts.annotate_embeddings(real)]
         for start in range(held, size, BATCH):
             _add_batch(opened, real, labelled, texts, start)
-    opened.index.catch_up()
-    return opened
 
 
 def _add_batch(
@@ -105,17 +126,62 @@ def _add_batch(
     labelled, model = [labelled[i] for i in leaders], opened.roster.embedder
     with opened.store.catalog.writing() as tx:
         rows = list(images.add(tx, dict.fromkeys(made, b"")).values())
-        sightings.record(tx, [(row, each) for row in rows for each in _places(row, texts, rng)])
+        by_row = dict(zip(rows, made, strict=True))
+        seen = [(row, each) for row in rows for each in _places(row, texts, rng)]
+        sightings.record(tx, seen)
+        _record_crawl(tx, [(by_row[row], each) for row, each in seen])
         vectors.save(tx, model.model, dict(zip(rows, embedded, strict=True)), model.blob_model)
         annotations.save(
             tx, concepts.name, concepts.version, dict(zip(rows, labelled, strict=True))
         )
         annotations.save(tx, blobs.name, blobs.version, {row: _blobs(rng) for row in rows})
         # One image in twenty is a copy of the one before, so a tenth of all have a copy.
-        row = images.table.c.row
-        copies = images.table.update().where(row >= rows[0], row % 20 == 0)
-        tx.execute(copies.values(copy_group=row - 1))
-        changes.log(tx, changes.Part.PICTURE, rows)
+        pairs = (sorted((row - 1, row), key=lambda e: by_row[e].bytes) for row in rows[19::20])
+        links = [copies.Link(*pair, difference=0.5) for pair in pairs]
+        copies.record(tx, dict.fromkeys(rows, ()), links, {}, ())
+
+
+def _record_crawl(tx: Transaction, seen: list[tuple[Image, Sighting]]) -> None:
+    if not crawls.get(tx, CRAWL_ID):
+        options = msgspec.to_builtins(CrawlOptions.of())
+        crawls.add(
+            tx,
+            command=0,
+            seeds=[],
+            list_name="synthetic",
+            options=options,
+            private=False,
+            state="finished",
+        )
+    found = [
+        Outcome(
+            e.url, "new", page_url=e.context.page_url, site=e.url.split("/")[2], image_id=image.id
+        )
+        for image, e in seen
+    ]
+    outcomes.record_crawled(tx, CRAWL_ID, found)
+
+
+def _annotate_pending(opened: Collection, texts: list[str]) -> None:
+    """Make up the results of the other default annotators, since there are no files to read."""
+    for annotator in opened.roster.chosen(None):
+        name, version, last_row = annotator.name, annotator.version, 0
+        while True:
+            with opened.store.catalog.writing() as tx:
+                if not (rows := annotations.pending(tx, name, version, last_row, BATCH)):
+                    break
+                assert name != "embedding", f"its labels have changed: delete {opened.store.folder}"
+                rng, last_row = np.random.default_rng(last_row), max(rows)
+                results = {row: _MADE_UP[name](rng, texts) for row in rows}
+                annotations.save(tx, name, version, results)
+
+
+def _printed(rng: np.random.Generator, texts: list[str]) -> Annotation:
+    """One picture in ten has a line of text."""
+    if rng.random() > 0.1:
+        return Annotation()
+    words = " ".join(texts[rng.integers(len(texts))].split()[1:5])
+    return Annotation(text=(TextLine(words, 0.9, (((0, 0), (1, 0), (1, 0.1), (0, 0.1)),)),))
 
 
 def _image(number: int, rng: np.random.Generator) -> Image:
@@ -151,6 +217,9 @@ def _blobs(rng: np.random.Generator) -> Annotation:
     }
     colors = dict.fromkeys(COLORS[int(draw[1] * len(COLORS))] for draw in draws[:2])
     return Annotation(tuple(Label(name, *rest) for name, rest in labels.items()), (), tuple(colors))
+
+
+_MADE_UP = {"blobs": lambda rng, _: _blobs(rng), "ocr": _printed}
 
 
 def _digest(value: object) -> str:

@@ -1,0 +1,84 @@
+"""How long a collection of release 0.1.0 takes to give its first results in this release.
+
+    python -m benchmarks.upgrade DATA_DIR
+
+The old catalog has that release's schema, and the rows of the synthetic collection of 100,000 as
+far as that schema has room for them. One command then keeps a copy of the catalog, migrates it,
+reads the files of those copies that might have several frames, builds the index and searches.
+"""
+
+import json
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic import command
+
+from benchmarks import synthetic
+from benchmarks.measuring import SALTIC, times_ms
+from benchmarks.report import data_folder, heading, row
+from saltic import migrations
+from saltic.index.catalog.schema import all_tables
+from saltic.index.store import CATALOG_FILE
+
+PICTURES = 100_000
+TABLES = (
+    *("identity", "images", "sightings", "vectors", "annotations", "labels"),
+    *("copy_links", "copy_progress", "changes"),
+)
+
+
+def write_old_catalog(path, source):
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)))
+    with engine.begin() as tx:
+        command.upgrade(migrations.config(tx, all_tables()), "0001")
+    engine.dispose()
+    with closing(sqlite3.connect(path)) as catalog:
+        catalog.execute("ATTACH ? AS new", [str(source)])
+        for table in TABLES:
+            names = ", ".join(
+                f'"{e[1]}"' for e in catalog.execute(f"PRAGMA main.table_info({table})")
+            )
+            catalog.execute(
+                f"INSERT OR IGNORE INTO main.{table} ({names}) SELECT {names} FROM new.{table}"
+            )
+        catalog.execute("DELETE FROM main.changes WHERE part > 3")  # later kinds of change
+        catalog.commit()
+
+
+def link_files_of_copies(folder, photo):
+    with closing(sqlite3.connect(folder / CATALOG_FILE)) as catalog:
+        linked = "SELECT id FROM images JOIN copy_links ON row IN (image_row, better_row)"
+        for (id_,) in catalog.execute(linked):
+            path = folder / "originals" / id_[:2] / id_
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(photo)
+
+
+def main(data):
+    with synthetic.collection(data, PICTURES) as collection:
+        source = collection.store.folder / CATALOG_FILE
+        expected = collection.search("label:dog").total
+    with tempfile.TemporaryDirectory() as work:
+        folder = Path(work)
+        write_old_catalog(folder / CATALOG_FILE, source)
+        link_files_of_copies(folder, max((data / "formats").resolve().rglob("*.png")))
+        totals = []
+
+        def search(query):
+            words = [*SALTIC, "search", query, "--json", "-c", folder]
+            printed = subprocess.run(words, check=True, capture_output=True).stdout
+            totals.append(json.loads(printed)["total"])
+
+        first_ms, later_ms = times_ms(search, ["label:dog", "dog"])
+    assert totals[0] == expected and totals[1], totals
+    heading(f"A collection of {PICTURES:,} pictures from 0.1.0", "Seconds")
+    row("The first `saltic search`, which upgrades it", f"{first_ms / 1000:.1f}")
+    row("The next, by description", f"{later_ms / 1000:.1f}")
+
+
+if __name__ == "__main__":
+    main(data_folder())
