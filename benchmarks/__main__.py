@@ -27,6 +27,7 @@ SPEED = (
         "search",
         "search_load",
         "interfaces",
+        "upgrade",
         "export",
         "cataloguing",
     ),

@@ -16,8 +16,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from alembic import command
+from PIL import Image
 
-from benchmarks import synthetic
+from benchmarks import flickr, synthetic
 from benchmarks.measuring import SALTIC, times_ms
 from benchmarks.report import data_folder, heading, row
 from saltic import migrations
@@ -65,7 +66,8 @@ def main(data):
     with tempfile.TemporaryDirectory() as work:
         folder = Path(work)
         write_old_catalog(folder / CATALOG_FILE, source)
-        link_files_of_copies(folder, max((data / "formats").resolve().rglob("*.png")))
+        Image.open(flickr.photos(data)[0]).save(folder / "photo.png")
+        link_files_of_copies(folder, folder / "photo.png")
         totals = []
 
         def search(query):
