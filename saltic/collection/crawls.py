@@ -132,13 +132,14 @@ class Crawls:
     ) -> builtins.list[CrawlSummary]:
         """Like `Collection.crawl`, on a Ray cluster, with a crawl of its own for each site."""
         checked = CrawlOptions.of(annotators=as_text(annotators), **options)
+        captions = urls if isinstance(urls, Mapping) else None
         with (
             Cluster(address, self._store) as cluster,
             self._collection.following(
                 checked.annotators, progress, cluster.stop, cluster.make_pool
             ),
         ):
-            return cluster.crawl(listed(urls), checked, progress)
+            return cluster.crawl(listed(urls), checked, progress, captions)
 
     def stop(self, crawl_id: int) -> CrawlSummary:
         """Ask a crawl to stop, and return without waiting. What it has stored is kept."""

@@ -73,10 +73,13 @@ class Imports:
     def create(self) -> UploadImport:
         """Begin an upload, and cancel any that was begun two days ago but never started."""
         with self._store.catalog.writing() as tx:
-            abandoned = upload_imports.never_started(tx, datetime.now(UTC) - _ABANDONED_AFTER)
+            begun = upload_imports.unfinished(tx)
             id_ = upload_imports.add(tx)
-        for each in abandoned:
-            self.cancel(each)
+        self._files(id_).delete()  # a catalog that was restored gives out its ids again
+        for each, created in begun.items():
+            is_old = datetime.now(UTC) - created > _ABANDONED_AFTER
+            if is_old and self.get(each).state != "importing":
+                self.cancel(each)
         return self.get(id_)
 
     def add_file(self, id_: int, name: str, data: bytes, *, offset: int = 0) -> UploadImport:
@@ -194,7 +197,7 @@ class Imports:
             upload_imports.update(tx, id_, **values)
 
     def _files(self, id_: int) -> incoming.Incoming:
-        return incoming.Incoming(self._store.folder.resolve() / incoming.FOLDER / str(id_))
+        return incoming.Incoming(self._store.incoming / str(id_))
 
 
 def _key(id_: int) -> str:

@@ -5,13 +5,15 @@ The results come back here, so workers never need the catalog.
 
 from __future__ import annotations
 
+import copyreg
+import io
 import logging
 import pickle
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cached_property, lru_cache, partial
 from itertools import islice, starmap
 from pathlib import Path
@@ -19,7 +21,6 @@ from typing import Any, TypeAlias
 
 import ray
 
-from saltic.annotator import registry
 from saltic.distributed.tasks import (
     FILES_VARIABLES,
     LOOK_EVERY_S,
@@ -52,8 +53,7 @@ class RayPool:
 
     def __init__(self, worker: AnnotationWorker, settings: Settings, stop: threading.Event) -> None:
         self._files, self._stop = worker.files, stop
-        worker = replace(worker, embedder=registry.embedder(_for_any_node(settings)))
-        self._pickled_worker = ray.put(pickle.dumps(worker))
+        self._pickled_worker = ray.put(pickled_for_any_node(worker))
         self._variables = credentials(*FILES_VARIABLES) if settings.files_url else {}
         self._running: dict[ray.ObjectRef[Any], list[Task]] = {}
 
@@ -97,6 +97,16 @@ class RayPool:
 
 def _total(resource: str) -> float:
     return float(ray.cluster_resources().get(resource, 0))
+
+
+def pickled_for_any_node(worker: AnnotationWorker) -> bytes:
+    """Pickle a worker, with `_for_any_node` applied wherever an annotator holds the settings."""
+    pickler = pickle.Pickler(file := io.BytesIO())
+    pickler.dispatch_table = copyreg.dispatch_table | {
+        Settings: lambda settings: (Settings, astuple(_for_any_node(settings)))
+    }
+    pickler.dump(worker)
+    return file.getvalue()
 
 
 def _for_any_node(settings: Settings) -> Settings:

@@ -36,21 +36,27 @@ _STOPPING_S = 30  # it takes a moment, unless a node is lost or overworked
 def crawl_sites(
     store: Store,
     seeds: Sequence[str],
+    captions: Mapping[str, str],
     options: CrawlOptions,
     progress: Progress,
     stop: threading.Event,
 ) -> list[CrawlSummary]:
-    """Returns the crawls that ended, in the order of their seeds. If one raises an error, the
-    others carry on, and it is raised after them."""
+    """Return the crawls that ended, in the order of their seeds.
+
+    If one raises an error, the others carry on, and it is raised after them.
+    """
     if not (store.settings.catalog_url and store.settings.files_url):
         raise InputError("crawling on Ray needs catalog_url and files_url, for all nodes to share")
     runner.check(seeds, options)
     variables = credentials(*CATALOG_VARIABLES, *FILES_VARIABLES) | {
         "SALTIC_CATALOG_URL": store.settings.catalog_url,
         "SALTIC_FILES_URL": store.settings.files_url,
+        "SALTIC_CONTACT": store.settings.contact,
+        "SALTIC_WEBHOOK_URL": store.settings.webhook_url,
         "SALTIC_WORKERS": "1",
     }
-    tasks = [_crawl.remote(variables, store.identity, each, options) for each in _by_site(seeds)]
+    captioned = ({seed: captions.get(seed, "") for seed in each} for each in _by_site(seeds))
+    tasks = [_crawl.remote(variables, store.identity, each, options) for each in captioned]
     waiting = tasks
     try:
         while waiting and not stop.is_set():
@@ -78,9 +84,9 @@ def _by_site(seeds: Sequence[str]) -> list[list[str]]:
 
 
 def crawl_site(
-    variables: Mapping[str, str], identity: str, seeds: Sequence[str], options: CrawlOptions
+    variables: Mapping[str, str], identity: str, seeds: Mapping[str, str], options: CrawlOptions
 ) -> CrawlSummary:
-    """The task. `variables` name the collection's servers, and log in to them."""
+    """The task. `variables` name the servers and log in to them, and each seed has its caption."""
     adopt(variables)
     store = retry_on_outage(Store.open)(Path(Settings.load().cache_dir) / "nodes" / identity)
     timetable = SharedTimetable(store.settings.catalog_url, options.concurrency)
@@ -89,7 +95,9 @@ def crawl_site(
     try:
         while True:
             try:
-                return runner.crawl(store, seeds, options, timetable=timetable)
+                return runner.crawl(
+                    store, list(seeds), options, captions=seeds, timetable=timetable
+                )
             except runner.AlreadyRunningError:
                 if time.monotonic() > deadline:
                     raise

@@ -6,7 +6,7 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
@@ -65,13 +65,17 @@ class Cluster:
         return RayPool(worker, self._store.settings, self.stop)
 
     def crawl(
-        self, seeds: Sequence[str], options: CrawlOptions, progress: Progress = silent
+        self,
+        seeds: Sequence[str],
+        options: CrawlOptions,
+        progress: Progress = silent,
+        captions: Mapping[str, str] | None = None,
     ) -> list[CrawlSummary]:
         """Crawl each site as a crawl of its own, on whichever node has room."""
         with import_lock:
             from saltic.distributed.crawl_tasks import crawl_sites
 
-        return crawl_sites(self._store, seeds, options, progress, self.stop)
+        return crawl_sites(self._store, seeds, captions or {}, options, progress, self.stop)
 
 
 def _check_reachable(address: str) -> None:

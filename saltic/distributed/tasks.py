@@ -19,18 +19,12 @@ never because of a bad picture. That makes retrying safe.
 
 # What S3's and PostgreSQL's clients read from the environment, less the paths of local files.
 FILES_VARIABLES = (
-    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
-    *(
-        "AWS_REGION",
-        "AWS_DEFAULT_REGION",
-        "AWS_ENDPOINT",
-        "AWS_ENDPOINT_URL",
-        "AWS_ENDPOINT_URL_S3",
-    ),
+    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION"),
+    *("AWS_DEFAULT_REGION", "AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"),
 )
 CATALOG_VARIABLES = (
-    *("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE"),
-    *("PGUSER", "PGPASSWORD", "PGSSLMODE", "PGOPTIONS"),
+    *("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSWORD", "PGOPTIONS"),
+    *("PGSSLMODE", "PGCHANNELBINDING", "PGREQUIREAUTH", "PGTARGETSESSIONATTRS"),
 )
 
 

@@ -11,8 +11,6 @@ from saltic.hidden_files import is_hidden
 from saltic.importer import sidecars
 from saltic.index.files.local import LocalFiles
 
-FOLDER = "incoming"
-
 _MAX_DEPTH = 50
 _SPARE_BYTES = 200_000_000  # so that an upload never fills the disk under the catalog
 # Windows reads a colon as a drive or a stream, and drops a name's last dots and spaces.

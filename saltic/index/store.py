@@ -66,6 +66,11 @@ class Store:
         """Where `saltic check` puts originals without a row: it may be the row that is lost."""
         return self.folder / "strays"
 
+    @property
+    def incoming(self) -> Path:
+        """Where the files of each upload wait to be imported, in a folder named by its id."""
+        return self.folder.resolve() / "incoming"
+
     def close(self) -> None:
         self.catalog.close()
 

@@ -30,6 +30,9 @@ from saltic.index.store import CATALOG_FILE, Store
 from saltic.maintenance.check.pictures import read_verified
 from saltic.records import Progress, Step, silent
 
+SETTINGS_COPIED = ("model", "model_revision", "precision", "ocr_model", "contact")
+"""The other settings are secrets, or only make sense on this machine."""
+
 _NOTE_FILE = ".backup"
 _DRAFT_FILE = ".draft.sqlite"
 _BATCH_IMAGES = 256
@@ -172,11 +175,8 @@ def _without_rows(tx: Transaction, files: Files) -> list[tuple[Kind, str]]:
 
 
 def _copy_settings(store: Store, folder: Path) -> None:
-    """Copy the settings that stored results depend on.
-
-    The others are secrets, or only make sense on this machine.
-    """
-    names = ("model", "model_revision", "precision", "ocr_model")
-    values = ((name, msgspec.json.encode(getattr(store.settings, name))) for name in names)
+    values = (
+        (name, msgspec.json.encode(getattr(store.settings, name))) for name in SETTINGS_COPIED
+    )
     lines = (b"%s = %s\n" % (name.encode(), value) for name, value in values)
     write_whole(folder / settings.FILE_NAME, b"".join(lines))

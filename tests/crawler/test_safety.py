@@ -1,16 +1,11 @@
 """Sites that misbehave, by accident or by design."""
 
-import datetime
 import gzip
-import ipaddress
 import itertools
 import socket
 import time
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from scrapy.settings import Settings
 
 from saltic.crawler import history, runner
@@ -20,25 +15,14 @@ from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import sites, throttle
 from saltic.crawler.policies.sites import Seed
 from saltic.errors import InputError, SalticError
+from tests.certificates import write_certificate
 from tests.crawler.harvested import failed, imgs, links, seen
 from tests.loopback import Answer, photo, redirect
 
 
 @pytest.fixture
 def certificate(tmp_path, request):
-    """A certificate for 127.0.0.1, with its key. It is self-signed, unless an issuer is named."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    issuer = x509.Name.from_rfc4514_string(getattr(request, "param", "CN=test"))
-    builder = x509.CertificateBuilder(issuer, name, key.public_key(), 1, now - day, now + day)
-    signed = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    path = tmp_path / "site.pem"
-    path.write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain) + signed.public_bytes(pem)
-    )
-    return path
+    return write_certificate(tmp_path, getattr(request, "param", "CN=test"))
 
 
 @pytest.fixture

@@ -4,14 +4,10 @@ import http.client
 import io
 import json
 import os
-import shutil
 import socket
-import subprocess
 import tarfile
-import time
 import zipfile
 from contextlib import ExitStack, closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,9 +15,9 @@ import pytest
 from saltic.errors import ExportError
 from saltic.webui import Access, Server
 from tests.imaging.test_gps import FILES, TRACES
+from tests.nginx import Nginx
 
 TICKET = "0123456789abcdef"
-MANUAL = (Path(__file__).parents[2] / "docs" / "web.md").read_text()
 
 
 def has_position(data):
@@ -84,42 +80,19 @@ def get(request, collection, tmp_path):
     with ExitStack() as stack:
         server = stack.enter_context(Server(0, access))
         stack.enter_context(server.serving(collection))
-        family, address = socket.AF_INET, ("127.0.0.1", urlsplit(server.url).port)
+        port = urlsplit(server.url).port
         if request.param != "direct":
-            block = MANUAL.partition("```nginx")[2].partition("```")[0]
-            block = block.replace("http://127.0.0.1:8765", server.url.rstrip("/"))
-            if "1.0" in request.param:
-                block = block.replace("proxy_http_version 1.1", "proxy_http_version 1.0")
-            family, address = socket.AF_UNIX, start_nginx(stack, block, tmp_path)
+            proxy = stack.enter_context(Nginx(tmp_path))
+            proxy.start(server.url, http_version="1.0" if "1.0" in request.param else "1.1")
+            port = proxy.port
 
         def get(path):
             with closing(http.client.HTTPConnection("example.org")) as connection:
-                connection.sock = socket.socket(family)
-                connection.sock.connect(address)
+                connection.sock = socket.create_connection(("127.0.0.1", port))
                 connection.request("GET", f"/pictures{path}")
                 return connection.getresponse().read()
 
         yield get
-
-
-def start_nginx(stack, block, folder):
-    """Returns the path of its socket, since nginx cannot choose a free port."""
-    program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("nginx is not installed")
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    spools = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f"http {{ access_log off; {spools} server {{ listen unix:{folder}/socket; {block} }} }}"
-    )
-    command = [program, "-c", folder / "nginx.conf", "-e", folder / "errors"]
-    nginx = stack.enter_context(subprocess.Popen(command))
-    stack.callback(nginx.kill)
-    while not (folder / "pid").exists():
-        assert nginx.poll() is None
-        time.sleep(0.01)
-    return str(folder / "socket")
 
 
 def test_a_download_that_breaks_part_way_fails(get, lost):

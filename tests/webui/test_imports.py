@@ -1,4 +1,5 @@
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -64,6 +65,17 @@ def test_limits_gaps_and_cancelling(client, upload, collection, monkeypatch):
     client.delete(upload)
     assert client.get(upload).json["state"] == "cancelled"
     assert not list((collection.store.folder / "incoming").iterdir())
+
+
+def test_only_an_upload_that_was_never_started_is_abandoned(collection, monkeypatch):
+    uploads = collection.imports
+    monkeypatch.setattr(uploads, "_work", lambda attempt: attempt.stop.wait())
+    started, forgotten = uploads.create().id, uploads.create().id
+    uploads.add_file(started, "a.jpg", b"x")
+    uploads.start(started)
+    monkeypatch.setattr(imports, "_ABANDONED_AFTER", timedelta(0))
+    uploads.create()
+    assert [uploads.get(each).state for each in (started, forgotten)] == ["importing", "cancelled"]
 
 
 def test_a_public_server_takes_no_upload(client_for):

@@ -15,10 +15,10 @@ from saltic.index.catalog import (
     changes,
     copies,
     corrections,
-    edits,
     http_cache,
     images,
     imports,
+    inventory,
     sets,
     sightings,
     vectors,
@@ -32,19 +32,18 @@ _LOGGED = {
     Part.VECTOR: (vectors.table.c.image_row,),
     Part.SETS: (sets.members.c.image_row,),
 }
-_NOT_DERIVED = (sightings.table, corrections.corrected, edits.edited, sets.members)
 
 
 @dataclass(frozen=True, slots=True)
 class Flaw:
-    """One kind of inconsistency: how to find the image rows that have it, and how to repair them.
+    """One kind of inconsistency: how to find the rows that have it, and how to repair them.
 
     `mend` is None if what they lack can only come from a backup.
     """
 
     description: str
-    find: Callable[[Transaction], Sequence[int]]
-    mend: Callable[[Transaction, list[int]], None] | None
+    find: Callable[[Transaction], Sequence[Any]]
+    mend: Callable[[Transaction, list[Any]], None] | None
 
 
 def corruption(tx: Transaction) -> list[str]:
@@ -59,21 +58,20 @@ def flaws(embedding_annotator: str) -> Iterator[Flaw]:
     """Yield every kind of inconsistency, ordered so that a repair can only cause a later one."""
     for table in all_tables().sorted_tables:
         for key in sorted(table.foreign_keys, key=lambda key: key.parent.name):
-            if key.references(images.table):
-                mend = None if table in _NOT_DERIVED else partial(_delete, key.parent)
-                description = f"missing, yet named in {table.name}"
-                yield Flaw(description, partial(_dangling, key.parent), mend)
+            mend = partial(_delete, key.parent) if table.name in inventory.DERIVED else None
+            description = f"{key.column.table.name} missing, yet named in {table.name}"
+            yield Flaw(description, partial(_dangling, key), mend)
     for part in _LOGGED:
-        description = f"not in the change log of {part.name.lower()}"
+        description = f"images not in the change log of {part.name.lower()}"
         yield Flaw(description, partial(_unlogged, part), partial(_log, part))
-    yield Flaw("with a damaged embedding", _unfit_vectors, _drop_vectors)
+    yield Flaw("images with a damaged embedding", _unfit_vectors, _drop_vectors)
     yield Flaw(
-        "labelled from an embedding that is missing",
+        "images labelled from an embedding that is missing",
         partial(_unembedded, embedding_annotator),
         lambda tx, rows: annotations.make_pending(tx, embedding_annotator, rows),
     )
-    yield Flaw("linked to a copy that is no better", copies.wrongly_linked, copies.unlink)
-    yield Flaw("in the wrong group of copies", copies.misgrouped, copies.regroup)
+    yield Flaw("images linked to a copy that is no better", copies.wrongly_linked, copies.unlink)
+    yield Flaw("images in the wrong group of copies", copies.misgrouped, copies.regroup)
 
 
 def _unfit_vectors(tx: Transaction) -> list[int]:
@@ -117,12 +115,12 @@ def fetch_again(tx: Transaction, row: int, id_: str) -> None:
     http_cache.drop_validators(tx, urls)
 
 
-def _dangling(column: sa.Column[Any], tx: Transaction) -> Sequence[int]:
-    lost = ~sa.exists().where(images.table.c.row == column)
-    return tx.scalars(sa.select(column).distinct().where(column.is_not(None), lost)).all()
+def _dangling(key: sa.ForeignKey, tx: Transaction) -> Sequence[Any]:
+    lost = ~sa.exists().where(key.column == key.parent)
+    return tx.scalars(sa.select(key.parent).distinct().where(key.parent.is_not(None), lost)).all()
 
 
-def _delete(column: sa.Column[Any], tx: Transaction, rows: list[int]) -> None:
+def _delete(column: sa.Column[Any], tx: Transaction, rows: list[Any]) -> None:
     for batch in batches(rows):
         tx.execute(column.table.delete().where(column.in_(batch)))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
-from saltic.index.catalog import hosts, jobs, receipts, schema_version
+from saltic.index.catalog import inventory
 from saltic.index.catalog.database import Database
 from saltic.index.catalog.schema import Row, Transaction, all_tables, batches, insert
 from saltic.index.outages import retry_on_outage
@@ -76,13 +76,8 @@ def fill(source: Transaction, target: Transaction, progress: Progress) -> None:
 
 
 def tables() -> Sequence[sa.Table]:
-    """Return the tables to copy, each after those that it refers to.
-
-    The copy keeps an identity of its own, so that no index follows the change logs of both. It
-    gets no jobs, or serving a backup would set the original's crawls going a second time.
-    """
-    own = (schema_version.identity, receipts.table, hosts.table, jobs.table)
-    return [table for table in all_tables().sorted_tables if table not in own]
+    """Return the tables to copy, each after those that it refers to."""
+    return [each for each in all_tables().sorted_tables if each.name not in inventory.NEVER_COPIED]
 
 
 def _count(tx: Transaction, table: sa.Table) -> int:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 import msgspec
 import sqlalchemy as sa
 
+from saltic.errors import CollectionError
 from saltic.index.catalog import (
     annotations,
     blocks,
@@ -111,7 +112,11 @@ def restore(tx: Transaction, ids: Iterable[str]) -> dict[str, int]:
     found = list(select_in(tx, query, table.c.id, ids))
     if not found:
         return {}
-    saved = {row: _unpack(packed) for _, row, packed in found}
+    saved = {}
+    for id_, row, packed in found:
+        if not (contents := _unpack(packed)):
+            raise CollectionError(f"the trash's record of {id_} is damaged; a backup may have it")
+        saved[row] = contents
     for row, contents in saved.items():  # its old group may have split or merged since
         contents.rows[images.table.name][0]["copy_group"] = row
     _delete_entries(tx, saved)
@@ -205,7 +210,8 @@ def _add_to_entries(tx: Transaction, waiting: Mapping[int, dependents.Rows]) -> 
     """Add rows to the entries of the images that they wait for, if those are in the trash."""
     query = sa.select(*table.c["image_row", "contents"])
     for row, packed in list(select_in(tx, query, table.c.image_row, waiting)):
-        contents = _unpack(packed)
+        if not (contents := _unpack(packed)):
+            continue
         for name, values in waiting[row].items():
             contents.rows.setdefault(name, []).extend(values)
         tx.execute(table.update().where(table.c.image_row == row).values(contents=_pack(contents)))
@@ -224,7 +230,8 @@ def _delete_unused_corrections(tx: Transaction, numbers: set[int]) -> None:
 
 def _saved_rows(tx: Transaction, of: sa.Table, ids: Iterable[str]) -> Iterator[dependents.Values]:
     for (packed,) in select_in(tx, sa.select(table.c.contents), table.c.id, ids):
-        yield from _unpack(packed).rows.get(of.name, ())
+        if contents := _unpack(packed):
+            yield from contents.rows.get(of.name, ())
 
 
 def _delete_entries(tx: Transaction, rows: Iterable[int]) -> None:
@@ -241,5 +248,9 @@ def _pack(contents: _Contents) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(contents, enc_hook=str.__str__), 1)
 
 
-def _unpack(packed: bytes) -> _Contents:
-    return msgspec.msgpack.decode(zlib.decompress(packed), type=_Contents)
+def _unpack(packed: bytes) -> _Contents | None:
+    """None if it is damaged, which must not keep anything from being deleted."""
+    try:
+        return msgspec.msgpack.decode(zlib.decompress(packed), type=_Contents)
+    except zlib.error:
+        return None

@@ -39,6 +39,7 @@ def latest(tx: Transaction, limit: int, offset: int) -> list[Row]:
     return list(tx.execute(table.select().order_by(table.c.id.desc()).limit(limit).offset(offset)))
 
 
-def never_started(tx: Transaction, before: datetime) -> list[int]:
-    waiting = table.c.state == "receiving", table.c.created < before
-    return list(tx.scalars(sa.select(table.c.id).where(*waiting)))
+def unfinished(tx: Transaction) -> dict[int, datetime]:
+    """When each upload was begun that is still being sent or imported, by its id."""
+    query = sa.select(table.c.id, table.c.created).where(table.c.state == "receiving")
+    return dict(tx.execute(query).all())

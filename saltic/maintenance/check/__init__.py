@@ -12,7 +12,7 @@ __all__ = ["Problem", "Report", "check"]
 def check(store: Store, index: SearchIndex, progress: Progress = silent) -> Report:
     """Verify and repair a collection, even one in use. A read-only one is only verified."""
     report = Report(repairing=not store.catalog.read_only)
-    if not catalog.is_readable(store, report):
+    if not (catalog.is_readable(store, report) and catalog.verify_values(store, report)):
         return report  # repairs that trusted a corrupt catalog could make things worse
     if report.repairing:
         leftovers.clear(store, report)

@@ -3,6 +3,7 @@
 Files are written before their rows, so only its age tells a leftover from work in progress.
 """
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import get_args
 
 from saltic.curation import removal
-from saltic.index.catalog import blocks, images, trash
+from saltic.index.catalog import blocks, images, trash, upload_imports
 from saltic.index.catalog.schema import batches
 from saltic.index.files import Kind
 from saltic.index.files.local import LocalFiles, write_whole
@@ -25,6 +26,7 @@ def clear(store: Store, report: Report) -> None:
     cutoff = datetime.now(UTC) - GRACE
     _delete_partial_files(store.folder, cutoff, report)
     _finish_removals(store, report)
+    _delete_ended_uploads(store, report)
     for kind in get_args(Kind):
         for id_, blocked in _without_rows(store, kind):
             with suppress(FileNotFoundError):
@@ -49,6 +51,16 @@ def _finish_removals(store: Store, report: Report) -> None:
     removal.carry_out(store, [block for block in standing if block.id in stored], for_good=True)
     for id_ in finished:
         report.repairable(Problem("leftover", "an interrupted removal was finished", id_))
+
+
+def _delete_ended_uploads(store: Store, report: Report) -> None:
+    folders = list(store.incoming.glob("*"))  # first, since an upload's row comes before its folder
+    with store.catalog.reading() as tx:
+        wanted = set(map(str, upload_imports.unfinished(tx)))
+    for folder in folders:
+        if folder.name.isdigit() and folder.name not in wanted:
+            shutil.rmtree(folder, ignore_errors=True)
+            report.repairable(Problem("leftover", "the files of an ended upload were deleted"))
 
 
 def _without_rows(store: Store, kind: Kind) -> Iterator[tuple[str, bool]]:
