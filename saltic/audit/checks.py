@@ -13,8 +13,8 @@ from saltic.audit.facts import Facts
 from saltic.audit.findings import FindingKind
 from saltic.audit.inventory import Inventory, Use
 from saltic.crawler.policies import sites
+from saltic.file_sizes import file_size
 from saltic.index.analysis import fold
-from saltic.plurals import file_size
 from saltic.records import Failure
 
 DENSITY = 2

@@ -13,9 +13,10 @@ import msgspec
 from saltic.audit.findings import WORDING, Audit
 from saltic.errors import InputError, PictureError
 from saltic.export.tables import inert
+from saltic.file_sizes import file_size
 from saltic.imaging import decode, encode
 from saltic.index.files import Files
-from saltic.plurals import counted, file_size
+from saltic.plurals import counted
 
 _COLUMNS = ("state", "kind", "url", "page_url", "detail", "advice", "image_id", "bytes_saved")
 _THUMBNAIL_PX = 128

@@ -16,6 +16,16 @@ import click
 from saltic.cli.common.terminal import note, note_stopped
 from saltic.errors import SalticError
 
+# How `saltic --help` lists the commands.
+_BY_TASK = {
+    "Collect pictures": "demo crawl import annotate schedule status",
+    "See what a crawl met": "audit why outcomes failures unread",
+    "Find and share": "search serve export saved",
+    "Curate": "set edit text copies remove trash",
+    "Label and teach": "label words train cluster taught evaluate",
+    "Look after a collection": "check backup reindex upload",
+}
+
 
 class _Commands(click.Group):
     """Loads only the subcommand that was asked for."""
@@ -30,6 +40,19 @@ class _Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for task, names in _BY_TASK.items():
+            commands = {name: self.get_command(ctx, name) for name in names.split()}
+            with formatter.section(task):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(formatter.width))
+                        for name, command in commands.items()
+                        if command
+                    ]
+                )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:

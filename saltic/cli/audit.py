@@ -8,7 +8,8 @@ import click
 from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
-from saltic.plurals import counted, file_size
+from saltic.file_sizes import file_size
+from saltic.plurals import counted
 
 if TYPE_CHECKING:
     from saltic import Audit, Finding
@@ -20,7 +21,7 @@ _SHOWN_OF_EACH_KIND = 5
 @click.argument("site")
 @options.collection
 @options.as_json
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_csv
 @click.option(
     "-o",
     "--output",
@@ -35,8 +36,7 @@ def command(site: str, folder: Path, as_json: bool, as_csv: bool, output: Path |
       saltic audit example.org
       saltic audit example.org -o report.html
     """
-    if as_json and as_csv:
-        raise click.UsageError("give --json or --csv, not both")
+    options.at_most_one("--json", "--csv")
     with collections.existing(folder) as collection:
         with showing_progress() as progress:
             audit = collection.audit(site, progress)

@@ -22,7 +22,6 @@ def command(target: Path, folder: Path) -> None:
     \b
       saltic backup /mnt/safe/harbours -c harbours
     """
-
     with collections.existing(folder) as collection, showing_progress() as progress:
         summary = collection.back_up(target, progress)
     say(f"Images in the backup: {summary.images:,}, of which {summary.copied:,} were copied now")

@@ -10,6 +10,7 @@ from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import say, say_json
 from saltic.errors import CollectionError
+from saltic.file_sizes import file_size
 
 if TYPE_CHECKING:
     from saltic import Report
@@ -26,13 +27,12 @@ def command(folder: Path, as_json: bool) -> None:
     \b
       saltic check -c saltic-data
     """
-
     with collections.existing(folder) as collection, showing_progress() as progress:
         report = collection.check(progress)
     if as_json:
         say_json(report.to_json())
     else:
-        say(f"Images checked: {report.images:,} ({report.bytes / 1e6:,.0f} MB)")
+        say(f"Images checked: {report.images:,} ({file_size(report.bytes)})")
         _say_problems(report)
     if not report.ok:
         advice = "restore from a backup, or crawl or import lost originals again"

@@ -56,8 +56,7 @@ def command(
       saltic cluster -k 4
       saltic cluster -k 4 --teach boats --names "sail,steam,sail,"
     """
-    if (names is not None or replace) and not teach:
-        raise click.UsageError(f"{'--replace' if replace else '--names'} needs --teach NAME")
+    options.only_with("--teach", "--names", "--replace")
     with collections.searchable(folder) as collection:
         annotators = collection.annotators
         with showing_progress() as progress:

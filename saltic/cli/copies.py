@@ -6,7 +6,6 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, say_json, say_table
-from saltic.errors import InputError
 from saltic.plurals import counted
 
 
@@ -24,10 +23,9 @@ def command(ids: tuple[str, ...], folder: Path, split: bool, join: bool, as_json
       saltic copies --split 8c01d7e2a4f9
       saltic copies --join 3fa9c2d41b07 8c01d7e2a4f9
     """
-    if split and join:
-        raise InputError("give only one of --split and --join")
+    options.at_most_one("--split", "--join")
     if len(ids) > 1 and not (split or join):
-        raise InputError("give one id to list its copies, or add --split or --join")
+        raise click.UsageError("give one id to list its copies, or add --split or --join")
     with collections.existing(folder) as collection:
         groups = collection.copies
         files = groups.split(ids) if split else groups.join(ids) if join else groups.of(ids[0])

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import collections, options, removals
-from saltic.cli.common.terminal import note, say, say_json, say_table
+from saltic.cli.common import collections, options
+from saltic.cli.common.terminal import note, require_consent, say, say_json, say_table
 from saltic.errors import InputError
 from saltic.plurals import counted
 
@@ -20,11 +20,11 @@ _SHOWN_CHARACTERS = 60
 @click.command("edit", cls=options.QueryCommand)
 @click.argument("query", nargs=-1)
 @options.collection
-@click.option("--title", metavar="TEXT")
-@click.option("--description", metavar="TEXT")
+@click.option("--title", metavar="TEXT", help="What the picture is called.")
+@click.option("--description", metavar="TEXT", help="What it shows.")
 @click.option("--date", metavar="DATE", help='Such as 1923-03-12, "about 1923" or 1960s.')
-@click.option("--creator", metavar="TEXT")
-@click.option("--rights", metavar="TEXT")
+@click.option("--creator", metavar="TEXT", help="Who made it.")
+@click.option("--rights", metavar="TEXT", help='Its copyright or licence, such as "CC BY 4.0".')
 @click.option("--note", metavar="TEXT", help="A private note, which the public never sees.")
 @click.option(
     "--from",
@@ -36,7 +36,7 @@ _SHOWN_CHARACTERS = 60
 @click.option("--history", is_flag=True, help="List the latest edits.")
 @click.option("--undo", type=int, metavar="NUMBER", help="Take an edit back.")
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
-@removals.yes
+@options.yes
 @options.as_json
 def command(
     query: tuple[str, ...],
@@ -82,6 +82,8 @@ def _list_edits(collection: "Collection", as_json: bool) -> None:
     edits = collection.fields.history()
     if as_json:
         say_json({"edits": edits})
+    elif not edits:
+        note("Nothing has been edited.")
     else:
         say_table(
             (
@@ -131,7 +133,7 @@ class _Editor:
 
     def _agrees(self, question: str) -> bool:
         if question and not (self._yes or self._dry_run):
-            removals.require_consent(question, "edited")
+            require_consent(question, "edited")
         return not self._dry_run
 
     def _report(self, number: int | None, pictures: int, **more: object) -> None:

@@ -1,9 +1,5 @@
 """`saltic failures`."""
 
-import csv
-import sys
-from collections.abc import Iterable
-from dataclasses import astuple, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +8,7 @@ import click
 from saltic.cli import crawl
 from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import note, say, say_json
+from saltic.cli.common.terminal import note, say, say_csv, say_json
 from saltic.errors import InputError
 from saltic.records import Failure
 
@@ -23,7 +19,7 @@ if TYPE_CHECKING:
 @click.command("failures")
 @options.collection
 @click.option("--crawl", "crawl_id", type=int, metavar="ID", help="Only this crawl's.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_csv
 @options.as_json
 @click.option("--retry", is_flag=True, help="Fetch again what failed in crawls, and nothing else.")
 @options.annotators
@@ -48,6 +44,9 @@ def command(
       saltic failures --csv > broken.csv
       saltic failures --retry
     """
+    options.at_most_one("--json", "--csv")
+    options.at_most_one("--retry", "--csv")
+    options.only_with("--retry", "--annotators", "--header", "--cookie")
     with collections.existing(folder) as collection:
         if retry:
             with showing_progress() as progress:
@@ -56,7 +55,7 @@ def command(
                 )
             _report(retries, as_json=as_json)
         elif as_csv:
-            _say_csv(collection.crawls.failures(crawl_id))
+            say_csv(Failure, collection.crawls.failures(crawl_id))
         else:
             for failure in collection.crawls.failures(crawl_id):
                 if as_json:
@@ -71,14 +70,6 @@ def _line(failure: Failure) -> str:
     detail = f" ({failure.detail})" if failure.detail else ""
     page = f"  on {failure.page_url}" if failure.page_url else ""
     return f"{failure.url}  {failure.reason}{detail}{page}"
-
-
-def _say_csv(failed: Iterable[Failure]) -> None:
-    from saltic import inert
-
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Failure))
-    writer.writerows(map(inert, astuple(failure)) for failure in failed)
 
 
 def _report(retries: "Retries", *, as_json: bool) -> None:

@@ -37,7 +37,7 @@ def command(
     every: str | None,
     as_json: bool,
 ) -> None:
-    """Import image files, folders, web archives and URL lists.
+    """Import pictures, PDFs, folders, ZIPs, web archives and URL lists.
 
     Archives are WARC, ARC or WACZ. A list has one URL a line, or is a CSV, .xlsx or Parquet file
     with a url column and perhaps a caption column. Run the same command again to resume, or to

@@ -1,20 +1,13 @@
 """`saltic outcomes`."""
 
-import csv
-import sys
 from collections.abc import Iterable
-from dataclasses import astuple, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+import saltic
 from saltic.cli.common import collections, options
-from saltic.cli.common.terminal import note, say, say_json
-from saltic.errors import InputError
-
-if TYPE_CHECKING:
-    from saltic import Outcome
+from saltic.cli.common.terminal import note, say, say_csv, say_json
 
 
 @click.command("outcomes")
@@ -28,7 +21,7 @@ if TYPE_CHECKING:
 )
 @click.option("--reason", metavar="TEXT", help="One of the reasons in the summary.")
 @click.option("--site", metavar="SITE", help="One of the sites in the summary.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_csv
 @options.as_json
 def command(
     folder: Path,
@@ -48,30 +41,26 @@ def command(
       saltic outcomes --state gone
       saltic outcomes --crawl 3 --reason 'too small'
     """
-    if imported and crawl_id is not None:
-        raise InputError("give --crawl or --imported, not both")
+    options.at_most_one("--crawl", "--imported")
+    options.at_most_one("--json", "--csv")
     with collections.existing(folder) as collection:
         if crawl_id is None and not imported:
             crawl_id = next((crawl.id for crawl in collection.crawls.list(limit=1)), None)
         listed = collection.outcomes.list(crawl_id, state=state, reason=reason, site=site)
-        if not print_all(listed, as_csv=as_csv, as_json=as_json):
+        if as_csv:
+            say_csv(saltic.Outcome, listed)
+        elif not print_all(listed, as_json=as_json):
             note("There are no such outcomes.")
 
 
-def print_all(listed: Iterable["Outcome"], *, as_csv: bool = False, as_json: bool) -> int:
+def print_all(listed: Iterable["saltic.Outcome"], *, as_json: bool) -> int:
     """Print outcomes, one a line. Returns how many there were."""
-    from saltic import Outcome, in_words, inert
-
-    count, writer = 0, csv.writer(sys.stdout, lineterminator="\n")
-    if as_csv:
-        writer.writerow(field.name for field in fields(Outcome))
-    for count, each in enumerate(listed, 1):  # noqa: B007
-        if as_csv:
-            writer.writerow(inert(str(value or "")) for value in astuple(each))
-        elif as_json:
+    count = 0
+    for each in listed:
+        count += 1
+        if as_json:
             say_json(each)
         else:
-            say(
-                f"{each.url}  {in_words(each)}" + (f"  on {each.page_url}" if each.page_url else "")
-            )
+            page = f"  on {each.page_url}" if each.page_url else ""
+            say(f"{each.url}  {saltic.in_words(each)}{page}")
     return count

@@ -17,7 +17,6 @@ def command(folder: Path) -> None:
     \b
       saltic reindex -c saltic-data
     """
-
     with collections.existing(folder) as collection, showing_progress() as progress:
         collection.reindex(progress)
         images = collection.status().images

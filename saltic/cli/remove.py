@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import collections, options, removals
+from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.removals import count_files, list_files
-from saltic.cli.common.terminal import note, note_pending, say, say_table
-from saltic.errors import InputError
+from saltic.cli.common.terminal import note, note_pending, require_consent, say, say_table
 from saltic.plurals import counted
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 @options.query
 @options.collection
 @click.option("--dry-run", is_flag=True, help="List all that would change, and stop.")
-@removals.yes
+@options.yes
 @click.option("--for-good", is_flag=True, help="Delete at once, rather than move to the trash.")
 @click.option("--keep-copies", is_flag=True, help="Spare the copies that do not match themselves.")
 @click.option("--list-blocks", is_flag=True, help="List what was removed and is kept out.")
@@ -48,7 +47,7 @@ def command(
       saltic remove --unblock 3fa9c2d41b07
     """
     if bool(query) + list_blocks + bool(unblock) > 1:
-        raise InputError("give only one of a query, --list-blocks and --unblock")
+        raise click.UsageError("give only one of a query, --list-blocks and --unblock")
     with collections.existing(folder) as collection:
         trash = collection.trash
         if list_blocks:
@@ -81,7 +80,7 @@ def _describe(preview: "Preview", *, whole: bool) -> None:
 def _remove(trash: "Trash", preview: "Preview", *, yes: bool, for_good: bool) -> None:
     files = count_files(preview.files)
     if not yes:
-        removals.require_consent(f"Remove {files} {'for good' if for_good else 'to the trash'}?")
+        require_consent(f"Remove {files} {'for good' if for_good else 'to the trash'}?", "removed")
     with showing_progress() as progress:
         trash.put(preview, for_good=for_good, progress=progress)
     say(f"Removed and blocked {files}.")

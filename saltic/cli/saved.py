@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from saltic.cli.common import collections, options
-from saltic.cli.common.terminal import say_json, say_table
-from saltic.errors import InputError
+from saltic.cli.common.terminal import note, say_json, say_table
 
 
 @click.command("saved")
@@ -25,8 +24,8 @@ def command(
       saltic saved --add 'lighthouse site:example.org' --name Lighthouses
       saltic saved --new 1
     """
-    if sum(each is not None for each in (add, new, delete)) > 1:
-        raise InputError("give only one of --add, --new and --delete")
+    options.at_most_one("--add", "--new", "--delete")
+    options.only_with("--add", "--name")
     with collections.searchable(folder) as collection:
         saved = collection.saved_searches
         if add is not None:
@@ -36,8 +35,12 @@ def command(
         searches, matches = saved.list(), [] if new is None else saved.new_matches(new)
     if as_json:
         say_json({"searches": searches} if new is None else {"matches": matches})
+    elif not searches:
+        note("No search is saved. `saltic saved --add QUERY` saves one.")
     elif new is None:
         say_table((each.id, each.name, each.query) for each in searches)
+    elif not matches:
+        note("Nothing new matches.")
     else:
         say_table(
             (each.hit.id[:12], each.found.date(), " ".join(s.url for s in each.hit.sightings[:1]))

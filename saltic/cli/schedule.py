@@ -8,7 +8,7 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, say_json, say_table
-from saltic.errors import InputError, SalticError
+from saltic.errors import SalticError
 
 if TYPE_CHECKING:
     from saltic import Schedule
@@ -43,8 +43,7 @@ def command(
       saltic schedule --run
       saltic schedule --delete 2
     """
-    if run + sum(each is not None for each in (pause, resume, delete)) > 1:
-        raise InputError("give only one of --run, --pause, --resume and --delete")
+    options.at_most_one("--run", "--pause", "--resume", "--delete")
     with collections.existing(folder) as collection:
         schedules = collection.schedules
         if pause is not None:
@@ -57,7 +56,7 @@ def command(
     if as_json:
         say_json({"schedules": shown})
     elif shown:
-        say_table(map(_line, shown), ("Id", "Every", "Next", "Last", "Kind", "What"))
+        say_table(map(_line, shown), ("id", "every", "next", "last", "kind", "what"))
     elif not run:  # cron mails whatever is printed
         note("Nothing is scheduled. `saltic crawl example.org --every 7d` adds a schedule.")
     failed = [each for each in shown if each.error]

@@ -20,7 +20,7 @@ sort = click.option(
     type=click.Choice(SORTS, case_sensitive=False),
     default="relevance",
     show_default=True,
-    help="Highest first. date is when taken, newest when first seen, and size is in pixels.",
+    help="Highest first. date is the picture's own, newest is when first seen, size is in pixels.",
 )
 
 
@@ -57,7 +57,6 @@ def command(query: str, folder: Path, as_json: bool, **choices: Any) -> None:
       saltic search 'cat -dog site:example.org width:>1000' --json
       saltic search --image photo.jpg
     """
-
     with collections.searchable(folder) as collection:
         results = collection.search(query, **choices)
     if as_json:

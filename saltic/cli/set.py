@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from saltic.cli.common import collections, options
-from saltic.cli.common.terminal import note, note_pending, say, say_json, say_table
+from saltic.cli.common.terminal import note, note_pending, say_json, say_table
 from saltic.plurals import counted
 
 
@@ -54,6 +54,7 @@ def command(
       saltic set "Harbour views" --description "The quays before 1970" --cover 3fa9c2d41b07
       saltic search 'set:"Harbour views"'
     """
+    options.only_with("--move", "--to")
     given = (add, remove, move or None, order, description, cover, rename)
     is_changed = any(each is not None for each in given)
     if name is None and (is_changed or delete):
@@ -87,4 +88,4 @@ def command(
     elif shown:
         say_table((each.name, each.count, each.description[:80]) for each in shown)
     elif name is None:
-        say("There are no sets. `saltic set NAME --add QUERY` makes one.")
+        note("There are no sets. `saltic set NAME --add QUERY` makes one.")

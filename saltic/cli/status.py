@@ -17,7 +17,6 @@ def command(folder: Path, as_json: bool) -> None:
     \b
       saltic status -c saltic-data
     """
-
     with collections.searchable(folder) as collection:
         status = collection.status()
     if as_json:

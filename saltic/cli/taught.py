@@ -28,8 +28,7 @@ def command(folder: Path, delete: str | None, examples: str | None, as_json: boo
       saltic taught --examples roofs
       saltic taught --delete roofs
     """
-    if delete is not None and examples is not None:
-        raise click.UsageError("give either --delete or --examples")
+    options.at_most_one("--delete", "--examples")
     with collections.existing(folder) as collection:
         if examples is not None:
             (say_json if as_json else _say_examples)(collection.annotators.examples(examples))

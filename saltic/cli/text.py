@@ -20,8 +20,7 @@ def command(id_: str, folder: Path, lines: tuple[str, ...], reset: bool) -> None
       saltic text 3fa85f64
       saltic text 3fa85f64 --set "Harvest Fair" --set "12 May 1962"
     """
-    if lines and reset:
-        raise click.UsageError("give --set or --reset, not both")
+    options.at_most_one("--set", "--reset")
     with collections.existing(folder) as collection:
         if lines or reset:
             collection.correct_text(id_, None if reset else "\n".join(lines))

@@ -41,9 +41,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Drop this example, named by its id or its file, and train without it.",
 )
-@click.option(
-    "--yes", is_flag=True, help="Replace the examples of an earlier folder without asking."
-)
+@options.yes
 def command(
     name: str,
     folder: Path,

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from saltic.cli.common import collections, options, removals
+from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.removals import count_files, list_files
-from saltic.cli.common.terminal import note, say, say_json, say_table
-from saltic.errors import InputError
+from saltic.cli.common.terminal import note, require_consent, say, say_json, say_table
 
 if TYPE_CHECKING:
     from saltic import TrashedFile
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
     "--delete", metavar="ID|URL", multiple=True, help="Delete a picture for good. Repeatable."
 )
 @click.option("--empty", is_flag=True, help="Delete everything in the trash for good.")
-@removals.yes
+@options.yes
 @options.as_json
 def command(
     folder: Path,
@@ -45,8 +44,7 @@ def command(
       saltic trash --restore 3fa9c2d41b07
       saltic trash --empty
     """
-    if bool(restore) + bool(delete) + empty > 1:
-        raise InputError("give only one of --restore, --delete and --empty")
+    options.at_most_one("--restore", "--delete", "--empty")
     with collections.existing(folder) as collection:
         trash, outcome = collection.trash, ""
         files = trash.files(restore or delete or "all")
@@ -58,7 +56,7 @@ def command(
         elif delete or empty:
             if files and not yes and sys.stdin.isatty():  # a script has said so twice already
                 list_files(files, whole=False)
-                removals.require_consent(f"Delete {count_files(files)} for good?")
+                require_consent(f"Delete {count_files(files)} for good?", "deleted")
             with showing_progress() as progress:
                 files = trash.delete(ids, progress)
             outcome = f"Deleted {count_files(files)} for good. The blocks stay."

@@ -38,6 +38,7 @@ def command(
       saltic unread
       saltic unread --crawl 3 --read
     """
+    options.only_with("--read", "--annotators", "--header", "--cookie")
     with collections.existing(folder) as collection:
         if crawl_id is None:
             crawl_id = next((each.id for each in collection.crawls.list() if each.unread), None)

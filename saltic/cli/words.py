@@ -6,7 +6,7 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import say
+from saltic.cli.common.terminal import note, say
 
 
 @click.command("words")
@@ -21,8 +21,9 @@ def command(folder: Path, add: tuple[str, ...], drop: tuple[str, ...]) -> None:
     \b
       saltic words --add "steam locomotive" --add thatch
     """
-
     with collections.existing(folder) as collection, showing_progress() as progress:
         words = collection.words(add=add, drop=drop, progress=progress)
     for word in words:
         say(word)
+    if not words:
+        note("No word has been added. `saltic words --add WORD` adds one.")

@@ -1,8 +1,10 @@
 import json
 
+import click
 import pytest
 
 from saltic import imaging
+from saltic.cli import main
 from saltic.errors import InputError
 from tests import photos
 
@@ -105,5 +107,23 @@ def test_a_path_may_be_joined_to_its_option(shelf, saltic):
     assert "1 confident match." in printed.stderr
 
 
-def test_the_list_of_commands_cuts_no_summary_short(saltic):
-    assert "...\n" not in saltic("--help").stdout.partition("Commands:")[2]
+def test_the_help_lists_each_command_once_with_a_summary_of_one_line(saltic):
+    listed = saltic("--help").stdout.partition("Collect pictures:")[2]
+    rows = [line.split()[0] for line in listed.splitlines() if line.startswith(" ")]
+    assert sorted(rows) == main.list_commands(click.Context(main))
+    assert "...\n" not in listed
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("failures --csv --json", "give --json or --csv, not both"),
+        ("trash --empty --restore all", "give --restore or --empty, not both"),
+        ("schedule --pause 0 --run", "give --run or --pause, not both"),
+        ("set Boats --to 1", "--to needs --move"),
+        ("unread --cookie a=b", "--cookie needs --read"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(saltic, words, message):
+    printed = saltic(*words.split())
+    assert (printed.exit_code, printed.stderr) == (2, f"Error: {message}\n")

@@ -93,7 +93,7 @@ def test_copies_can_be_spared(collection):
         (['text:"f()"', "--yes"], None, 0),
         (["url:harbour NOT", "--yes"], None, 1),
         (["url:harbour AND ( )", "--yes"], None, 1),
-        (["url:harbour", "--yes", "--list-blocks"], None, 1),
+        (["url:harbour", "--yes", "--list-blocks"], None, 2),
         (["--unblock", "abcdef"], None, 1),
     ],
 )

@@ -28,7 +28,7 @@ def test_the_trash_is_listed_restored_and_emptied(run, collection):
     assert set(collection.store.files.ids("originals")) == {first, copy}
     assert "no picture in the trash has the id" in run("trash", "--restore", second).stderr
     assert run("trash", "--restore", "all").stdout == "Restored 0 pictures.\n"
-    assert run("trash", "--restore", "all", "--empty").exit_code == 1
+    assert run("trash", "--restore", "all", "--empty").exit_code == 2
 
 
 def test_copies_are_listed_split_and_joined(run, collection):
@@ -39,4 +39,4 @@ def test_copies_are_listed_split_and_joined(run, collection):
     assert listed(copy) == [first, copy]
     assert listed("--split", copy) == [copy]
     assert listed("--join", copy, second) == [second, copy]
-    assert run("copies", first, second).exit_code == 1
+    assert run("copies", first, second).exit_code == 2

@@ -1,22 +1,17 @@
-"""Listing files and asking for consent, as `saltic remove`, `trash` and `edit` do."""
+"""Listing and counting files, as `saltic remove` and `saltic trash` do."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import click
-
 from saltic.cli.common.terminal import note, say_table
-from saltic.errors import InputError
 from saltic.plurals import counted
 
 if TYPE_CHECKING:
     from saltic import Block, TrashedFile
 
 _SHOWN_BEFORE_ASKING = 30
-
-yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 def list_files(files: Sequence[Block | TrashedFile], *, whole: bool = True) -> None:
@@ -32,13 +27,3 @@ def count_files(files: Sequence[Block | TrashedFile]) -> str:
     pictures = len({each.picture for each in files})
     text = counted(pictures, "picture")
     return text if pictures == len(files) else f"{text} in {len(files):,} files"
-
-
-def require_consent(question: str, deed: str = "removed") -> None:
-    try:
-        agreed = click.confirm(question, err=True)
-    except click.Abort:  # There is no one to ask, or they pressed Ctrl-C.
-        note()
-        agreed = False
-    if not agreed:
-        raise InputError(f"nothing was {deed}; answer y, or pass --yes")

@@ -1,13 +1,20 @@
-"""Printing to the terminal.
+"""Printing to the terminal, and asking there.
 
 Data goes to stdout and messages to stderr. Control characters are removed from both, since they may
 hold text from crawled pages.
 """
 
+import csv
 import re
+import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
+from typing import Any
 
 import click
+
+import saltic
+from saltic.errors import InputError
 
 # Control characters, which a terminal would obey, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,6 +42,24 @@ def note_pending(count: int) -> None:
 
 def note_stopped() -> None:
     note("Stopped. What was stored is kept; run the same command to continue.")
+
+
+def require_consent(question: str, deed: str) -> None:
+    """Ask a question. Any answer but yes is an error, which says that nothing was `deed`."""
+    try:
+        agreed = click.confirm(question, err=True)
+    except click.Abort:  # There is no one to ask, or they pressed Ctrl-C.
+        note()
+        agreed = False
+    if not agreed:
+        raise InputError(f"nothing was {deed}; answer y, or pass --yes")
+
+
+def say_csv(kind: type[Any], records: Iterable[Any]) -> None:
+    """Print instances of a dataclass as CSV, under the names of its fields."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(field.name for field in fields(kind))
+    writer.writerows((saltic.inert(str(cell or "")) for cell in astuple(each)) for each in records)
 
 
 def say_json(value: object) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from saltic import FIELDS, Figure, Hit, quoted
-from saltic.plurals import counted, file_size
+from saltic.file_sizes import file_size
+from saltic.plurals import counted
 from saltic.records import Image, Label
 
 _WEB_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
