@@ -7,6 +7,9 @@ PINS := $(if $(filter Linux,$(shell uname -s)),--constraint constraints.txt)
 INSTALL := $(BIN)/python -m pip install --quiet $(PINS) --editable
 # The tests check manifests with it. It caps Pillow below our version, so it cannot be in an extra.
 IIIF_CHECKER := $(BIN)/python -m pip install --quiet --no-deps iiif-prezi3==3.1.1
+# Tests start hundreds of processes, each of which would otherwise compile Saltic again.
+unexport PYTHONDONTWRITEBYTECODE
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-cluster lint bench
 
@@ -19,7 +22,7 @@ else
 endif
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -m "not cluster"
+	$(PYTEST) -m "not cluster"
 
 # Needs the programs that .ci/install-cluster installs.
 test-cluster: $(VENV)/.cluster
