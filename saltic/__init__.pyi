@@ -115,6 +115,7 @@ from .records import Image as Image
 from .records import Label as Label
 from .records import Metadata as Metadata
 from .records import Progress as Progress
+from .records import Quality as Quality
 from .records import Region as Region
 from .records import Sighting as Sighting
 from .records import Step as Step

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias, get_args
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,6 +45,31 @@ COLORS = (
     *("red", "orange", "yellow", "green", "teal", "blue", "purple", "pink"),
     *("gray", "black", "white"),
 )
+
+Flaw: TypeAlias = Literal["blurry", "watermarked", "placeholder", "flat"]
+FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+CORRECTABLE_FLAWS: tuple[Flaw, ...] = ("blurry", "watermarked", "placeholder")
+"""Those that follow a label which a person adds or rejects. The label "flat" may mean a home."""
+FLAW_CUT_OFF = 0.5
+"""A picture has a flaw if the probability is above this."""
+
+
+@dataclass(frozen=True, slots=True)
+class Quality:
+    """Whether a picture has each of the `FLAWS`, or None where that has not been judged."""
+
+    blurry: bool | None = None
+    watermarked: bool | None = None
+    placeholder: bool | None = None
+    flat: bool | None = None
+
+    @property
+    def flaws(self) -> list[Flaw]:
+        return [flaw for flaw in FLAWS if getattr(self, flaw)]
+
+    @property
+    def is_judged(self) -> bool:
+        return all(getattr(self, flaw) is not None for flaw in FLAWS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,6 +236,8 @@ class Annotation:
     """In reading order."""
     overrules: tuple[str, ...] = ()
     """The labels of the `blobs` annotator that this result contradicts, or has another name for."""
+    flaws: Mapping[Flaw, float] = field(default_factory=dict)
+    """The probability of each flaw that it looked for, however low."""
 
 
 @dataclass(frozen=True, slots=True)

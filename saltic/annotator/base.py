@@ -21,7 +21,7 @@ Ranking: TypeAlias = Literal["decisive", "supporting", "redundant"]
 For a picture that has no embedding yet, every label is decisive.
 """
 
-Output: TypeAlias = Literal["places", "colors", "text"]
+Output: TypeAlias = Literal["places", "colors", "text", "flaws"]
 """What an annotator gives besides plain labels. "places" are regions, and labels with a centre."""
 
 

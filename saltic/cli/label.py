@@ -9,7 +9,7 @@ import saltic
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, say, say_json
-from saltic.records import Annotation, Region
+from saltic.records import FLAW_CUT_OFF, Annotation, Region
 
 
 @click.command("label")
@@ -50,7 +50,7 @@ def command(
             continue
         if as_json:
             results = {"labels": found.labels, "regions": found.regions, "text": found.text}
-            say_json({"file": path, **results})
+            say_json({"file": path, **results, "flaws": found.flaws})
         else:
             _report(path, found)
         if overlay:
@@ -65,6 +65,9 @@ def _report(file: str, found: Annotation) -> None:
         best.setdefault(label.name, label.confidence)
     listed = ", ".join(f"{name} {confidence:.0%}" for name, confidence in best.items())
     say(f"{file}: {listed or 'no labels'}")
+    for flaw, probability in found.flaws.items():
+        if probability > FLAW_CUT_OFF:
+            say(f"  is:{flaw} {probability:.0%}")
     for region in found.regions:
         if region.rule:
             say(f"  {region.name}: {region.rule}")

@@ -126,5 +126,6 @@ class Examples:
         return [
             each
             for each in scope.expected
-            if "text" not in each.outputs and (scope.space or isinstance(each, PixelAnnotator))
+            if each.outputs.isdisjoint({"text", "flaws"})
+            and (scope.space or isinstance(each, PixelAnnotator))
         ]

@@ -10,6 +10,7 @@ from saltic.export import tables
 from saltic.export.containers import Member
 from saltic.export.pictures import Pictures
 from saltic.export.records import Record
+from saltic.records import FLAWS
 
 METADATA_FILE = "metadata.jsonl"
 
@@ -35,6 +36,7 @@ def members(pictures: Pictures, records: Iterable[Record]) -> Iterator[Member]:
                 **({"note": record["note"]} if "note" in record else {}),
                 "caption": tables.caption(record),
                 **{column: row[column] or "" for column in _TEXTS},
+                "flaws": "; ".join(flaw for flaw in FLAWS if row[flaw]),
                 "width": picture.width,
                 "height": picture.height,
                 "file_is_original": picture.is_original,

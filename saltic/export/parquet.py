@@ -12,7 +12,7 @@ from saltic.export.card import CARD_FILE, Card
 from saltic.export.containers import UnsentTail
 from saltic.export.pictures import Pictures
 from saltic.export.records import Record
-from saltic.records import Vectors
+from saltic.records import FLAWS, Vectors
 
 # A row group is held in memory, both here and by whoever reads it.
 _GROUP_ROWS = 1_000
@@ -24,7 +24,7 @@ _TYPES = {
     "score": pa.float64(),
     "taken": pa.date32(),
     **dict.fromkeys(("first_seen", "last_seen"), pa.timestamp("us", "UTC")),
-    **dict.fromkeys(("weak", "gone", "alt_missing", "file_is_original"), pa.bool_()),
+    **dict.fromkeys(("weak", "gone", "alt_missing", "file_is_original", *FLAWS), pa.bool_()),
     **dict.fromkeys(("rank", "width", "height", "bytes", "embedded_bytes", "label"), pa.int64()),
     **dict.fromkeys(("sighting_count", "copy_count", "page_number"), pa.int64()),
     **dict.fromkeys(tables.LIST_COLUMNS, pa.list_(pa.string())),

@@ -9,6 +9,7 @@ from datetime import date, datetime
 import msgspec
 
 from saltic.export.records import Record
+from saltic.records import FLAWS
 
 _OF_PICTURE = ("rank", "id", "score", "weak", "format", "width", "height", "bytes")
 _OF_SIGHTING = (
@@ -35,6 +36,7 @@ COLUMNS = (
     "sets",
     "heading",
     "nearby",
+    *FLAWS,
 )
 LIST_COLUMNS = ("labels", "person_labels", "model_labels", "keywords", "opt_outs", "sets")
 """The columns that are joined by semicolons in CSV, and are lists in a typed row."""
@@ -133,4 +135,5 @@ def _values(record: Record) -> tuple[object, ...]:
         "; ".join(record["sets"]),
         sighting.get("heading"),
         sighting.get("nearby"),
+        *map(record["quality"].get, FLAWS),
     )

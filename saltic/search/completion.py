@@ -7,7 +7,7 @@ from saltic.index import analysis
 from saltic.index.search_index.pictures import SHAPES
 from saltic.index.search_index.tables import ALT_STATES
 from saltic.records import COLORS
-from saltic.search.fields import CRAWL_STATES, FIELDS, OPT_OUT_USES, SPELLINGS, quoted
+from saltic.search.fields import FIELDS, OPT_OUT_USES, SPELLINGS, STATES, quoted
 from saltic.search.results import FacetValue
 from saltic.search.scope import Scope
 
@@ -15,7 +15,7 @@ _FIXED_VALUES = {
     "color": COLORS,
     "shape": SHAPES,
     "alt": ALT_STATES[1:],
-    "is": CRAWL_STATES,
+    "is": STATES,
     "opt-out": OPT_OUT_USES,
 }
 _BEING_TYPED = re.compile(r'(?P<field>[\w-]+):(?:"(?P<quoted>[^"]*)|(?P<bare>[^\s()"]*))$')

@@ -72,7 +72,9 @@ class Evaluation:
                 elif crawl_filters.is_crawl_filter(query):
                     found = crawl_filters.matching(self._scope, query)
                 else:
-                    found = filters.matching(self._scope, query, include_pending=negated)
+                    found = filters.matching(
+                        self._scope, query, include_pending=negated, copies=self._copies
+                    )
                 found = replace(found, explain=lambda row: [f"it matches {quoted(field, value)}"])
         return replace(found, images=found.images & among)
 

@@ -13,9 +13,9 @@ from saltic.index.search_index.shards import Array, Mask
 from saltic.index.search_index.tables import ALT_STATES
 from saltic.index.search_index.text_query import AnyOf, Field
 from saltic.lazy_imports import import_lock
-from saltic.records import COLORS
-from saltic.search import ranges, sets, text_queries
-from saltic.search.fields import CRAWL_STATES, ID_PREFIX, OPT_OUT_USES, refusal
+from saltic.records import COLORS, FLAWS
+from saltic.search import quality, ranges, sets, text_queries
+from saltic.search.fields import ID_PREFIX, OPT_OUT_USES, STATES, refusal
 from saltic.search.query import Filter
 from saltic.search.scope import Match, Scope, log_odds
 
@@ -31,12 +31,15 @@ class _BadChoice(ValueError):
     pass
 
 
-def matching(scope: Scope, node: Filter, *, include_pending: bool) -> Match:
+def matching(scope: Scope, node: Filter, *, include_pending: bool, copies: bool = False) -> Match:
     """Return what a filter matches.
 
     With `include_pending`, pictures that the relevant annotators have yet to see match too. A
-    negated filter is evaluated that way, so that those pictures do not pass it.
+    negated filter is evaluated that way, so that those pictures do not pass it. With
+    `copies`, each copy is a result by itself.
     """
+    if node.field == "is" and (flaw := node.value.strip().lower()) in FLAWS:
+        return quality.matching(scope, flaw, include_pending=include_pending, copies=copies)
     try:
         return _matching(scope, node.field, node.value.strip(), include_pending)
     except ValueError as error:
@@ -123,7 +126,7 @@ def _sightings(scope: Scope, field: str, value: str) -> Mask:
         case "opt-out":
             return column(f"no_{_choice(value, OPT_OUT_USES)}")
         case "is":
-            _choice(value, CRAWL_STATES)  # all but "gone" are for `crawl_filters`
+            _choice(value, STATES)  # all but "gone" have been dealt with
             return column("vanished")
     sizes = column("embedded_bytes")
     return ranges.comparison(value, ranges.size).holds(sizes) & (sizes >= 0) & ~column("gone")

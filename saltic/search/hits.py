@@ -20,6 +20,7 @@ from saltic.index.catalog.schema import Transaction
 from saltic.index.search_index import tables
 from saltic.index.search_index.shards import Array
 from saltic.records import CatalogueFields, Sighting
+from saltic.search import quality
 from saltic.search.printed_lines import standing_lines
 from saltic.search.results import Details, Hit
 from saltic.search.scope import Match, Scope
@@ -79,6 +80,7 @@ class Reader:
                 date_source=dated[row].source if row in dated else None,
                 fields=CatalogueFields.of(fields[row]),
                 sets=list(in_sets[row]),
+                quality=quality.of_image(self.scope, row if self.copies else groups[row][0]),
             )
             for row, score in scores.items()
             if row in stored

@@ -7,7 +7,16 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import msgspec
 
-from saltic.records import CatalogueFields, DateSource, Image, Label, Region, Sighting, TextLine
+from saltic.records import (
+    CatalogueFields,
+    DateSource,
+    Image,
+    Label,
+    Quality,
+    Region,
+    Sighting,
+    TextLine,
+)
 
 Sort: TypeAlias = Literal["relevance", "date", "newest", "size", "bytes"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
@@ -46,6 +55,8 @@ class Hit:
     fields: CatalogueFields = field(default_factory=CatalogueFields)
     """What people typed about it, which outranks what its file and its pages say."""
     sets: Sequence[str] = ()
+    quality: Quality = field(default_factory=Quality)
+    """That of the best of its copies, unless they are listed separately."""
 
     @property
     def id(self) -> str:

@@ -10,7 +10,7 @@ from saltic.index import consensus
 from saltic.index.catalog import changes, images, printed_text
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Row, Text, Transaction, batches, insert, metadata, select_in
-from saltic.records import Annotation, Label, Region
+from saltic.records import Annotation, Flaw, Label, Region
 
 table = sa.Table(
     "annotations",
@@ -22,6 +22,7 @@ table = sa.Table(
     sa.Column("colors", sa.Text, nullable=False),
     sa.Column("regions", sa.JSON(none_as_null=True)),
     sa.Column("overrules", sa.Text),  # names separated by spaces
+    sa.Column("flaws", sa.JSON(none_as_null=True)),
 )
 labels = sa.Table(
     "labels",
@@ -82,6 +83,7 @@ def save(
                 "colors": " ".join(found.colors),
                 "regions": found.regions or None,
                 "overrules": " ".join(found.overrules) or None,
+                "flaws": dict(found.flaws) or None,
             }
         )
         instances: Counter[str] = Counter()
@@ -138,6 +140,15 @@ def regions_of(tx: Transaction, rows: Collection[int]) -> dict[int, list[Region]
         found[row] += msgspec.convert(regions or [], list[Region])
     for row, overruled in _overruled(tx, rows):
         found[row] = consensus.agreed_regions(found[row], overruled)
+    return found
+
+
+def flaws_of(tx: Transaction, rows: Iterable[int]) -> dict[int, dict[Flaw, float]]:
+    """The highest probability that any annotator gives to each flaw, before any correction."""
+    found: dict[int, dict[Flaw, float]] = defaultdict(dict)
+    query = sa.select(*table.c["image_row", "flaws"]).where(table.c.flaws.is_not(None))
+    for row, flaws in select_in(tx, query, table.c.image_row, rows):
+        found[row] = consensus.likeliest([found[row], flaws])
     return found
 
 

@@ -8,7 +8,7 @@ import msgspec
 from saltic.index.catalog.changes import Point
 from saltic.index.files.local import write_whole
 
-FORMAT = 13
+FORMAT = 14
 """Raise this when the files or the analysis of text change: older indexes then rebuild."""
 
 _FILE = "manifest.json"

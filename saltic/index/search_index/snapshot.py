@@ -18,6 +18,7 @@ from saltic.index.search_index.text import TextReader
 from saltic.index.search_index.vector_search import Blobs, Space
 from saltic.index.search_index.vectors import BLOBS, VECTORS
 from saltic.lazy_imports import import_lock
+from saltic.records import Flaw
 
 
 class Snapshot:
@@ -51,6 +52,7 @@ class Snapshot:
             if key[0] in self._shards
         }
         self._of_copies: dict[Postings, tuple[Array, Array]] = {}
+        self._probabilities: dict[Flaw, Array] = {}
         self.labels = self._postings(Part.LABELS, tables.LABELS)
         self.colors = self._postings(Part.LABELS, tables.COLORS)
         self.rejected = self._postings(Part.LABELS, tables.REJECTED)
@@ -84,6 +86,16 @@ class Snapshot:
             order = np.argsort(self.pictures.image("group")[rows].astype(np.int64) << 32 | names)
             self._of_copies[postings] = rows[order], names[order]
         return self._of_copies[postings]
+
+    def probabilities(self, flaw: Flaw) -> Array:
+        """For every row, how likely it is that the image has this flaw, or NaN if unjudged."""
+        if flaw not in self._probabilities:
+            column = np.full(self.pictures.size, np.nan, np.float32)
+            for shard in self.shards(Part.LABELS):
+                judged = shard[tables.QUALITY.name]
+                column[judged["image"]] = judged[flaw]
+            self._probabilities[flaw] = column
+        return self._probabilities[flaw]
 
     @cached_property
     def label_names(self) -> list[str]:

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 from saltic import alt_text, dates
 from saltic.index import periods
-from saltic.index.catalog import annotations, corrections, sets
+from saltic.index.catalog import annotations, corrections, flaws, sets
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Transaction
 from saltic.index.search_index.manifest import Names
 from saltic.index.search_index.shards import Shard, Table
 from saltic.opt_outs import AGAINST_SEARCH, AGAINST_TRAINING
-from saltic.records import Image, Sighting
+from saltic.records import FLAWS, Image, Sighting
 
 ALT_STATES = ("", "missing", "empty", "useless", "present")
 """The first is for whatever is not an `img` element on a page today."""
@@ -78,13 +78,15 @@ COLORS = Table("colors", {"image": "i4", "name": "i4"}, _BY_NAME)
 REJECTED = Table("rejected", {"image": "i4", "name": "i4"}, _BY_NAME)
 EXAMINED = Table("examined", {"image": "i4", "name": "i4", "failed": "?"}, _BY_NAME)
 """Its names are from `edition`."""
+QUALITY = Table("quality", {"image": "i4", **dict.fromkeys(FLAWS, "f4")})
+"""The probability of each flaw, or NaN where it has not been judged."""
 EMBEDDED = Table("embedded", {"image": "i4", "name": "i4"}, _BY_NAME)
 """Its names are those of models."""
 SETS = Table("sets", {"image": "i4", "name": "i4", "position": "i4"}, _BY_NAME)
 
 OF_PART = {
     Part.PICTURE: (IMAGES, SIGHTINGS),
-    Part.LABELS: (LABELS, COLORS, REJECTED, EXAMINED),
+    Part.LABELS: (LABELS, COLORS, REJECTED, EXAMINED, QUALITY),
     Part.VECTOR: (EMBEDDED,),
     Part.SETS: (SETS,),
 }
@@ -160,11 +162,16 @@ def from_labels(tx: Transaction, rows: list[int], names: Names) -> Shard:
         for row, standing in corrections.standing_labels(tx, rows).items()
         for each in standing
     ]
+    verdicts = corrections.verdicts(tx, rows)
     rejected = [
         (row, add(name))
-        for row, ruled in corrections.verdicts(tx, rows).items()
+        for row, ruled in verdicts.items()
         for name, accepted in ruled.items()
         if not accepted
+    ]
+    judged = [
+        (row, *map(probabilities.get, FLAWS))
+        for row, probabilities in flaws.standing(tx, rows, verdicts).items()
     ]
     colors: list[tuple[int, int]] = []
     examined = []
@@ -176,6 +183,7 @@ def from_labels(tx: Transaction, rows: list[int], names: Names) -> Shard:
         COLORS.name: COLORS.of(colors),
         REJECTED.name: REJECTED.of(rejected),
         EXAMINED.name: EXAMINED.of(examined),
+        QUALITY.name: QUALITY.of(judged),
     }
 
 
