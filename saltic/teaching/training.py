@@ -147,7 +147,8 @@ def _example_named(draft: _Draft, typed: str) -> str:
         e.id for e in draft.examples if typed == (e.file or e.id) or start == e.id[: len(typed)]
     ]
     if len(found) != 1:
-        raise NotFoundError(f"{draft.name} has {'several' if found else 'no'} example {typed!r}")
+        count = "more than one" if found else "no"
+        raise NotFoundError(f"{draft.name} has {count} example {typed!r}")
     return found[0]
 
 

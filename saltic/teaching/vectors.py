@@ -28,12 +28,12 @@ def vectors_of(
     store: Store, space: Space, examples: Sequence[Example], progress: Progress
 ) -> list[Vectors | PictureError]:
     """Each example's vector, or why it has none."""
-    if not isinstance(space, Surf):
-        space.prepare(progress)
     found: dict[str, Vectors | PictureError] = {**_known(store, space.model, examples)}
     lacking = {each.id: each for each in examples if each.id not in found}
-    # On a GPU, each worker would have a session of its own.
-    count = 1 if lacking and not isinstance(space, Surf) and has_gpu() else store.settings.workers
+    count = store.settings.workers
+    if lacking and not isinstance(space, Surf):
+        space.prepare(progress)
+        count = 1 if has_gpu() else count  # There, each worker would have a session of its own.
     with Workers(_Vectoriser(store.files, space), count) as pool:
         for done, (example, vector) in enumerate(pool.map(lacking.values()), 1):
             try:
@@ -47,9 +47,9 @@ def vectors_of(
 def unlabelled(store: Store, space: Space, name: str) -> Vectors:
     """The stored vectors of a sample of the pictures that are not among an annotator's examples."""
     with store.catalog.reading() as tx:
-        return vectors.load(tx, space.model, taught.sample_of_others(tx, name, UNLABELLED_SAMPLE))[
-            1
-        ]
+        sample = taught.sample_of_others(tx, name, UNLABELLED_SAMPLE)
+        _, stored = vectors.load(tx, space.model, sample)
+    return stored
 
 
 def with_vector(example: Example, space: Space, vector: Vectors) -> Example:
