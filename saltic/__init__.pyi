@@ -1,8 +1,8 @@
 # Saltic's public names: `Collection`, what its methods take, return and raise, and the few
 # functions that need no open collection. This file is read at run time too, by `__init__.py`.
 
-from .annotator.blobs.stages import filled as filled
-from .annotator.blobs.stages import paint_of as paint_of
+from .annotator.blobs.overlay import filled as filled
+from .annotator.blobs.overlay import paint_of as paint_of
 from .audit.findings import Audit as Audit
 from .audit.findings import AuditSection as AuditSection
 from .audit.findings import Finding as Finding

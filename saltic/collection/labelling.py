@@ -57,7 +57,7 @@ def draw_regions(
 ) -> bytes:
     """Return a file that shows the picture at `path` with these regions drawn on it."""
     with import_lock:
-        from saltic.annotator.blobs.stages import overlay
+        from saltic.annotator.blobs.overlay import overlay
 
     pixels = imaging.decode(Path(path).read_bytes(), _DRAWING_SIDE_PX)
     return imaging.encode(overlay(pixels, regions), format)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from saltic.annotator.blobs import ground_truth
 from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.masks import UNLABELLED
-from saltic.annotator.blobs.regions import Patch
+from saltic.annotator.blobs.regions import Segment
 from training.blobs.photos import CLASSES, FOUND_INDOORS, Photo, allowing
 from training.blobs.tags import TELLING, Tagged
 
@@ -21,24 +21,24 @@ class Verdict:
 
     source: str
     fold: int
-    patch: Patch
+    segment: Segment
     right: bool
 
 
-def by_mask(photo: Photo, patch: Patch) -> bool | None:
+def by_mask(photo: Photo, segment: Segment) -> bool | None:
     """Whether most of a region is what it is called, or None if the mask cannot say."""
-    kinds = ground_truth.on_cells(photo.mask, patch.mask.shape)[patch.mask]
+    kinds = ground_truth.on_cells(photo.mask, segment.mask.shape)[segment.mask]
     kinds = kinds[kinds != UNLABELLED]
-    accepted = np.isin(photo.concepts[kinds], photo.accepted(patch.name))
+    accepted = np.isin(photo.concepts[kinds], photo.accepted(segment.name))
     right = np.sum(accepted)
-    wrong = np.sum(~accepted & ~photo.meanings[kinds, CLASSES.index(patch.name)])
-    return bool(right > wrong) if right + wrong >= patch.mask.sum() / 2 else None
+    wrong = np.sum(~accepted & ~photo.meanings[kinds, CLASSES.index(segment.name)])
+    return bool(right > wrong) if right + wrong >= segment.mask.sum() / 2 else None
 
 
-def by_tags(photo: Tagged, patch: Patch) -> bool | None:
+def by_tags(photo: Tagged, segment: Segment) -> bool | None:
     """Whether the photo has the region's concept, or None if its tags cannot say."""
-    shows = patch.name in TELLING and photo.shows(patch.name)
-    return shows if shows or photo.lacks(patch.name) else None
+    shows = segment.name in TELLING and photo.shows(segment.name)
+    return shows if shows or photo.lacks(segment.name) else None
 
 
 def fit(verdicts: Sequence[Verdict]) -> Floats:
@@ -49,7 +49,7 @@ def fit(verdicts: Sequence[Verdict]) -> Floats:
     """
     counts = Counter(each.source for each in verdicts)
     fitted = LogisticRegression(max_iter=1000).fit(
-        [_terms(each.patch) for each in verdicts],
+        [_terms(each.segment) for each in verdicts],
         [each.right for each in verdicts],
         [len(verdicts) / len(counts) / counts[each.source] for each in verdicts],
     )
@@ -61,6 +61,6 @@ def fit(verdicts: Sequence[Verdict]) -> Floats:
     return np.array(rows, np.float32)
 
 
-def _terms(patch: Patch) -> list[float]:
-    vote, size, _, unnamed = patch.evidence
-    return [vote, size, unnamed * (patch.name not in FOUND_INDOORS), *allowing([patch.name])]
+def _terms(segment: Segment) -> list[float]:
+    vote, size, _, unnamed = segment.evidence
+    return [vote, size, unnamed * (segment.name not in FOUND_INDOORS), *allowing([segment.name])]

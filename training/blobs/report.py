@@ -17,7 +17,7 @@ def tables(photos: list[Photo], results: dict[str, Validation]) -> Iterator[str]
     names = [f"`{name}`" for name in results]
     twelve = [BlobScores(photos, each.probabilities) for each in results.values()]
     free = [BlobScores(photos, each.probabilities, CLASSES) for each in results.values()]
-    pixels = [pixel_scores(photos, each.patches) for each in results.values()]
+    pixels = [pixel_scores(photos, each.segments) for each in results.values()]
     overall = {
         "Accuracy over the twelve concepts": [each.accuracy() for each in twelve],
         "Macro recall, concepts in ten or more photos": [each.macro_recall() for each in twelve],
@@ -47,10 +47,10 @@ def tables(photos: list[Photo], results: dict[str, Validation]) -> Iterator[str]
 
 def _reliability(photos: list[Photo], result: Validation) -> Iterator[str]:
     judged = [
-        (patch.confidence, right)
-        for photo, patches in zip(photos, result.patches, strict=True)
-        for patch in patches
-        if (right := calibration.by_mask(photo, patch)) is not None
+        (segment.confidence, right)
+        for photo, segments in zip(photos, result.segments, strict=True)
+        for segment in segments
+        if (right := calibration.by_mask(photo, segment)) is not None
     ]
     for low, high in CONFIDENCE_BANDS:
         band = [right for confidence, right in judged if low <= confidence < high]

@@ -8,7 +8,7 @@ from saltic.annotator.blobs import regions
 from saltic.annotator.blobs.bins import Floats
 from saltic.annotator.blobs.concepts import PAPER_CONCEPTS, as_masked
 from saltic.annotator.blobs.masks import UNLABELLED
-from saltic.annotator.blobs.stages import filled
+from saltic.annotator.blobs.overlay import filled
 from training.blobs.photos import CLASSES, Photo
 
 MIN_PHOTOS = 10
@@ -54,19 +54,19 @@ class BlobScores:
 
 
 def pixel_scores(
-    photos: Sequence[Photo], patches: Sequence[Sequence[regions.Patch]]
+    photos: Sequence[Photo], segments: Sequence[Sequence[regions.Segment]]
 ) -> tuple[float, float]:
     """The share of Stanford's six classes that outlines cover, and how much of that is right."""
     total = covered = right = 0
-    for photo, found in zip(photos, patches, strict=True):
+    for photo, found in zip(photos, segments, strict=True):
         if photo.source != "stanford":
             continue
         true = photo.concepts[photo.mask]
         open_pixels = np.isin(true, [CLASSES.index(name) for name in STANFORD_CONCEPTS])
         total += open_pixels.sum()
-        for patch in found:
-            inside = filled(regions.outline(patch.mask), true.shape[::-1]) & open_pixels
+        for segment in found:
+            inside = filled(regions.outline(segment.mask), true.shape[::-1]) & open_pixels
             open_pixels &= ~inside
             covered += inside.sum()
-            right += np.isin(true[inside], photo.accepted(patch.name)).sum()
+            right += np.isin(true[inside], photo.accepted(segment.name)).sum()
     return covered / total, right / covered

@@ -45,7 +45,7 @@ class Validation:
     """Each masked photo's predictions, by a model that was not trained or adjusted on its fold."""
 
     probabilities: list[Floats]
-    patches: list[list[regions.Patch]]
+    segments: list[list[regions.Segment]]
     model: Model
     """Made in the same way from all the folds. It is the one that ships."""
 
@@ -66,11 +66,11 @@ def validate(corpus: Corpus, learn: Callable[[Sequence[str], Examples], Model]) 
         for fold, model in zip(LEFT_OUT, models, strict=True)
     ]
     beliefs = _beliefs(corpus, models)
-    patches = [
+    segments = [
         regions.resolve(models[fold], photo.blobs, belief)
         for photo, fold, belief in zip(corpus.photos, corpus.folds, beliefs, strict=True)
     ]
-    return Validation(beliefs, patches, models[-1])
+    return Validation(beliefs, segments, models[-1])
 
 
 def _beliefs(corpus: Corpus, models: list[Model]) -> list[Floats]:
@@ -81,15 +81,15 @@ def _beliefs(corpus: Corpus, models: list[Model]) -> list[Floats]:
 
 
 def _verdicts(corpus: Corpus, models: list[Model]) -> Iterator[Verdict]:
-    def found(fold: int, blobs: Grouping, features: Floats) -> list[regions.Patch]:
+    def found(fold: int, blobs: Grouping, features: Floats) -> list[regions.Segment]:
         return regions.candidates(models[fold], blobs, models[fold].probabilities(features))
 
     for photo, fold in zip(corpus.photos, corpus.folds, strict=True):
-        for patch in found(fold, photo.blobs, photo.features):
-            if (right := calibration.by_mask(photo, patch)) is not None:
+        for segment in found(fold, photo.blobs, photo.features):
+            if (right := calibration.by_mask(photo, segment)) is not None:
                 source = "indoors" if photo.path in corpus.indoors else photo.source
-                yield Verdict(source, fold, patch, right)
+                yield Verdict(source, fold, segment, right)
     for tagged, seen in corpus.tagged.items():
-        for patch in found(tagged.fold, *seen):
-            if (right := calibration.by_tags(tagged, patch)) is not None:
-                yield Verdict("corel5k", tagged.fold, patch, right)
+        for segment in found(tagged.fold, *seen):
+            if (right := calibration.by_tags(tagged, segment)) is not None:
+                yield Verdict("corel5k", tagged.fold, segment, right)

@@ -20,7 +20,7 @@ class Model(ABC):
 
     classes: tuple[str, ...]
     calibration: Floats
-    """For each class, weights of the first terms of `Patch.evidence`: they give its log-odds."""
+    """For each class, weights of the first terms of `Segment.evidence`: they give its log-odds."""
 
     @property
     def has_concepts(self) -> bool:

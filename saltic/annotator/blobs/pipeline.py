@@ -16,24 +16,26 @@ def features_for(model: Model, scene: Scene) -> Floats:
 
 def annotate(model: Model, scene: Scene, annotator: str) -> Annotation:
     probabilities = model.probabilities(features_for(model, scene))
-    patches = regions.resolve(model, scene.blobs, probabilities)
+    segments = regions.resolve(model, scene.blobs, probabilities)
     found = tuple(
         Region(
-            patch.name,
-            patch.confidence,
+            segment.name,
+            segment.confidence,
             annotator,
-            regions.outline(patch.mask),
-            _deciding_rule(model, scene, probabilities, patch) if isinstance(model, Tree) else "",
+            regions.outline(segment.mask),
+            _deciding_rule(model, scene, probabilities, segment) if isinstance(model, Tree) else "",
         )
-        for patch in patches
+        for segment in segments
     )
     return Annotation(
-        regions.labels(model, patches, annotator), found, colors.prominent(scene.cell_rgb)
+        regions.labels(model, segments, annotator), found, colors.prominent(scene.cell_rgb)
     )
 
 
-def _deciding_rule(tree: Tree, scene: Scene, probabilities: Floats, patch: regions.Patch) -> str:
+def _deciding_rule(
+    tree: Tree, scene: Scene, probabilities: Floats, segment: regions.Segment
+) -> str:
     """Return the rule of the blob that contributed most to the region's class."""
-    agrees = np.equal(tree.predict(probabilities), patch.name)
-    support = (scene.blobs.cells @ patch.mask.ravel() + 1) * agrees
+    agrees = np.equal(tree.predict(probabilities), segment.name)
+    support = (scene.blobs.cells @ segment.mask.ravel() + 1) * agrees
     return rules.rule(tree, scene.paper_features[support.argmax()])

@@ -33,7 +33,7 @@ MIN_HOLE_PX = 6 * CELL_PX**2
 
 
 @dataclass(frozen=True, slots=True)
-class Patch:
+class Segment:
     """A region as a mask of cells, before it is given an outline."""
 
     name: str
@@ -48,7 +48,7 @@ class Patch:
     """
 
 
-def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
+def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Segment]:
     """Return the connected areas in which one concept wins the vote, the largest first.
 
     Areas of low confidence are included, since calibration learns from them too.
@@ -67,38 +67,38 @@ def candidates(model: Model, blobs: Grouping, probabilities: Floats) -> list[Pat
         unclaimed ^= mask
     cells, layer = components(won, MIN_REGION_CELLS)
     unnamed = float(votes[-1].mean()) if model.has_concepts else 0.0
-    patches = [
-        _patch(model, named[index], mask, share, unnamed)
+    segments = [
+        _segment(model, named[index], mask, share, unnamed)
         for index, mask in zip(layer, cells.astype(np.bool_).reshape(-1, *share.shape), strict=True)
     ]
-    return sorted(patches, key=lambda patch: -patch.evidence[1])
+    return sorted(segments, key=lambda segment: -segment.evidence[1])
 
 
-def resolve(model: Model, blobs: Grouping, probabilities: Floats) -> list[Patch]:
+def resolve(model: Model, blobs: Grouping, probabilities: Floats) -> list[Segment]:
     """Return the candidates that are confident enough to become regions."""
-    patches = candidates(model, blobs, probabilities)
-    return [patch for patch in patches if patch.confidence >= MIN_REGION_CONFIDENCE]
+    segments = candidates(model, blobs, probabilities)
+    return [segment for segment in segments if segment.confidence >= MIN_REGION_CONFIDENCE]
 
 
-def labels(model: Model, patches: list[Patch], annotator: str) -> tuple[Label, ...]:
+def labels(model: Model, segments: list[Segment], annotator: str) -> tuple[Label, ...]:
     """Make one label for each name, with its best region's confidence, the most confident first.
 
     The label sky includes the clouds, so that a search for it finds an overcast day.
     """
     by_name = defaultdict(list)
-    for patch in patches:
-        by_name[patch.name].append(patch)
-        if patch.name == "cloud" and model.has_concepts:
-            by_name["sky"].append(patch)
+    for segment in segments:
+        by_name[segment.name].append(segment)
+        if segment.name == "cloud" and model.has_concepts:
+            by_name["sky"].append(segment)
     found = []
     for name, own in by_name.items():
         rows, columns = own[0].mask.shape
-        union = np.logical_or.reduce([patch.mask for patch in own])
+        union = np.logical_or.reduce([segment.mask for segment in own])
         moments = cv2.moments(union.view(np.uint8))
         area = moments["m00"] / union.size
         x = (moments["m10"] / moments["m00"] + 0.5) / columns
         y = (moments["m01"] / moments["m00"] + 0.5) / rows
-        confidence = max(patch.confidence for patch in own)
+        confidence = max(segment.confidence for segment in own)
         found.append(Label(name, confidence, annotator, *(round(n, 3) for n in (area, x, y))))
     return tuple(sorted(found, key=lambda label: -label.confidence))
 
@@ -136,12 +136,12 @@ def _adjacency(cells: int) -> Floats:
     return np.tri(cells, k=1, dtype=np.float32) - np.tri(cells, k=-2, dtype=np.float32)
 
 
-def _patch(
+def _segment(
     model: Model, index: int, mask: NDArray[np.bool_], share: Floats, unnamed: float
-) -> Patch:
+) -> Segment:
     votes = share[mask]
     vote = min(float(votes.sum()) / len(votes), 0.999)
     evidence = math.log(vote / (1 - vote)), math.log(len(votes) / mask.size), 1.0, unnamed
     weights = model.calibration[index]
     log_odds = float(weights @ evidence[: len(weights)])
-    return Patch(model.classes[index], round(1 / (1 + math.exp(-log_odds)), 3), mask, evidence)
+    return Segment(model.classes[index], round(1 / (1 + math.exp(-log_odds)), 3), mask, evidence)

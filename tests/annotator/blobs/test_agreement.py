@@ -5,8 +5,8 @@ import pytest
 
 from saltic.annotator.blobs import Blobs
 from saltic.annotator.blobs.features import RICH_NAMES
+from saltic.annotator.blobs.overlay import filled
 from saltic.annotator.blobs.scene import Scene
-from saltic.annotator.blobs.stages import filled
 from tests.annotator.blobs import plain
 
 

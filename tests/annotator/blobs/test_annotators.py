@@ -11,7 +11,8 @@ from skimage import data
 from saltic.annotator.base import PixelAnnotator
 from saltic.annotator.blobs import Blobs, Blobs1996
 from saltic.annotator.blobs.concepts import OTHER
-from saltic.annotator.blobs.stages import overlay, stages
+from saltic.annotator.blobs.overlay import overlay
+from saltic.annotator.blobs.stages import stages
 from tests.annotator.blobs.patterns import BLUE, GREEN, flat
 
 both = pytest.mark.parametrize("annotator", [Blobs(), Blobs1996()], ids=lambda each: each.name)

@@ -3,7 +3,7 @@ import pytest
 
 from saltic.annotator.blobs import Blobs, regions
 from saltic.annotator.blobs.grouping import group
-from saltic.annotator.blobs.stages import filled
+from saltic.annotator.blobs.overlay import filled
 
 SHAPE = (32, 48)
 
