@@ -1,7 +1,6 @@
 """Reading a collection as one audience sees it: its owner, or the public."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from saltic.annotator.blobs.concepts import CONCEPTS
@@ -19,16 +18,11 @@ from saltic.jobs.worker_process import Budget
 from saltic.maintenance.status import Status, status
 from saltic.records import Region, Ring, TextLine
 from saltic.search.covers import covers
-from saltic.search.query import Example
 from saltic.search.results import (
-    DEFAULT_LIMIT,
-    Copies,
     Details,
     Hit,
-    Results,
-    Sort,
 )
-from saltic.search.searcher import DEFAULT_FACET_LIMIT, Searcher
+from saltic.search.searcher import Searcher
 from saltic.search.sets import PictureSet
 
 __all__ = ["View"]
@@ -48,7 +42,9 @@ class View:
     """
 
     def __init__(self, store: Store, searcher: Searcher, *, public: bool, keep_gps: bool) -> None:
-        self._store, self._searcher, self._public = store, searcher, public
+        self._store, self._searcher = store, searcher
+        self.search = searcher.search
+        """One page of results, with the `facet_limit` commonest values of each facet."""
         hide_gps = public and not keep_gps
         self.files = PictureFiles(store.files, searcher, hide_gps=hide_gps)
         self.examples = Examples(searcher, public=public)
@@ -56,39 +52,8 @@ class View:
         self._exported = Pictures(store.files, self._converter.run, hide_gps)
         self._publications: dict[str, Publication] = {}
 
-    def search(
-        self,
-        query: str = "",
-        *,
-        limit: int = DEFAULT_LIMIT,
-        offset: int = 0,
-        sort: Sort = "relevance",
-        weak: bool = False,
-        copies: Copies = "best",
-        image: Example | None = None,
-        facet_limit: int = DEFAULT_FACET_LIMIT,
-    ) -> Results:
-        """One page of results, with the `facet_limit` commonest values of each facet."""
-        results = self._searcher.search(
-            query,
-            limit=limit,
-            offset=offset,
-            sort=sort,
-            weak=weak,
-            copies=copies,
-            image=image,
-            facet_limit=facet_limit,
-        )
-        if self._public and results.notices:  # the cause, after the colon, may name a path
-            return replace(results, notices=[each.partition(":")[0] for each in results.notices])
-        return results
-
     def details(self, id_: str) -> Details:
-        details = self._searcher.details(id_)
-        if self._public and details.errors:  # likewise
-            errors = {name: error.partition(":")[0] for name, error in details.errors.items()}
-            return replace(details, errors=errors)
-        return details
+        return self._searcher.details(id_)
 
     def hits(self, ids: Iterable[str]) -> dict[str, Hit]:
         """The hit of `details` for many whole ids at once. Those not in the view are left out."""

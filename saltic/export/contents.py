@@ -58,8 +58,8 @@ class Contents:
             splits=_counts(self._split_names, self._splits[rows]) if shares else {},
         )
 
-    def hits(self) -> Iterator[Hit]:
-        return self._selection.stream(self._sort, len(self._rows))
+    def hits(self, *, regions: bool) -> Iterator[Hit]:
+        return self._selection.stream(self._sort, len(self._rows), regions=regions)
 
     def labelled(self, records: Iterable[Record]) -> Iterator[Record]:
         """Add `class` and `split`, where they were asked for, to the records of `hits()`."""

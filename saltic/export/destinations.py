@@ -1,15 +1,20 @@
 """Saving an export at a path, whole or not at all."""
 
+from __future__ import annotations
+
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from saltic.errors import InputError
 from saltic.export import PACKAGINGS, containers
 from saltic.export.card import CARD_FILE
-from saltic.export.layouts import DataSet
+
+if TYPE_CHECKING:
+    from saltic.export.layouts import DataSet
 
 
 def write_file(pieces: Iterable[bytes], path: Path) -> None:

@@ -1,14 +1,16 @@
 """One export: the set that a query matches, as a stream of bytes or at a path."""
 
+from __future__ import annotations
+
 import io
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, cached_property, partial
 from importlib import metadata
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
@@ -19,7 +21,6 @@ from saltic.export import (
     Format,
     Per,
     containers,
-    datasets,
     destinations,
     embeddings,
     records,
@@ -27,19 +28,20 @@ from saltic.export import (
     splits,
     tables,
 )
-from saltic.export.card import Card
 from saltic.export.classes import definitions
 from saltic.export.containers import Member
 from saltic.export.contents import Contents
-from saltic.export.layouts import DataSet, about_file
-from saltic.export.pictures import Pictures
 from saltic.export.records import Record
 from saltic.index.store import CATALOG_FILE, Store
-from saltic.lazy_imports import require
+from saltic.lazy_imports import import_lock, require
 from saltic.records import Progress, Step, silent
 from saltic.search.query import Example
 from saltic.search.results import SORTS, Copies, Sort
 from saltic.search.searcher import Searcher
+
+if TYPE_CHECKING:  # Tables are exported without them, and so without the decoders.
+    from saltic.export.layouts import DataSet
+    from saltic.export.pictures import Pictures
 
 _DATA_SETS = ("webdataset", "coco", "parquet", "imagefolder")
 # Text or a tar that stops between two entries would read as a smaller one. ZIP and Parquet do not.
@@ -78,7 +80,7 @@ class Export:
         _check(format, sort, limit, per)
         self._store, self._query, self._format = store, query, format
         self._per, public = per, searcher.scope().public
-        self._pictures = replace(pictures or Pictures(store.files), public=public)
+        self._given_pictures = pictures
         if notes and public:
             raise InputError("private notes are not exported to the public")
         self._page_license, self._notes, self._searcher = page_license, notes, searcher
@@ -101,7 +103,7 @@ class Export:
         self.summary = self._contents.summary
         self._about = {
             "description": "Pictures exported by Saltic",
-            "version": metadata.version("saltic"),
+            "version": _version(),
             "date_created": datetime.now(UTC).isoformat(timespec="seconds"),
             "query": query,
             "by_example": image is not None,
@@ -154,6 +156,14 @@ class Export:
             destinations.write_file(self.chunks(progress), path)
         return self.summary
 
+    @cached_property
+    def _pictures(self) -> Pictures:
+        with import_lock:
+            from saltic.export.pictures import Pictures
+
+        pictures = self._given_pictures or Pictures(self._store.files)
+        return replace(pictures, public=self._scope.public)
+
     def _is_kept(self, path: Path) -> bool:
         """Whether it is an existing file of this collection, or of another."""
         own, folders = self._store.folder.resolve(), path.resolve().parents
@@ -162,7 +172,7 @@ class Export:
     def _records(self) -> Iterator[Record]:
         found = records.of_pictures(
             self._store,
-            self._contents.hits(),
+            self._contents.hits(regions=self._format != "csv"),  # which has no column for them
             self._query,
             self._scope,
             page_license=self._page_license,
@@ -188,6 +198,10 @@ class Export:
         return records.of_sightings(found, page_license=self._page_license)
 
     def _originals(self, found: Iterable[Record]) -> Iterator[Member]:
+        with import_lock:
+            from saltic.export import datasets
+            from saltic.export.layouts import about_file
+
         gatherer = sets.SetGatherer(self._store, self._searcher)
         yield about_file(self._about)
         yield from datasets.originals(
@@ -197,6 +211,10 @@ class Export:
             yield Member.of(sets.FILE, msgspec.json.format(msgspec.json.encode(gathered)))
 
     def _data_set(self, progress: Progress) -> DataSet:
+        with import_lock:
+            from saltic.export.card import Card
+            from saltic.export.layouts import DataSet
+
         placing = self._scope.giving("places")
         return DataSet(
             format=self._format,
@@ -209,6 +227,11 @@ class Export:
             embed=partial(embeddings.of_pictures, self._store, self._scope.embedder.model),
             region_names=list(dict.fromkeys(name for each in placing for name in each.classes)),
         )
+
+
+@cache  # looking it up reads the folders of all installed packages
+def _version() -> str:
+    return metadata.version("saltic")
 
 
 def _check(format: str, sort: str, limit: int | None, per: str) -> None:

@@ -44,6 +44,7 @@ class Reader:
         *,
         weak: bool = False,
         most_sightings: int | None = None,
+        text: bool = False,
         regions: bool = False,
     ) -> list[Hit]:
         """A hit for each row, but for any that has been removed since the snapshot."""
@@ -58,7 +59,7 @@ class Reader:
         stored = images.load(tx, rows)
         labels = corrections.standing_labels(tx, rows)
         outlined = corrections.standing_regions(tx, rows) if regions else {}
-        printed = standing_lines(tx, rows) if regions else {}
+        printed = standing_lines(tx, rows) if text else {}
         fields, in_sets = edits.standing(tx, rows), sets.of_images(tx, rows)
         dated = {
             row: Dated.from_code(code) for row in rows if (code := int(pictures.date_code[row]))
@@ -89,7 +90,9 @@ class Reader:
     def in_full(self, tx: Transaction, rows: Iterable[int]) -> list[Hit]:
         """Hits as a picture's own page shows them, with regions and many sightings."""
         scores = dict.fromkeys(rows, 1.0)
-        return self.read(tx, scores, most_sightings=MAX_SIGHTINGS_IN_DETAILS, regions=True)
+        return self.read(
+            tx, scores, most_sightings=MAX_SIGHTINGS_IN_DETAILS, text=True, regions=True
+        )
 
     def details(self, tx: Transaction, row: int) -> Details | None:
         if not (found := self.in_full(tx, [row])):
@@ -104,7 +107,7 @@ class Reader:
             rejected=sorted(name for name, accepted in ruled.items() if not accepted),
             copies=[copies[member] for member in others if member in copies],
             pending=[name for name, waiting in self.scope.awaiting.items() if waiting[row]],
-            errors={each.annotator: each.error for each in outcomes if each.error is not None},
+            errors={e.annotator: self.scope.told(e.error) for e in outcomes if e.error is not None},
             text_corrected=bool(printed_text.corrections(tx, [row])),
             pages=self._pages(tx, row),
             note="" if self.scope.public else edits.standing(tx, [row])[row].get("note", ""),

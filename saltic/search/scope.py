@@ -39,8 +39,7 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """All that a query is evaluated over: a snapshot of the index, the annotators, and the
-    audience."""
+    """What a query is evaluated over: the index at one moment, the annotators, the audience."""
 
     snapshot: Snapshot
     annotators: Sequence[Annotator]
@@ -96,6 +95,10 @@ class Scope:
     @cached_property
     def pending(self) -> int:
         return int(np.count_nonzero(np.logical_or.reduce([*self.awaiting.values()])))
+
+    def told(self, message: str) -> str:
+        """A message for this audience. Its cause, after the colon, may name a local path."""
+        return message.partition(":")[0] if self.public else message
 
     def giving(self, output: Output) -> list[Annotator]:
         """The annotators whose results include this kind of output."""

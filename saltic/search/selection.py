@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,7 @@ _BATCH = 500
 
 
 class Selection:
-    """The results of one query: its confident matches in the order asked for, then any weak
-    ones."""
+    """The results of one query: its confident matches in order, and then any weak ones."""
 
     def __init__(
         self,
@@ -39,7 +39,8 @@ class Selection:
         if weak:
             self._matches.append(self._below_cut_off(evaluation, query))
         self._rank()
-        self.estimated, self.notices = evaluation.comparer.estimated, evaluation.comparer.notices
+        self.estimated = evaluation.comparer.estimated
+        self.notices = [scope.told(each) for each in evaluation.comparer.notices]
         self.pending = scope.pending
         self._facets: dict[int, dict[str, list[FacetValue]]] = {}
 
@@ -82,11 +83,14 @@ class Selection:
         return self._facets[limit]
 
     def page(self, sort: Sort, offset: int, limit: int) -> list[Hit]:
-        return list(self._hits(sort, offset, offset + limit, whole=False))
+        return list(self._hits(sort, offset, offset + limit, most_sightings=SIGHTINGS_SHOWN))
 
-    def stream(self, sort: Sort = "relevance", limit: int | None = None) -> Iterator[Hit]:
-        """Every result, with its regions and all its sightings, read a batch at a time."""
-        return self._hits(sort, 0, self.available if limit is None else limit, whole=True)
+    def stream(
+        self, sort: Sort = "relevance", limit: int | None = None, *, regions: bool = True
+    ) -> Iterator[Hit]:
+        """Every result, with its text and all its sightings, read a batch at a time."""
+        stop = self.available if limit is None else limit
+        return self._hits(sort, 0, stop, text=True, regions=regions)
 
     def ids(self, sort: Sort = "relevance", limit: int | None = None) -> list[str]:
         return [self.pictures.id(row) for row in self.rows(sort, limit).tolist()]
@@ -130,20 +134,15 @@ class Selection:
             yield number, tier.rows[order], scores
             start, stop = start - len(tier.rows), stop - len(tier.rows)
 
-    def _hits(self, sort: Sort, start: int, stop: int, *, whole: bool) -> Iterator[Hit]:
+    def _hits(self, sort: Sort, start: int, stop: int, **extent: Any) -> Iterator[Hit]:
+        """`extent` says how much to read of each, as for `hits.Reader.read`."""
         for number, rows, scores in self._ordered(sort, start, stop):
             reader = hits.Reader(self._scope, self._matches[number], copies=self._copies)
             for begin in range(0, len(rows), _BATCH):
                 batch = slice(begin, begin + _BATCH)
                 scored = dict(zip(rows[batch].tolist(), scores[batch].tolist(), strict=True))
                 with self._catalog.reading() as tx:
-                    found = reader.read(
-                        tx,
-                        scored,
-                        weak=number > 0,
-                        most_sightings=None if whole else SIGHTINGS_SHOWN,
-                        regions=whole,
-                    )
+                    found = reader.read(tx, scored, weak=number > 0, **extent)
                 yield from found
 
 
