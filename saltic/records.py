@@ -265,6 +265,8 @@ class BlobProbe:
     vector: Vectors
     blob_vector: Vectors
     bias: float
+    ranks: bool = True
+    """If not, it only says where the words fit best, and pictures are scored without it."""
 
 
 @dataclass(frozen=True, slots=True)

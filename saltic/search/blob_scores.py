@@ -25,7 +25,7 @@ def search(space: Space, blobs: Blobs | None, probe: Probe, among: Mask, *, exac
     Unless `exact`, a word that thousands of pictures come near has its lesser matches estimated.
     """
     joint = probe.with_blobs
-    if not (blobs and joint):
+    if not (blobs and joint and joint.ranks):
         return space.search(probe, among, exact=exact)
     first = space.candidates(probe, among, -BLOB_REACH, exact=exact)
     rows, whole = first.rows, first.log_odds
@@ -36,7 +36,7 @@ def search(space: Space, blobs: Blobs | None, probe: Probe, among: Mask, *, exac
 
     read = np.flatnonzero(blobs.present[rows])
     rest = read[:0]
-    if len(read) > EXACT_UP_TO_ROWS:
+    if len(read) > SHORTLIST:
         # The shortlist is read even if it is out of reach, so that weak matches are in good order.
         listed = np.zeros(len(read), bool)
         listed[np.argpartition(whole[read], -SHORTLIST)[-SHORTLIST:]] = True

@@ -1,5 +1,7 @@
 """Searching by blobs, on made-up embeddings whose blobs each show one thing for certain."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from saltic.annotator.embedding.blob_codes import BITS, BLOBS, MAP_SIDE, BlobCod
 from saltic.errors import QueryError
 from saltic.index.catalog import annotations, images, vectors
 from saltic.records import BLOB_REACH, Annotation, BlobProbe, Embedding, Label, Probe, Region
-from saltic.search import blob_scores
+from saltic.search import blob_scores, instances
 from tests.shelf import THINGS
 
 SIGNS = np.random.default_rng(0).choice(np.float32([-1, 1]), (len(THINGS) + 1, BITS))
@@ -83,6 +85,26 @@ def test_many_candidates_are_estimated_unless_the_set_must_be_exact(shelf, add, 
     assert sorted(shelf.collection.ids("dog")) == sorted(dogs)
     results = shelf.collection.search("cat")
     assert (results.estimated, [hit.id for hit in results]) == (False, [cat])
+
+
+def test_a_probe_that_does_not_rank_only_places(shelf, add, monkeypatch):
+    small, whole = add(("dog", LEFT)), add(("dog", LEFT), whole=1)
+    probe = shelf.embedder.describe("dog")
+    placing = replace(probe, with_blobs=replace(probe.with_blobs, ranks=False))
+    monkeypatch.setattr(shelf.embedder, "describe", lambda _: placing)
+    assert shelf.found("dog") == shelf.found('layout:"dog at left"') == [whole]
+    assert len(shelf.collection.where(small, "dog")) == 1
+
+
+def test_a_layout_is_exact_while_few_pictures_show_both_things(shelf, add, monkeypatch):
+    monkeypatch.setattr(instances, "SHORTLIST", 2)
+    both = add(("dog", LEFT), ("cat", RIGHT), whole=-4)
+    dogs = [add(("dog", LEFT)) for _ in range(3)]
+    results = shelf.collection.search('layout:"dog left of cat"')
+    assert (results.estimated, [hit.id for hit in results]) == (False, [both])
+    results = shelf.collection.search('layout:"dog at left"')
+    assert results.estimated and {hit.id for hit in results} < {*dogs}
+    assert {*shelf.collection.ids('layout:"dog at left"')} == {both, *dogs}
 
 
 def test_a_layout_takes_any_words_and_any_instance(shelf, add):

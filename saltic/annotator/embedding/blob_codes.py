@@ -35,7 +35,7 @@ _WHITENING = 0.25
 _VARIANCE_FLOOR = 0.3
 _WEIGHT_BITS = 4
 """Rounding a query's weights to this many bits adds about 2% to the error of the signs."""
-_BLOCK_RECORDS = 128  # intermediate arrays stay in the processor's cache
+_BLOCK_RECORDS = 384  # intermediate arrays stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,17 +108,16 @@ def scores(records: Records, rows: NDArray[np.integer], weights: Vectors) -> Vec
     if not step:
         return np.zeros((len(rows), BLOBS), np.float32)
     levels = np.rint((weights / step + top) / 2).astype(np.uint8)
-    planes = [np.packbits(levels >> bit & 1).view("<u8") for bit in range(_WEIGHT_BITS)]
-    planes = [np.repeat(plane[:, None], BLOBS, axis=1) for plane in planes]
+    planes = [np.packbits(levels >> bit & 1).view("<u8")[:, None] for bit in range(_WEIGHT_BITS)]
     differing = np.empty((len(rows), BLOBS), np.float32)
     for start in range(0, len(rows), _BLOCK_RECORDS):
         block = slice(start, start + _BLOCK_RECORDS)
-        words = records["signs"][rows[block]]
-        counts = np.zeros(words.shape, np.uint16)
-        for plane in reversed(planes):
-            counts += counts
-            counts += np.bitwise_count(words ^ plane)
-        differing[block] = np.einsum("rwb->rb", counts)
+        # One long row for each of a blob's words, which NumPy goes through fastest.
+        words = records["signs"][rows[block]].swapaxes(0, 1).reshape(BITS // 64, -1)
+        ones, twos, fours, eights = (np.bitwise_count(words ^ plane) for plane in planes)
+        # Three times 64 still fits in a byte.
+        low, high = ((a + b + b).sum(0, np.uint16) for a, b in ((ones, twos), (fours, eights)))
+        differing[block] = (low + 4 * high).reshape(-1, BLOBS)
     return np.asarray(step * (top * BITS - 2 * differing))
 
 

@@ -36,7 +36,7 @@ and a caption about 2."""
 BLOB_FADE_DETAIL = (1.3, 1.7)
 SENTENCE_BLOB_SHARE = 0.05
 """A sentence describes more than any one blob shows, and blobs do nothing for the recall of
-captions. They keep just enough weight to say where a sentence fits best."""
+captions. They keep just enough weight to say where a sentence fits best, and do not rank."""
 
 ANCHOR_SIMILARITY = (0.7, 0.92)
 """Where an anchor begins to apply and where it applies in full. To "tree", "christmas tree" has
@@ -126,7 +126,8 @@ class Calibration:
     def describe(self, text: Vectors) -> Probe:
         """The probe for one encoded text."""
         (whole,), (joint,) = self.rows(text[None])
-        with_blobs = BlobProbe(joint[VECTOR], joint[SIGNS], float(joint[BIAS]))
+        ranks = bool(joint[SIGNS].any() and self._detail(text[None]) < BLOB_FADE_DETAIL[1])
+        with_blobs = BlobProbe(joint[VECTOR], joint[SIGNS], float(joint[BIAS]), ranks)
         return Probe(whole[VECTOR], float(whole[BIAS]), with_blobs)
 
     def resemble(self, picture: Vectors) -> Probe:

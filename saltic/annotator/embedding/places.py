@@ -43,7 +43,7 @@ class Places:
 
     def outline(self, index: int) -> tuple[Ring, ...]:
         """The edge and the larger holes of one instance, with the cells' steps smoothed away."""
-        mask = self._numbered[self.picture[index], :-1] == self._number[index]
+        mask = self._numbered[self.picture[index]] == self._number[index]
         scale = _OUTLINE_SCALE
         enlarged = cv2.resize(mask.view(np.uint8) * np.uint8(255), None, fx=scale, fy=scale)
         inside = (enlarged > 127).view(np.uint8)
@@ -60,32 +60,33 @@ def find(maps: BlobMap, scores: Vectors) -> Places:
     `maps` has the shape (pictures, side, side), and `scores` (pictures, BLOBS).
     """
     count, side, _ = maps.shape
-    heat = scores.ravel().take(maps + BLOBS * np.arange(count)[:, None, None])
-    highest = heat.max(axis=(1, 2), keepdims=True)
-    lowest = heat.min(axis=(1, 2), keepdims=True)
-    # All pictures are labelled in one call, stacked with an empty row under each.
-    chosen = np.zeros((count, side + 1, side), np.uint8)
-    chosen[:, :-1] = highest - heat <= (1 - MEMBER_SHARE) * (highest - lowest)
-    _, numbered, stats, centres = cv2.connectedComponentsWithStats(
-        chosen.reshape(-1, side), connectivity=4
-    )
-    numbered = numbered.reshape(chosen.shape)
-    picture = stats[1:, cv2.CC_STAT_TOP] // (side + 1)
-    summed = np.bincount(numbered[:, :-1].ravel(), np.exp(heat - highest).ravel())[1:]
-    heaviest = np.zeros(count)
+    blobs = maps + BLOBS * np.arange(count, dtype=np.int32)[:, None, None]
+    heat = scores.take(blobs)
+    highest, lowest = heat.max(axis=(1, 2))[:, None], heat.min(axis=(1, 2))[:, None]
+    members = highest - scores <= (1 - MEMBER_SHARE) * (highest - lowest)
+    # All pictures are labelled in one call, side by side with an empty column after each.
+    chosen = np.zeros((side, count, side + 1), bool)
+    chosen[..., :-1] = members.take(blobs).swapaxes(0, 1)
+    numbered = cv2.connectedComponents(chosen.view(np.uint8).reshape(side, -1), connectivity=4)[1]
+
+    cells = np.flatnonzero(chosen).astype(np.int32)
+    piece = numbered.take(cells).astype(np.intp) - 1
+    strip, x = np.divmod(cells, side + 1)
+    y, of_cell = np.divmod(strip, count)
+    odds = np.exp((scores - highest).take(blobs.take((of_cell * side + y) * side + x)))
+    size, summed = np.bincount(piece), np.bincount(piece, odds)
+    picture, heaviest = np.zeros(len(size), np.intp), np.zeros(count)
+    picture[piece] = of_cell
     np.maximum.at(heaviest, picture, summed)
     weight = summed / heaviest[picture]
     kept = np.flatnonzero(weight >= MIN_WEIGHT)
     kept = kept[np.lexsort([-weight[kept], picture[kept]])]
-    x, y = (centres[1:][kept] + 0.5).T
+    x, y = ((np.bincount(piece, each) / size + 0.5)[kept] / side for each in (x, y))
     return Places(
-        picture[kept].astype(np.intp),
-        weight[kept].astype(np.float32),
-        np.asarray(stats[1:, cv2.CC_STAT_AREA][kept] / side**2, np.float32),
-        np.asarray(x / side, np.float32),
-        np.asarray(y % (side + 1) / side, np.float32),
-        kept + 1,
-        np.asarray(numbered, np.int32),
+        picture[kept],
+        *(each.astype(np.float32) for each in (weight[kept], size[kept] / side**2, x, y)),
+        _number=kept + 1,
+        _numbered=np.asarray(numbered, np.int32).reshape(chosen.shape)[..., :-1].swapaxes(0, 1),
     )
 
 
