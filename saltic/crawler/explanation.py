@@ -1,5 +1,6 @@
 """Explaining what became of one URL, from all that the catalog knows of it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def explain(tx: Transaction, typed: str) -> Explanation:
         # A picture whose URL answers 404 has two outcomes in one crawl, and the failure says more.
         latest = min(met, key=lambda each: (-each.crawl_id, each.state == "gone"))
         source = f", in crawl {latest.crawl_id}" if latest.crawl_id != IMPORTED else ""
-        source = source or (f", from {latest.site}" if latest.site else "")
+        if not source and latest.site not in ("", latest.url):
+            source = f", from {latest.site}"
         url, state, happened = latest.url, latest.state, in_words(latest) + source
         help_ = advice(latest)
     else:
@@ -99,7 +101,7 @@ def _spellings(typed: str) -> list[str]:
         seed = sites.parse_seed(typed)
     except InputError:
         is_path = ":" not in typed[2:]
-        return [shortened(typed), *([Path(typed).absolute().as_uri()] if is_path else ())]
+        return [shortened(typed), *([_file_url(typed)] if is_path else ())]
     scheme, _, target = sites.split(Parameters().canonical(seed.url))
     site = sites.site(seed.url)
     targets = [target] if "?" in target else [target, f"{target}/", target.rstrip("/")]
@@ -109,8 +111,13 @@ def _spellings(typed: str) -> list[str]:
         for each in (scheme, "https", "http")
         for host in (site, f"www.{site}")
     )
-    as_file = [] if "://" in typed else [Path(typed).absolute().as_uri()]
+    as_file = [] if "://" in typed else [_file_url(typed)]
     return list(dict.fromkeys([seed.url, typed, *variants, *as_file]))
+
+
+def _file_url(path: str) -> str:
+    """The URL of an imported file, made without a look at the disk."""
+    return Path(os.path.normpath(Path(path).absolute())).as_uri()
 
 
 def _from_other_records(tx: Transaction, urls: list[str]) -> list[Outcome]:

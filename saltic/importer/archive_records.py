@@ -21,6 +21,9 @@ MAX_PAYLOAD_BYTES = 256 * 2**20
 
 HEAD_BYTES = 64 * 2**10
 
+YEARS = range(1900, 3000)
+"""When a capture may have been made. Arithmetic on times far outside them can overflow."""
+
 SCREENSHOT = "crawler's screenshot"
 CRAWLER_RECORD = "crawler's own record"
 PARTIAL = "part of a file"
@@ -179,5 +182,7 @@ def _date(stamp: str) -> datetime:
     try:
         moment = datetime.fromisoformat(stamp)
     except ValueError:
+        return datetime.now(UTC)
+    if moment.year not in YEARS:
         return datetime.now(UTC)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

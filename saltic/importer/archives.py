@@ -12,7 +12,7 @@ from warcio.recordloader import ARC2WARCHeadersParser
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from saltic.errors import SalticError
-from saltic.importer import containers
+from saltic.importer import containers, zips
 from saltic.importer.archive_records import Record, RecordParser
 from saltic.importer.logins import LoginDetector
 
@@ -21,7 +21,7 @@ MAX_BREAKS = 1000
 
 _SIGNATURES = (b"WARC/", b"filedesc://")
 _SUFFIXES = (".warc", ".warc.gz", ".arc.gz", ".wacz")
-_DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, *containers.DAMAGE)
+_DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, *zips.DAMAGE)
 _ARC_2_FIELDS = re.compile(r"( \d{14} \S+)(?: \S+){5}( \d+\s*)$")
 
 
@@ -97,6 +97,8 @@ class _ArchiveReader:
                     return
 
     def _take(self, raw: Any, raws: Any) -> Iterator[Record]:
+        if raw.length is None:
+            raise EOFError
         record = self._parser.parse(raw, self._number + 1, self._file.tell())
         _finish(raw, raws)
         self._number += 1
@@ -116,8 +118,6 @@ class _ArchiveReader:
 
 def _finish(raw: Any, raws: Any) -> None:
     """Read what is left of a record. Raise unless it is all there, and ends where it says."""
-    if raw.length is None:
-        raise EOFError
     complaints = raws.err_count
     raws.read_to_end()
     if raw.raw_stream.limit:

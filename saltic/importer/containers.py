@@ -11,13 +11,12 @@ from contextlib import suppress
 from typing import IO
 
 from saltic.hidden_files import is_hidden
+from saltic.importer.zips import DAMAGE
 
 RECORD_START = re.compile(
     rb"WARC/[01]\.\d+\r?\n|^\w+:\S+ [\d.]+ \d{14} \S+ (?:(?:\S+ ){5})?\d+\r?\n", re.MULTILINE
 )
 """The first line of a WARC record, or of a record of ARC 1 or 2."""
-
-DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error)
 
 _GZIP, _ZIP = b"\x1f\x8b\x08", b"PK\x03\x04"
 _MEMBER = re.compile(r"\.w?arc(?:\.gz)?$|\.wacz$", re.IGNORECASE)

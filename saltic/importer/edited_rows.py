@@ -13,7 +13,6 @@ from saltic.index import periods
 from saltic.records import FIELD_NAMES
 
 _MOST_LINES_ABOVE_HEADER = 20
-_SEPARATORS = ",;\t|"
 # The apostrophes with which an export keeps text from being run as a formula.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])|(?<=;)'(?=\"*[=+\-@])")
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00)?|12:00(?::00)? AM)$")
@@ -118,8 +117,8 @@ def _is_header(cells: list[str]) -> bool:
 
 def _sheet_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     for rows in tables.sheets(path):
-        if any(map(_is_header, rows[:_MOST_LINES_ABOVE_HEADER])):
-            yield from enumerate(rows, 1)
+        if any(_is_header(cells) for _, cells in rows[:_MOST_LINES_ABOVE_HEADER]):
+            yield from rows
             return
 
 
@@ -127,7 +126,7 @@ def _text_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row from the header on, split by whatever splits the header."""
     lines = tables.text_lines(path)
     for number, line in enumerate(islice(lines, _MOST_LINES_ABOVE_HEADER), 1):
-        for separator in _SEPARATORS:
+        for separator in tables.SEPARATORS:
             if _is_header(line.replace('"', "").split(separator)):
                 yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
                 rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -17,6 +17,7 @@ from saltic.export import sets
 from saltic.export.datasets import MANIFEST_FILE, PICTURES_FOLDER, TABLE_FILE
 from saltic.export.layouts import ABOUT_FILE
 from saltic.export.sets import ExportedSet
+from saltic.importer.archive_records import YEARS
 from saltic.importer.folders import File
 from saltic.records import FIELD_NAMES, PERSON, Context, Failure, Label, Metadata, Sighting
 
@@ -159,6 +160,10 @@ class _Bounds(msgspec.Struct):
     date: Annotated[str, msgspec.Meta(pattern=r"^([12][0-9]{3}(-[0-3][0-9]){0,2})?\Z")] = ""
     embedded_bytes: Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None = None
     page_number: Annotated[int, msgspec.Meta(ge=0, le=2**30)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.first_seen.year not in YEARS or self.last_seen.year not in YEARS:
+            raise ValueError("first_seen or last_seen is not a possible time")
 
 
 def _sighting(values: dict[str, Any], file: File) -> Sighting:

@@ -22,19 +22,19 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Time(msgspec.Struct):
-    timestamp: int
+    timestamp: int | None = None
 
 
 class _Person(msgspec.Struct):
-    name: str
+    name: str | None = None
 
 
 class _TakeoutRecord(msgspec.Struct, rename="camel"):
     """Google Takeout's JSON for one photo. Its `title` is left out, being only the file's name."""
 
     photo_taken_time: _Time | None = None
-    description: str = ""
-    people: list[_Person] = []
+    description: str | None = None
+    people: list[_Person] | None = None
 
 
 def possible_names(picture: str) -> list[str]:
@@ -76,6 +76,6 @@ def read_sidecars(contents: Iterable[bytes]) -> Metadata:
 def _takeout_entries(data: bytes) -> Entries:
     record = msgspec.json.decode(data.decode("utf-8-sig"), type=_TakeoutRecord, strict=False)
     yield "caption", record.description
-    yield from (("keywords", person.name) for person in record.people)
+    yield from (("keywords", person.name) for person in record.people or ())
     if record.photo_taken_time and record.photo_taken_time.timestamp:
         yield "taken", (_EPOCH + timedelta(seconds=record.photo_taken_time.timestamp)).isoformat()

@@ -3,12 +3,17 @@
 import codecs
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from w3lib.encoding import read_bom
 
 from saltic.errors import InputError
+from saltic.importer import zips
 from saltic.lazy_imports import import_lock, require
+
+SEPARATORS = ",;\t|"
 
 MAX_LINE_CHARS = 1_000_000
 
@@ -31,7 +36,7 @@ def is_workbook(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as package:
             return "xl/workbook.xml" in package.namelist()
-    except zipfile.BadZipFile:
+    except zips.DAMAGE:
         return False
 
 
@@ -49,8 +54,8 @@ def text_lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path} is not in UTF-8; save it as 'CSV UTF-8' or as UTF-8") from None
 
 
-def sheets(path: Path) -> Iterator[list[list[str]]]:
-    """The rows of each sheet of a workbook, from its first row and column."""
+def sheets(path: Path) -> Iterator[list[tuple[int, list[str]]]]:
+    """The rows of each sheet of a workbook that are not blank, each with its number from 1."""
     with import_lock:
         import python_calamine
 
@@ -62,36 +67,40 @@ def sheets(path: Path) -> Iterator[list[list[str]]]:
         with path.open("rb") as file:
             workbook = python_calamine.load_workbook(file)
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            yield [[_cell_text(cell) for cell in row] for row in rows]
-    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+            # One stray cell far down makes a million blank rows, so they are never all held.
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).iter_rows()
+            yield [
+                (number, [_cell_text(cell) for cell in row])
+                for number, row in enumerate(rows, 1)
+                if row.count("") < len(row)
+            ]
+    except (python_calamine.CalamineError, *zips.DAMAGE) as error:
         raise InputError(f"{path} is not a readable spreadsheet: {error}") from None
 
 
 def parquet_columns(path: Path) -> list[str]:
+    with _parquet_file(path) as table:
+        return list(table.schema_arrow.names)
+
+
+def parquet_rows(path: Path, columns: list[str]) -> Iterator[list[str]]:
+    """These columns alone, since a data set's others may hold whole pictures."""
+    with _parquet_file(path) as table:
+        for batch in table.iter_batches(_PARQUET_BATCH, columns=columns):
+            for row in zip(*(batch[name].to_pylist() for name in columns), strict=True):
+                yield [_cell_text(cell) for cell in row]
+
+
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[Any]:
     require("pyarrow", "Reading Parquet", extra="parquet")
     with import_lock:
         import pyarrow.parquet
 
     try:
         with path.open("rb") as file:
-            return list(pyarrow.parquet.read_schema(file).names)
-    except pyarrow.ArrowException as error:
-        raise InputError(f"{path} is not a readable Parquet file: {error}") from None
-
-
-def parquet_rows(path: Path, columns: list[str]) -> Iterator[list[str]]:
-    """These columns alone, since a data set's others may hold whole pictures."""
-    with import_lock:
-        import pyarrow.parquet
-
-    try:
-        with path.open("rb") as file:
-            table = pyarrow.parquet.ParquetFile(file)
-            for batch in table.iter_batches(_PARQUET_BATCH, columns=columns):
-                for row in zip(*(batch[name].to_pylist() for name in columns), strict=True):
-                    yield [_cell_text(cell) for cell in row]
-    except pyarrow.ArrowException as error:
+            yield pyarrow.parquet.ParquetFile(file)
+    except (pyarrow.ArrowException, UnicodeDecodeError, OverflowError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from None
 
 

@@ -17,9 +17,8 @@ from saltic.importer import tables
 HEADER_LINES = 50
 """How far down a header may stand, below a title and notes."""
 
-_SEPARATORS = ",;\t|"
 _HEADER_CHARS = 20
-_SWALLOWED_ROW = re.compile(rf"[\r\n]https?://.*[{_SEPARATORS}]")
+_SWALLOWED_ROW = re.compile(rf"[\r\n]https?://.*[{tables.SEPARATORS}]")
 _NO_HEADER = (
     "more than a URL; list one a line, or add a header that names the columns, such as url,caption"
 )
@@ -70,9 +69,8 @@ def _listed(
         elif bare and _BARE.fullmatch(value):
             found = True
             yield Listed(value, tidy(caption), line)
-        elif (
-            found or has_header or "://" in value or _BARE.fullmatch(value)
-        ):  # else a title above the list
+        # Any other text before the first URL is a title above the list.
+        elif found or has_header or "://" in value or _BARE.fullmatch(value):
             shown = without_password(value)[:80]
             cause = f"{shown!r} is not an http:// or https:// URL"
             if url:
@@ -103,7 +101,7 @@ def _entries(path: Path) -> tuple[_Entries, bool]:
             break
         if _SCHEME.search(line) or len(line) > csv.field_size_limit():
             continue
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+        for separator in sorted(tables.SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator), [])
             if len(cells) > 1 and (header := _Header.of(cells, f"{path}, line {number}")):
                 return header.entries(_csv_rows(path, number, separator, len(cells))), True
@@ -155,14 +153,14 @@ def _parquet_entries(path: Path) -> _Entries:
 def _workbook_entries(path: Path) -> _Entries:
     """The entries of every sheet that has a URL column, or nothing but one column of URLs."""
     for rows in tables.sheets(path):
-        for number, row in enumerate(rows[:HEADER_LINES], 1):
+        for position, (number, row) in enumerate(rows[:HEADER_LINES]):
             if header := _Header.of(row, f"{path}, row {number}"):
-                yield from header.entries(enumerate(rows[number:], number + 1))
+                yield from header.entries(rows[position + 1 :])
                 break
             if urls := [column for column, cell in enumerate(row) if _SCHEME.match(cell.strip())]:
                 if sum(map(bool, row)) > 1:
                     raise InputError(f"{path}, row {number}: {_NO_HEADER}")
-                yield from _Header(urls[0]).entries(enumerate(rows[number - 1 :], number))
+                yield from _Header(urls[0]).entries(rows[position:])
                 break
 
 
@@ -190,7 +188,7 @@ def _csv_rows(
 def _plain_entries(path: Path) -> _Entries:
     for number, line in enumerate(tables.text_lines(path), 1):
         # A spreadsheet pads a lone column with separators, and quotes a URL that has a comma.
-        value = line.strip().strip(f"{_SEPARATORS} ").strip('"').strip()
+        value = line.strip().strip(f"{tables.SEPARATORS} ").strip('"').strip()
         if not _is_entry(value):
             continue
         if _SCHEME.search(value) and _SECOND_CELL.search(value):

@@ -1,5 +1,6 @@
 """ZIP files of pictures, which are read like folders without being unpacked."""
 
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,12 @@ MAX_MEMBERS = 500_000
 MAX_EXPANSION = 200
 """How many times its own size a ZIP may unpack to. Uncompressed scans of print reach about 50."""
 
+DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError),
+    *(NotImplementedError, UnicodeDecodeError, OverflowError),  # a version, a name, an offset
+)
+"""What `zipfile` raises for a file that is damaged."""
+
 _ALWAYS_ALLOWED_BYTES = 2**30
 _IS_ENCRYPTED = 0x1
 
@@ -32,7 +39,8 @@ def members(path: Path) -> list[zipfile.ZipInfo]:
     unpacked = sum(each.file_size for each in listed)
     if unpacked > max(MAX_EXPANSION * path.stat().st_size, _ALWAYS_ALLOWED_BYTES):
         raise PictureError(TOO_LARGE, f"it unpacks to over {MAX_EXPANSION} times its size")
-    return [e for e in listed if not (e.is_dir() or any(map(is_hidden, parts_of(e))))]
+    files = (each for each in listed if not each.filename.endswith("/"))
+    return [each for each in files if not any(map(is_hidden, parts_of(each)))]
 
 
 def member_at(path: Path, name: str) -> zipfile.ZipInfo | None:
@@ -76,5 +84,5 @@ def _open(path: Path) -> zipfile.ZipFile:
 def _errors() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+    except (*DAMAGE, ValueError) as error:
         raise PictureError(DAMAGED, f"zip: {error}") from None

@@ -1,7 +1,9 @@
 """JSON-LD: values of any shape, and what schema.org says of pictures and pages."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from saltic import dates
@@ -15,14 +17,24 @@ _PICTURE_KEYS = ("image", "logo", "photo", "thumbnail", "thumbnailUrl", "primary
 _PICTORIAL_WORKS = frozenset({"Photograph", "VisualArtwork", "Painting", "Drawing", "Poster"})
 _DATE_KEYS = ("dateCreated", "datePublished", "uploadDate")
 _TEXT_KEYS = ("@value", "name", "value", "url", "@id", "id")
+# A string, which is kept, or else a comment or a trailing comma. Unclosed ones run to the end.
+_HAND_WRITTEN = re.compile(
+    r"""("(?:[^"\\]++|\\.)*+"?)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[]}])""", re.DOTALL
+)
 
 
-def load(source: str | bytes) -> Any:
-    """The value of a JSON text, or None if it is broken. Pages often leave line breaks raw."""
-    try:
-        return json.loads(source, strict=False)
-    except (ValueError, RecursionError):
-        return None
+def load(source: str) -> Any:
+    """The value of a JSON text, or None if it is broken.
+
+    People write JSON-LD and `tdmrep.json` by hand, so raw line breaks, comments and trailing
+    commas are forgiven.
+    """
+    with suppress(ValueError, RecursionError):
+        try:
+            return json.loads(source, strict=False)
+        except ValueError:
+            return json.loads(_HAND_WRITTEN.sub(r"\1", source), strict=False)
+    return None
 
 
 def several(value: Any) -> list[Any]:

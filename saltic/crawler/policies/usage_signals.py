@@ -4,6 +4,7 @@ That is TDMRep (w3.org/community/tdmrep), Cloudflare's `Content-Signal`, and the
 `Content-Usage`. Each is given the names in `saltic.opt_outs`.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ class _Rule:
     def of(cls, signal: str, is_stated: bool, pattern: str) -> Self:
         # Both standards take their path patterns from robots.txt, so its parser can match them.
         pattern = "/" + "".join(pattern.split()).removeprefix("/")
+        pattern = pattern.encode(errors="replace").decode()  # JSON can spell half a character
         return cls(signal, is_stated, Protego.parse(f"User-agent: *\nDisallow: {pattern}"))
 
 
@@ -76,7 +78,8 @@ class SiteSignals:
 
     @classmethod
     def from_tdmrep(cls, body: bytes) -> Self:
-        entries = linked_data.nodes(linked_data.load(body))[:MAX_RULES]
+        text = body.decode(json.detect_encoding(body), errors="replace")
+        entries = linked_data.nodes(linked_data.load(text))[:MAX_RULES]
         return cls(
             tuple(
                 _Rule.of(TDM_RESERVED, each.get("tdm-reservation") in (1, "1"), location)
