@@ -13,7 +13,7 @@ from saltic.settings import Settings
 from saltic.webui import create_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
+PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))}
 MANUAL = "\n".join(PAGES.values())
 
 
@@ -61,6 +61,5 @@ def test_links():
             target = (path.parent / name).resolve() if name else path
             assert target.exists(), f"{path.name} links to {name}"
             assert not anchor or anchor in anchors(target), f"{path.name} links to {name}#{anchor}"
-    assert [
-        page.name for page in ROOT.glob("docs/*.md") if page.name not in PAGES[ROOT / "README.md"]
-    ] == []
+    pages = (page.relative_to(ROOT).as_posix() for page in PAGES if page.parent != ROOT)
+    assert [page for page in pages if page not in PAGES[ROOT / "README.md"]] == []

@@ -10,7 +10,7 @@ import pytest
 from saltic.annotator import registry
 
 MANUAL = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
-EXAMPLE = dict(re.findall(r"```(python|toml)\n(.*?)```", MANUAL, re.DOTALL))
+EXAMPLE = dict(re.findall(r"```(python|toml)\n(.*?)```", MANUAL, re.DOTALL)[:2])
 
 
 @pytest.fixture

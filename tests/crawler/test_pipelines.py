@@ -20,7 +20,7 @@ def test_the_manuals_spider_signs_in_and_feeds_a_collection(serve, store, tmp_pa
             "/a.jpg": for_members(photo("a")),
         }
     )
-    manual = (Path(__file__).parents[2] / "docs/crawling.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
     code = re.search(r"```python\n(import scrapy.*?)```", manual, re.DOTALL)[1]
     (spider := tmp_path / "members.py").write_text(code.replace("https://example.org", site.url))
     settings = [f"SALTIC_COLLECTION={store.folder}", "LOG_LEVEL=ERROR"]
