@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from saltic.errors import InputError
 from saltic.index.catalog import copies, images
+from saltic.jobs.families import find_relatives
 from saltic.records import Image
 
 if TYPE_CHECKING:
@@ -52,5 +53,7 @@ class CopyGroups:
             if len(groups) == len(rows):
                 raise InputError("the picture has no other copy from which to split this")
             copies.split(tx, rows)
+            files = [image.id for image in images.load(tx, groups).values()]
         self._collection.index.catch_up()
+        find_relatives(self._collection.store, self._collection.index, only=files)
         return self.of(whole[0])

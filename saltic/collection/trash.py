@@ -15,6 +15,7 @@ from saltic.index.catalog import images, trash
 from saltic.index.catalog.blocks import Block
 from saltic.index.catalog.trash import TrashedFile
 from saltic.jobs.copies import join_copies, join_thumbnails
+from saltic.jobs.families import find_relatives
 from saltic.records import Progress, silent
 from saltic.search import reading
 from saltic.search.query import And
@@ -116,6 +117,7 @@ class Trash:
         restored = removal.restore(self._store, self.files(names), progress)
         join_copies(self._store, progress)
         self._collection.index.catch_up(progress)
+        find_relatives(self._store, self._collection.index, progress, only=[e.id for e in restored])
         return restored
 
     def delete(self, names: str | Iterable[str], progress: Progress = silent) -> list[TrashedFile]:

@@ -26,6 +26,10 @@ _KEY_GRID_PX = 8
 _MAX_RMS_LEVELS = 6
 _MAX_COLOR_LEVELS = 16
 
+_LAYOUT_PX = 12
+_LAYOUT_GAIN = 127 / (2 * 255**0.5)  # so that the steepest slope fills a byte
+LAYOUT_LENGTH = (2 * _LAYOUT_PX - 1) * _LAYOUT_PX // 2
+
 
 def fingerprint(picture: Image.Image, extent: Extent) -> bytes:
     """Return the picture's brightness on a 24x24 grid, then its colours on a 4x4 grid."""
@@ -61,6 +65,19 @@ class Fingerprints:
         bits = (features @ _hyperplanes(features.shape[1]) > 0).reshape(count, KEYS, _KEY_BITS)
         keys: NDArray[np.int64] = bits @ (1 << np.arange(_KEY_BITS))
         return keys + (np.arange(KEYS) << _KEY_BITS)
+
+    def layouts(self) -> NDArray[np.int8]:
+        """Vectors of `LAYOUT_LENGTH`, which a mirror, blur or new colours hardly turn.
+
+        They are the coarse gradients, rooted so that no one edge rules, plus their mirror image.
+        """
+        block, count = _GRAY_PX // _LAYOUT_PX, len(self._gray)
+        grid = self._gray.reshape(count, _LAYOUT_PX, block, _LAYOUT_PX, block).mean(axis=(2, 4))
+        slopes = np.diff(grid, axis=1), np.diff(grid, axis=2)
+        down, across = (np.sign(each) * np.sqrt(np.abs(each)) for each in slopes)
+        symmetric = down + down[..., ::-1], across - across[..., ::-1]
+        folded = np.hstack([each[..., : _LAYOUT_PX // 2] for each in symmetric])
+        return np.rint(_LAYOUT_GAIN * folded).astype(np.int8).reshape(count, LAYOUT_LENGTH)
 
     def distances(self, others: "Fingerprints") -> NDArray[np.float64]:
         """Of shape (count, other count); infinite where two are too far apart to be copies.

@@ -55,7 +55,7 @@ SPELLINGS = {name: name for name in FIELDS} | {
 ID_PREFIX = re.compile("[0-9a-f]{6,64}")
 """An image's id, or as much of its start as a person may shorten it to."""
 CRAWL_STATES = ("new", "changed", "unchanged", "gone", "left")
-STATES = (*FLAWS, *CRAWL_STATES)
+STATES = ("duplicate", *FLAWS, *CRAWL_STATES)
 """All that `is:` takes."""
 OPT_OUT_USES = ("training", "search")
 

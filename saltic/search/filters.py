@@ -14,7 +14,7 @@ from saltic.index.search_index.tables import ALT_STATES
 from saltic.index.search_index.text_query import AnyOf, Field
 from saltic.lazy_imports import import_lock
 from saltic.records import COLORS, FLAWS
-from saltic.search import quality, ranges, sets, text_queries
+from saltic.search import quality, ranges, relatives, sets, text_queries
 from saltic.search.fields import ID_PREFIX, OPT_OUT_USES, STATES, refusal
 from saltic.search.query import Filter
 from saltic.search.scope import Match, Scope, log_odds
@@ -65,6 +65,8 @@ def _matching(scope: Scope, field: str, value: str, include_pending: bool) -> Ma
             return _color(scope, _choice(value, COLORS), include_pending)
         case "set":
             return sets.matching(scope, value)
+        case "is" if value.lower() == "duplicate":
+            return relatives.duplicates(scope, include_pending=include_pending)
         case "text":
             return scope.with_text(text_queries.phrase(value))
         case "ocr":

@@ -98,6 +98,10 @@ class Details:
     """If it is a page of a multi-page file, the ids of all the pages. The first is the file."""
     note: str = ""
     """The private note, which is empty in a public view."""
+    family: str = ""
+    """The id of the oldest file among its copies, its relatives and theirs."""
+    relatives: Sequence[Image] = ()
+    """The other pictures of its family, such as crops and watermarked versions, best first."""
 
     def to_json(self) -> dict[str, Any]:
         values: dict[str, Any] = msgspec.to_builtins(self)

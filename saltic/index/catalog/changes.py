@@ -27,6 +27,8 @@ class Part(IntEnum):
     """A part of `PICTURE`: just the sightings that changed after an index last read the log."""
     SETS = 4
     """The sets that it is in."""
+    FAMILY = 5
+    """Its links to relatives, and whether they have been looked for."""
 
 
 table = sa.Table(

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from saltic.index.catalog import changes, corrections, edits, images, printed_text, sets
+from saltic.index.catalog import changes, corrections, edits, families, images, printed_text, sets
 from saltic.index.catalog.schema import (
     RowNumber,
     Transaction,
@@ -172,6 +172,7 @@ def split(tx: Transaction, rows: Collection[int]) -> None:
     _pin(tx, others, _pin_among(tx, others))
     _pin(tx, rows, uuid.uuid4().hex)
     regroup_around(tx, {*rows, *others})
+    families.make_pending(tx, {*rows, *others})
 
 
 def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
@@ -186,6 +187,7 @@ def delete_images(tx: Transaction, rows: Collection[int]) -> None:
     printed_text.move_to_copies(tx, rows)
     edits.move_to_copies(tx, rows)
     sets.move_to_copies(tx, rows)
+    families.bypass(tx, rows)
     images.delete(tx, rows)
     regroup(tx, left)
 

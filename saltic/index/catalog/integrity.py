@@ -15,6 +15,7 @@ from saltic.index.catalog import (
     changes,
     copies,
     corrections,
+    families,
     http_cache,
     images,
     imports,
@@ -31,6 +32,7 @@ _LOGGED = {
     Part.LABELS: (annotations.table.c.image_row, corrections.corrected.c.image_row),
     Part.VECTOR: (vectors.table.c.image_row,),
     Part.SETS: (sets.members.c.image_row,),
+    Part.FAMILY: (families.links.c.image_row, families.searches.c.image_row),
 }
 
 
@@ -72,6 +74,7 @@ def flaws(embedding_annotator: str) -> Iterator[Flaw]:
     )
     yield Flaw("images linked to a copy that is no better", copies.wrongly_linked, copies.unlink)
     yield Flaw("images in the wrong group of copies", copies.misgrouped, copies.regroup)
+    yield Flaw("images linked to a relative from one end only", families.one_sided, families.forget)
 
 
 def _unfit_vectors(tx: Transaction) -> list[int]:

@@ -22,6 +22,7 @@ DERIVED = frozenset(
         # Made again from the originals
         *("annotations", "labels", "printed_text", "vectors", "gps_checks"),
         *("copy_keys", "copy_links", "copy_reaches", "copy_progress"),
+        *("family_links", "family_searches"),
         *("copy_absences", "copy_unverified", "changes", "change_stamps", "saved_matches"),
         # What a crawl works with, and what spares the next one work
         *("frontier", "mentions", "crawl_cookies", "crawl_tallies", "crawl_losses"),

@@ -58,7 +58,8 @@ def versions(tx: Transaction, after: int, until: int) -> Iterable[Row]:
     That is a number that an image's changes, up to the position `until`, have raised.
     """
     log, later = changes.table.c, changes.table.alias().c
-    parts = [int(each) for each in changes.Part if each is not changes.Part.VECTOR]
+    unpublished = changes.Part.VECTOR, changes.Part.FAMILY
+    parts = [int(each) for each in changes.Part if each not in unpublished]
     query = sa.select(log.image_row, sa.cast(sa.func.sum(log.position), sa.BigInteger))
     query = query.where(log.position <= until, log.part.in_(parts)).group_by(log.image_row)
     if after:

@@ -22,6 +22,7 @@ from saltic.index.catalog import (
     copy_backlog,
     corrections,
     dependents,
+    families,
     http_cache,
     images,
     imports,
@@ -127,6 +128,8 @@ def restore(tx: Transaction, ids: Iterable[str]) -> dict[str, int]:
         annotations.make_pending(tx, name, saved)
     copies.regroup_around(tx, saved)
     copies.log_corrected(tx, saved)
+    families.log_relatives(tx, saved)
+    families.make_pending(tx, saved)  # they missed what arrived meanwhile
     copy_backlog.note_absence(tx, {row: each.last_compared for row, each in saved.items()})
     return {id_: row for id_, row, _ in found}
 

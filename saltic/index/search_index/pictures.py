@@ -129,6 +129,13 @@ class Pictures:
         return flags
 
     @cached_property
+    def best_copies(self) -> Mask:
+        """One image of each picture."""
+        flags = self.exists.copy()
+        flags[self.copies[1:][self.copy_groups[1:] == self.copy_groups[:-1]]] = False
+        return flags
+
+    @cached_property
     def sightings_of_copies(self) -> Array:
         return np.flatnonzero(self.has_copies.take(self.owner))
 

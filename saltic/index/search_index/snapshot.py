@@ -9,6 +9,7 @@ import numpy as np
 
 from saltic.index.catalog.changes import Part
 from saltic.index.search_index import shards, tables, writer
+from saltic.index.search_index.families import Families
 from saltic.index.search_index.manifest import Manifest, Names
 from saltic.index.search_index.phrase_cache import PhraseCache
 from saltic.index.search_index.pictures import Pictures
@@ -41,6 +42,16 @@ class Snapshot:
         else:
             self.pictures = Pictures([self._shards[file] for file in self._picture_files])
             self.text = TextReader(folder / "text")
+        self._family_files: list[str] = writer.shard_files(manifest, Part.FAMILY)
+        self.families: Families
+        if (
+            previous
+            and previous.pictures is self.pictures
+            and previous._family_files == self._family_files
+        ):
+            self.families = previous.families
+        else:
+            self.families = Families(self.pictures, self.shards(Part.FAMILY), self.names)
         self.phrase_cache: PhraseCache
         if previous and previous.manifest.common == manifest.common:
             self.phrase_cache = replace(previous.phrase_cache, text=self.text)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from saltic import alt_text, dates
 from saltic.index import periods
-from saltic.index.catalog import annotations, corrections, flaws, sets
+from saltic.index.catalog import annotations, corrections, families, flaws, sets
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Transaction
 from saltic.index.search_index.manifest import Names
@@ -83,12 +83,16 @@ QUALITY = Table("quality", {"image": "i4", **dict.fromkeys(FLAWS, "f4")})
 EMBEDDED = Table("embedded", {"image": "i4", "name": "i4"}, _BY_NAME)
 """Its names are those of models."""
 SETS = Table("sets", {"image": "i4", "name": "i4", "position": "i4"}, _BY_NAME)
+RELATIVES = Table("relatives", {"image": "i4", "relative": "i4", "is_lesser": "?"})
+SEARCHED = Table("searched", {"image": "i4", "name": "i4"})
+"""The images whose relatives have been looked for. Its names are from `families.edition`."""
 
 OF_PART = {
     Part.PICTURE: (IMAGES, SIGHTINGS),
     Part.LABELS: (LABELS, COLORS, REJECTED, EXAMINED, QUALITY),
     Part.VECTOR: (EMBEDDED,),
     Part.SETS: (SETS,),
+    Part.FAMILY: (RELATIVES, SEARCHED),
 }
 
 Site: TypeAlias = tuple[str, int]
@@ -194,6 +198,12 @@ def from_sets(tx: Transaction, rows: list[int], names: Names) -> Shard:
         for name, position in positions.items()
     ]
     return {SETS.name: SETS.of(entries)}
+
+
+def from_families(tx: Transaction, rows: list[int], names: Names) -> Shard:
+    links = [tuple(each) for each in families.links_of(tx, rows)]
+    searched = [(row, names.add(name)) for row, name in families.editions(tx, rows).items()]
+    return {RELATIVES.name: RELATIVES.of(links), SEARCHED.name: SEARCHED.of(searched)}
 
 
 def _days_taken(picture: Picture) -> tuple[int, int]:

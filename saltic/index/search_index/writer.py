@@ -169,6 +169,8 @@ class _Update:
                 return self._read_vectors(rows)
             case Part.SETS:
                 return tables.from_sets(self._tx, rows, self._names)
+            case Part.FAMILY:
+                return tables.from_families(self._tx, rows, self._names)
 
     def _read_pictures(self, rows: list[int]) -> Shard:
         assert self.text
