@@ -10,6 +10,8 @@ IIIF_CHECKER := $(BIN)/python -m pip install --quiet --no-deps iiif-prezi3==3.1.
 # Tests start hundreds of processes, each of which would otherwise compile Saltic again.
 unexport PYTHONDONTWRITEBYTECODE
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+ON_POSTGRES := tests/index tests/search tests/curation tests/teaching/test_training.py \
+	tests/collection/test_annotation.py tests/collection/test_trash.py tests/webui/test_publishing.py
 
 .PHONY: demo test test-cluster lint bench
 
@@ -27,7 +29,7 @@ test: $(VENV)/.dev
 # Needs the programs that .ci/install-cluster installs.
 test-cluster: $(VENV)/.cluster
 	$(BIN)/pytest -m cluster
-	$(BIN)/pytest -p tests.distributed.on_postgres tests/index tests/search
+	$(BIN)/pytest -p tests.distributed.on_postgres $(ON_POSTGRES)
 
 lint: $(VENV)/.cluster
 	$(BIN)/ruff check

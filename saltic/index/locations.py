@@ -10,7 +10,7 @@ from saltic.errors import InputError
 
 # People paste secrets without escaping them. The usual parsers then take the part after a slash
 # or an at sign for the host, and it is printed when that host cannot be found.
-_SERVER = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::\d{1,5})?"
+_SERVER = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::\d{0,5})?"
 _URL = re.compile(
     rf"""(?P<scheme>[\w+]+)://
     (?: (?P<user>[^:/?]*) (?: :(?P<secret>(?:(?!\?\w+=).)*) )? @ )?
@@ -18,7 +18,7 @@ _URL = re.compile(
     (?: /(?P<path>[^?@]*) )? (?: \?(?P<options>.*) )?""",
     re.VERBOSE,
 )
-_PORT = re.compile(r":(\d+)$")
+_PORT = re.compile(r":(\d*)$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -126,7 +126,8 @@ def test_credentials_come_from_the_settings_at_each_run(collection, site, monkey
     assert len(collection.crawls.list()) == 1
 
 
-def test_a_folder_is_imported_again_unless_paused(collection, tmp_path):
+def test_a_folder_is_imported_again_unless_paused(collection, tmp_path, monkeypatch):
+    monkeypatch.setattr("saltic.jobs.runner.LEFT_TO_OTHERS", timedelta(0))  # on PostgreSQL
     folder = tmp_path / "scans"
     folder.mkdir()
     collection.import_(folder, annotators=[], every="1h")

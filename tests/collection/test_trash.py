@@ -214,7 +214,11 @@ def test_removal_for_good_leaves_nothing_even_after_unblocking(collection, tmp_p
     assert collection.import_(path, annotators="none").new == 1
 
 
-def test_the_catalog_from_before_an_upgrade_goes_with_a_picture_in_it(collection, monkeypatch):
+def test_the_catalog_from_before_an_upgrade_goes_with_a_picture_in_it(
+    collection, monkeypatch, catalog_url
+):
+    if catalog_url:
+        pytest.skip("PostgreSQL keeps it in a schema, which tests/distributed tries")
     [old] = stocked(collection, saved(scene(0)))
     collection.correct(old, "whistleblower")
     later.pretend(monkeypatch.setattr)

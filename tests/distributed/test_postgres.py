@@ -10,6 +10,8 @@ from saltic import Collection
 from saltic.errors import CollectionError
 from saltic.index import outages
 from saltic.index.catalog import changes, images, receipts, sightings
+from saltic.index.catalog import postgres as postgres_catalog
+from saltic.index.locations import Location
 from saltic.index.outages import OutageError, retry_on_outage
 from saltic.records import Image
 from tests.clock import Clock
@@ -219,6 +221,28 @@ def test_a_url_may_name_several_hosts(open_with, postgres):
     login, _, address = postgres.new_url().rpartition("@")
     url = f"{login}@127.0.0.1:{free_ports(1)[0]},{address}"
     assert count(open_with({"catalog_url": url}).store.catalog) == 0
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://",
+        "postgres://me:a+b%2Bc@db/pictures",
+        "postgresql://me@one:5433,two:5434/pictures?target_session_attrs=any",
+        "postgresql://[2001:db8::1]:5433/pictures?password=a+b&options=-c%20search_path%3Dours",
+        "postgresql://%2Frun%2Fpostgresql/pictures",
+        "postgresql:///pictures?host=/run/postgresql&port=5433",
+        "postgresql://me@db:/a%20b?ssl=true",
+        "postgresql://:5433/pictures",
+        "postgresql://db?dbname=pictures",
+        "postgresql://me:@db/pictures?",
+    ],
+)
+def test_a_url_is_read_as_libpq_reads_it(url):
+    from psycopg.conninfo import conninfo_to_dict
+
+    ours = postgres_catalog._parameters(Location.parse(url, ("postgresql", "postgres"), "refused"))
+    assert ours == postgres_catalog._CONNECTION_DEFAULTS | conninfo_to_dict(url)
 
 
 @pytest.mark.parametrize("table", ["images", "alembic_version"])

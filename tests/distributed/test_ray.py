@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -25,9 +26,14 @@ from saltic.index.catalog import annotations, crawls, failures, images, sighting
 from saltic.jobs import liveness
 from saltic.jobs.annotation_worker import AnnotationWorker, Task
 from saltic.records import Annotation, Label
+from tests.annotator.embedding.conftest import write_checkpoint
 from tests.distributed import servers
-from tests.loopback import Site, photo
+from tests.imaging.pictures import saved
+from tests.loopback import Answer, Site, photo
+from tests.pdfs import programme
+from tests.posters import poster
 from tests.processes import descendants, wait_until
+from tests.stocking import stocked
 
 pytestmark = pytest.mark.cluster
 
@@ -129,6 +135,64 @@ def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
     assert [tuple(row) for row in labels] == [
         pytest.approx(tuple(row), abs=1e-3) for row in local[1]
     ]
+
+
+def test_curation_lasts_through_a_change_of_model(nodes, urls, open_with, tmp_path):
+    """Corrections, teaching and the trash, with a miniature model and then another."""
+
+    def with_model(seed):
+        model = write_checkpoint(tmp_path / f"model{seed}", seed)
+        return open_with(urls | {"model": str(model), "cache_dir": str(tmp_path / "cache")})
+
+    def annotated(collection, names):
+        summary = collection.annotation.run_on_ray(nodes.address, names)
+        assert not (summary.failed or summary.unavailable)
+        return summary.annotated
+
+    old = with_model(0)
+    sign, removed, *others = stocked(old, saved(poster("HARBOUR")), *map(photo, range(4)))
+    with old.store.catalog.writing() as tx:
+        annotations.forget(tx, "embedding")
+    assert annotated(old, "embedding,ocr") == {"embedding": 5, "ocr": 5}
+    old.annotators.teach("kind", {sign: "sign", others[0]: "blur"}, apply=False)
+    old.correct([sign, removed], "favourite")
+    old.remove(removed)
+    assert annotated(old, "kind") == {"kind": 4}
+
+    new = with_model(1)
+    assert annotated(new, "embedding,kind") == {"embedding": 4, "kind": 4}
+    new.trash.restore("all")
+    assert annotated(new, "embedding,kind,ocr") == {"embedding": 1, "kind": 1}
+    assert new.ids("label:sign label:favourite ocr:harbour") == [sign]
+    assert np.isfinite(new.embeddings(new.ids("label:favourite"))).all(axis=1).tolist() == [1, 1]
+    assert new.check().ok
+
+
+def test_no_annotator_takes_a_secret_or_this_machines_home_to_a_node(urls, open_with):
+    from saltic.distributed.annotation_tasks import pickled_for_any_node
+
+    secrets = dict.fromkeys(("password", "credentials", "webhook_url"), "http://pa55")
+    collection = open_with(urls | secrets | {"cache_dir": str(Path.home() / "cache")})
+    annotators = {each.name: each for each in collection.roster.chosen(None)}
+    pickled = pickled_for_any_node(AnnotationWorker(None, annotators, collection.roster.embedder))
+    assert_no_secret_in(pickled)
+    assert b"~/cache" in pickled and f"{Path.home()}/cache".encode() not in pickled
+
+
+def test_a_crawl_on_a_node_is_like_one_at_home(nodes, urls, open_with):
+    """It keeps captions, names the contact, tells the webhook, reads PDFs and can be audited."""
+    pdf = Answer(programme(pages=1), headers={"Content-Type": "application/pdf"})
+    page = "<img src=a.jpg alt=a.jpg><a href=a.pdf>Programme</a>"
+    routes = {"/": page, "/a.jpg": photo("a"), "/b.jpg": photo("b"), "/a.pdf": pdf}
+    with Site(routes) as site, Site({"/": b""}) as hook:
+        collection = open_with(urls | {"contact": "keeper@example.org", "webhook_url": hook.url})
+        seeds = {site.url: "", f"{site.url}/b.jpg": "The old mill"}
+        collection.crawls.run_on_ray(nodes.address, seeds, annotators=[], only_host="127.0.0.1")
+        findings = collection.audit(site.url).findings
+    assert "keeper@example.org" in repr(site.request("/").headers.items())
+    assert json.loads(hook.asked[0].body)["event"] == "crawl.finished"
+    assert [len(collection.ids(f"text:{word}")) for word in ("mill", "threshing")] == [1, 1]
+    assert "useless-alt" in {each.kind for each in findings}
 
 
 def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection, tmp_path):

@@ -10,9 +10,10 @@ import pytest
 
 from saltic import Collection
 from tests.faults import running
-from tests.loopback import Site, photo
+from tests.loopback import Answer, Site, photo
 from tests.migrations import later, sample
 from tests.patterns import filed
+from tests.pdfs import programme
 
 
 @dataclass
@@ -78,8 +79,11 @@ def jobs(tmp_path_factory):
     (root / "scans").mkdir()
     for name, data in pictures.items():
         (root / "scans" / name).write_bytes(data)
+    (root / "scans" / "programme.pdf").write_bytes(programme())
     routes = {f"/{name}": data for name, data in pictures.items()}
     routes["/"] = "".join(f'<img src="{name}" alt="Plate {name}">' for name in pictures)
+    routes["/"] += '<a href="programme.pdf">Programme</a>'
+    routes["/programme.pdf"] = Answer(programme(), headers={"Content-Type": "application/pdf"})
     examples = filed(root / "examples", seeds=range(2))
     bare = ["--annotators", "none"]
     with Site(routes) as site:

@@ -27,11 +27,11 @@ _ON_A_SMALL_DISK = """
 """
 
 
-def start(*words, through=(), before=None, **variables):
+def start(*words, program=("-m", "saltic"), through=(), before=None, **variables):
     """`variables` are added to the environment, where site/sitecustomize.py reads `FAULT_*`."""
     environment = os.environ | {"PYTHONPATH": _PATH, "SALTIC_WORKERS": "1"}
     return subprocess.Popen(
-        [*map(str, through), sys.executable, "-m", "saltic", *map(str, words)],
+        [*map(str, through), sys.executable, *program, *map(str, words)],
         env=environment | {name: str(value) for name, value in variables.items()},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

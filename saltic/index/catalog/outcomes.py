@@ -217,7 +217,8 @@ def of_urls(tx: Transaction, urls: Iterable[str]) -> list[Outcome]:
     # Naming the crawls lets the primary key serve, where an index would slow every crawl down.
     ids = sa.union(sa.select(crawls.table.c.id), sa.select(sa.literal(IMPORTED)))
     query = _WHOLE.where(table.c.crawl_id.in_(ids), table.c.url_key.in_([*map(key, urls)]))
-    query = query.order_by(table.c.crawl_id.desc(), table.c.captured.desc(), table.c.record_key)
+    latest = table.c.captured.desc().nulls_last()  # which PostgreSQL would put first
+    query = query.order_by(table.c.crawl_id.desc(), latest, table.c.record_key)
     return [Outcome(*row) for row in tx.execute(query)]
 
 

@@ -32,7 +32,7 @@ def update(tx: Transaction, id_: int, **values: Any) -> None:
 
 
 def get(tx: Transaction, id_: int) -> Row | None:
-    return tx.execute(table.select().where(table.c.id == id_)).first()
+    return tx.execute(table.select().where(table.c.id == id_)).first() if 0 < id_ < 2**63 else None
 
 
 def latest(tx: Transaction, limit: int, offset: int) -> list[Row]:

@@ -78,6 +78,13 @@ def test_a_file_that_is_gone_already_counts_as_deleted(site, files):
     assert len(site.asked) == 1
 
 
+def test_so_does_one_that_a_store_denies_without_a_code(site, files):
+    site.routes = {"*": Answer(status=404), "/bucket/collection.json": b"mark"}
+    files.delete("originals", ID)
+
+    assert len(site.paths("DELETE")) == 1
+
+
 def test_a_busy_store_is_asked_again_at_start_up(site, files):
     answers = [b"mark", error("SlowDown", 503), error("SlowDown", 503)]
     site.routes["*"] = lambda _: answers.pop()
