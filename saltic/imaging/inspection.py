@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,15 +39,26 @@ class Inspection:
     fingerprint: bytes = field(repr=False)
 
     def bears_out_fingerprint(self, earlier: bytes) -> bool:
-        ours, theirs = (np.frombuffer(each, np.uint8) for each in (self.fingerprint, earlier))
-        return _within(ours, theirs, _FINGERPRINT_DRIFT_LEVELS)
+        def is_like(own: bytes) -> bool:
+            ours, theirs = (np.frombuffer(each, np.uint8) for each in (own, earlier))
+            return _within(ours, theirs, _FINGERPRINT_DRIFT_LEVELS)
+
+        if is_like(self.fingerprint):
+            return True
+        # Where a small JPEG is its own thumbnail, another release may have decoded it in full.
+        with opened(self.thumbnail) as (_, source):
+            return is_like(fingerprint(*source.sketch(1)))
 
     def bears_out_thumbnail(self, earlier: bytes) -> bool:
         """Raises `PictureError` if the earlier one does not decode."""
-        return earlier == self.thumbnail or (
-            sniff(earlier) == "jpeg"
-            and _within(decode(self.thumbnail), decode(earlier), _THUMBNAIL_DRIFT_LEVELS)
-        )
+        if earlier == self.thumbnail:
+            return True
+        if sniff(earlier) != "jpeg":
+            return False
+        ours, theirs = decode(self.thumbnail), decode(earlier)
+        # Where a small JPEG is its own thumbnail, another release may have encoded it again.
+        again = (decode(encode(ours, quality=q)) for q in (_PHOTO_QUALITY, FULL_COLOR_QUALITY))
+        return any(_within(each, theirs, _THUMBNAIL_DRIFT_LEVELS) for each in chain([ours], again))
 
 
 def inspect(data: bytes, min_size_px: int = 1) -> Inspection:

@@ -45,10 +45,11 @@ class Jpeg(Source):
 
     def as_plain_jpeg(self) -> bytes | None:
         picture = self.picture
-        if self.orientation > 1 or not is_srgb(picture) or not self.data.endswith(_END):
+        if self.orientation > 1 or not is_srgb(picture):
             return None
+        # This drops what phones and servers put after the end marker, which a cut-off file lacks.
         plain = jpeg_without_metadata(self.data)
-        return plain if is_huffman_coded(plain) else None
+        return plain if plain.endswith(_END) and is_huffman_coded(plain) else None
 
     def _without_detail(self) -> bytes:
         """A progressive file with the AC scans of its full-resolution components emptied.

@@ -91,9 +91,22 @@ def test_a_thumbnail_gives_away_no_metadata(size):
     assert b"secret" not in inspect(with_iptc(data, b"secret")).thumbnail
 
 
-def test_a_small_jpeg_is_not_encoded_again():
-    data = saved(scene(0), exif=exif({Tag.Artist: "Someone"}))
+@pytest.mark.parametrize("trailer", [b"", b"\n", b"what a phone adds"])
+def test_a_small_jpeg_is_not_encoded_again(trailer):
+    data = saved(scene(0), exif=exif({Tag.Artist: "Someone"})) + trailer
     assert gap(opened(inspect(data).thumbnail), decode(data)) == 0
+
+
+def test_a_small_jpeg_bears_out_what_was_made_by_encoding_it_again(monkeypatch):
+    noise = np.random.default_rng(0).integers(0, 256, (200, 260, 3), np.uint8)
+    data = saved(Image.fromarray(noise), quality=95, subsampling=0)
+    found = inspect(data)
+    monkeypatch.setattr("saltic.imaging.jpeg.Jpeg.as_plain_jpeg", lambda _: None)
+    earlier = inspect(data)
+
+    assert found.bears_out_thumbnail(earlier.thumbnail)
+    assert found.bears_out_fingerprint(earlier.fingerprint)
+    assert not found.bears_out_thumbnail(inspect(saved(scene(1, (260, 200)))).thumbnail)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF"])
