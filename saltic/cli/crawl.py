@@ -1,5 +1,6 @@
 """`saltic crawl`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -105,6 +106,8 @@ def command(
     """
     if ray is None:
         saltic.preload_crawler()
+    if not serving:  # The workers fill every core, so OpenBLAS's threads would only wait for one.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     urls = dict.fromkeys(typed, "")
     if seeds:
         urls |= saltic.read_seeds(seeds, lambda line, why: note(f"{seeds}, line {line}: {why}"))

@@ -74,7 +74,7 @@ def annotate(
                 continue
             if complete and not run.is_waiting:
                 break
-            stop.wait(_IDLE_S)
+            (all_stored if all_stored and not complete else stop).wait(_IDLE_S)
     return run.summary
 
 

@@ -18,7 +18,7 @@ from saltic.jobs.copy_verification import CopyVerifier
 from saltic.records import Progress, silent
 
 _INTERVAL_S = 1.0
-_REST_FACTOR = 4  # so this takes at most a fifth of the time, however large the collection
+_REST_FACTOR = 4  # so this takes at most a fifth of a core, however large the collection
 
 
 @contextmanager
@@ -48,9 +48,9 @@ def following(
     def keep_indexing() -> None:
         rest_s = _INTERVAL_S
         while not finished.wait(rest_s):
-            started = time.monotonic()
+            started = time.thread_time()
             join_and_index(silent)
-            rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.monotonic() - started))
+            rest_s = max(_INTERVAL_S, _REST_FACTOR * (time.thread_time() - started))
 
     with CopyVerifier(store.files) as verifier, ThreadPoolExecutor(2, "saltic-pipeline") as threads:
         annotated = threads.submit(annotate, all_stored)

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 # SQLite allows 32,766 parameters in a statement, and PostgreSQL 65,535.
 MAX_PARAMETERS = 10_000
+# sqlite3 lets go of the interpreter's lock for each statement, and then waits to get it back.
+_ROWS_PER_STATEMENT = 16
 
 metadata = sa.MetaData(
     naming_convention={
@@ -119,9 +121,14 @@ def _execute_many(
     if tx.dialect.name != "sqlite" or has_defaults:
         tx.execute(statement, rows)
         return
-    sql, order = _for_sqlite(statement, names)
+    sql, bulk_sql, order = _for_sqlite(statement, names)
     columns = [_converted(tx, table.c[name], [*map(itemgetter(name), rows)]) for name in order]
-    tx.exec_driver_sql(sql, list(zip(*columns, strict=True)))
+    values = list(zip(*columns, strict=True))
+    rest = len(values) - len(values) % _ROWS_PER_STATEMENT
+    if bulk := [tuple(chain(*each)) for each in batches(values[:rest], _ROWS_PER_STATEMENT)]:
+        tx.exec_driver_sql(bulk_sql, bulk)
+    if values[rest:]:
+        tx.exec_driver_sql(sql, values[rest:])
 
 
 def _converted(tx: Transaction, column: sa.Column[Any], values: list[Any]) -> Iterable[Any]:
@@ -134,10 +141,11 @@ def _converted(tx: Transaction, column: sa.Column[Any], values: list[Any]) -> It
 
 
 @cache
-def _for_sqlite(statement: Any, names: tuple[str, ...]) -> tuple[str, list[str]]:
-    """The SQL of a statement for these columns, and the order in which it takes their values."""
+def _for_sqlite(statement: Any, names: tuple[str, ...]) -> tuple[str, str, list[str]]:
+    """A statement's SQL for one row and for several, and the order of the columns in a row."""
     compiled = statement.compile(dialect=sqlite.dialect(), column_keys=names)
-    return str(compiled), compiled.positiontup
+    sql, row = str(compiled), f"({', '.join('?' * len(names))})"
+    return sql, sql.replace(row, ", ".join([row] * _ROWS_PER_STATEMENT)), compiled.positiontup
 
 
 @cache

@@ -1,9 +1,11 @@
 """Originals and thumbnails on a disk, in the collection's folder."""
 
+# For a small picture, pathlib's parsing of its paths would take longer than writing it.
+# ruff: noqa: PTH103, PTH105, PTH108, PTH120, PTH123, PTH202, PTH204
+
 import ctypes
 import os
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +30,7 @@ class LocalFiles:
         path = self._path(kind, id_)
         # Until the next flush, a new file would be less safe than the one that it replaced.
         with suppress(OSError):
-            if path.read_bytes() == data:
+            if os.path.getsize(path) == len(data) and self.read(kind, id_) == data:
                 os.utime(path)
                 return
         write_whole(path, data)
@@ -49,13 +51,15 @@ class LocalFiles:
             os.close(descriptor)
 
     def read(self, kind: Kind, id_: str) -> bytes:
-        return self._path(kind, id_).read_bytes()
+        with open(self._path(kind, id_), "rb", buffering=0) as file:
+            return file.read()
 
     def written(self, kind: Kind, id_: str) -> datetime:
-        return datetime.fromtimestamp(self._path(kind, id_).stat().st_mtime, UTC)
+        return datetime.fromtimestamp(os.path.getmtime(self._path(kind, id_)), UTC)
 
     def delete(self, kind: Kind, id_: str) -> None:
-        self._path(kind, id_).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(self._path(kind, id_))
 
     def ids(self, kind: Kind) -> Iterator[str]:
         return (path.name for path in self.folder.glob(f"{kind}/??/[0-9a-f]*"))
@@ -68,21 +72,22 @@ class LocalFiles:
         write_whole(self.folder / MARK_NAME, mark)
         self.flush()
 
-    def _path(self, kind: Kind, id_: str) -> Path:
-        return self.folder / name_of(kind, id_)
+    def _path(self, kind: Kind, id_: str) -> str:
+        return f"{self.folder}/{name_of(kind, id_)}"
 
 
-def _created(path: Path) -> BinaryIO:
+def _created(path: str) -> BinaryIO:
     try:
-        return path.open("wb")
+        return open(path, "wb")
     except FileNotFoundError:  # which is rare, so the folder is not checked first
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("wb")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return open(path, "wb")
 
 
-def write_whole(path: Path, data: bytes | memoryview) -> None:
+def write_whole(path: Path | str, data: bytes | memoryview) -> None:
     """Write under a temporary name and rename, so that no reader sees half a file."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
+    folder = os.path.dirname(path) or os.curdir
+    temporary = f"{folder}/.{os.urandom(16).hex()}.partial"
     try:
         try:
             with _created(temporary) as file:
@@ -90,10 +95,11 @@ def write_whole(path: Path, data: bytes | memoryview) -> None:
                 if sys.platform == "win32":
                     file.flush()
                     os.fsync(file.fileno())
-            temporary.replace(path)
+            os.replace(temporary, path)
         except BaseException:
-            temporary.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(temporary)
             raise
     except OSError as error:
         cause = os.strerror(error.errno or 0)
-        raise CollectionError(f"cannot write in {path.parent}: {cause}") from error
+        raise CollectionError(f"cannot write in {folder}: {cause}") from error
