@@ -162,10 +162,10 @@ class Recorder:
             e.context.page_url for _, seen in batch.pictures for e in seen if e.context.page_number
         ]
         if batch.pictures:
-            self._store.files.flush()  # leaves little to wait for while others cannot write
+            self._store.files.flush()
         with self._store.catalog.writing() as tx:
             sightings.note_opt_outs(tx, "response", batch.opt_outs)
-            admission = admit(tx, self._store.files, batch.pictures)
+            admission = admit(tx, self._store.files, batch.pictures, flushed=True)
             rows = admission.rows
             held = {url: {rows[e] for e in ids if e in rows} for url, ids in batch.held.items()}
             imports.retire_replaced(tx, held)

@@ -23,13 +23,18 @@ class Admission:
 
 
 def admit(
-    tx: Transaction, files: Files, batch: Sequence[tuple[StoredPicture, Sequence[Sighting]]]
+    tx: Transaction,
+    files: Files,
+    batch: Sequence[tuple[StoredPicture, Sequence[Sighting]]],
+    *,
+    flushed: bool = False,
 ) -> Admission:
     """Record pictures with their sightings. The files of blocked ones are deleted again.
 
     A picture that is in the trash, but whose block was lifted, returns with all that it had.
+    A caller that has `flushed` the files before `tx` began spares other writers that wait.
     """
-    if batch:
+    if batch and not flushed:
         files.flush()
     block_returning(tx, [(kept, each.url) for kept, seen in batch for each in seen])
     blocked = blocks.among(tx, (kept.image.id for kept, _ in batch))

@@ -68,7 +68,7 @@ def test_scrapy_runs_without_its_consoles_and_other_schemes():
 
     assert not any(each is not None for each in settings.getwithbase("EXTENSIONS").values())
     handlers = settings.getwithbase("DOWNLOAD_HANDLERS")
-    assert {name for name, on in handlers.items() if on} == {"http", "https"}
+    assert not any(handlers.values())
 
 
 def test_tls_is_verified(serve, store, certificate, monkeypatch):
@@ -89,15 +89,15 @@ def test_an_incomplete_chain_is_named_as_the_cause(serve, crawl, certificate):
 @pytest.fixture
 def time_only(monkeypatch):
     """Holds some URLs to the crawl's timeout, and gives the others as long as they may need."""
-    download = Transport.download_request
+    download = Transport.process_request
 
     def choose(ending):
-        async def download_request(self, request):
+        async def process_request(self, request):
             if not request.url.endswith(ending):
                 request.meta["download_timeout"] = 120
             return await download(self, request)
 
-        monkeypatch.setattr(Transport, "download_request", download_request)
+        monkeypatch.setattr(Transport, "process_request", download_request)
 
     return choose
 

@@ -9,8 +9,8 @@ from urllib.request import getproxies
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import default_settings
 
-from saltic.crawler.engine import pipelines
 from saltic.crawler.engine.middlewares import access, cookies, headers, pacing, retries
+from saltic.crawler.engine.pipelines import HarvestPipeline
 from saltic.crawler.engine.scheduler import FrontierScheduler
 from saltic.crawler.engine.spider import PictureSpider
 from saltic.crawler.engine.transport import Transport
@@ -34,7 +34,7 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
         "USER_AGENT": user_agent(contact),
         "TWISTED_REACTOR_ENABLED": False,
         "SCHEDULER": FrontierScheduler,
-        "ITEM_PIPELINES": {pipelines.IntakePipeline: 100, pipelines.CatalogPipeline: 200},
+        "ITEM_PIPELINES": {HarvestPipeline: 100},
         "DOWNLOADER_MIDDLEWARES_BASE": _only(
             default_settings.DOWNLOADER_MIDDLEWARES_BASE,
             ["DownloadTimeoutMiddleware", "UserAgentMiddleware", "HttpProxyMiddleware"],
@@ -52,6 +52,7 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
             # After pacing, so that a request has the cookies that were set while it waited.
             cookies.CookiesMiddleware: 700,
             headers.CredentialsMiddleware: 710,
+            Transport: 1000,
         },
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
         # Depth and URL length are the router's business, since it records why a link is left.
@@ -60,8 +61,7 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
         ),
         "HTTPERROR_ALLOWED_CODES": [304],
         "EXTENSIONS_BASE": {},  # they keep statistics that nobody reads, or listen on a port
-        "DOWNLOAD_HANDLERS": dict.fromkeys(default_settings.DOWNLOAD_HANDLERS_BASE)
-        | dict.fromkeys(("http", "https"), Transport),
+        "DOWNLOAD_HANDLERS": dict.fromkeys([*default_settings.DOWNLOAD_HANDLERS_BASE, "ftps"]),
         "DOWNLOAD_TIMEOUT": options.timeout,
         "DOWNLOAD_MAXSIZE": options.max_file_mb * 1_000_000,
         "REDIRECT_MAX_TIMES": 10,
@@ -69,7 +69,6 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
         "WARN_ON_GENERATOR_RETURN_VALUE": False,
         # Pacing limits requests and `Pool` limits bytes, so Scrapy's own gates stand open.
         "CONCURRENT_REQUESTS": 0,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,
         "RESPONSE_MAX_ACTIVE_SIZE": 0,
     }
 

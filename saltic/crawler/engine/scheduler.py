@@ -7,8 +7,10 @@ in memory.
 
 import asyncio
 from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import cast
 
 from scrapy import Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -25,10 +27,11 @@ from saltic.index.catalog.frontier import PICTURE_KINDS, Result, Task
 
 MAX_HOSTS = 64
 _BATCH = 256
-_LOW = 96  # a queue is topped up while it has this many left, so that it never runs dry
+_LOW = 160  # a queue is topped up while it has this many left, so that it never runs dry
+_MAX_UNFLUSHED = 8 * _BATCH  # pictures; beyond that, the crawl waits for the disk
 # Beyond those that the host allows to download, these may be with the workers. Documents get few,
 # since each is judged by what the ones before it brought.
-_SPARE_PICTURES = 48
+_SPARE_PICTURES = 112
 _SPARE_DOCUMENTS = 8
 _FLUSH_EVERY_S = 1
 
@@ -59,7 +62,7 @@ class _HostQueue:
 
 
 class FrontierScheduler(Component, BaseScheduler):
-    """Scrapy's calls only touch memory. A background task moves batches to and from the catalog."""
+    """Scrapy's calls only touch memory. Background tasks move batches to and from the catalog."""
 
     supports_skip_dupefilter_once = True
 
@@ -71,51 +74,55 @@ class FrontierScheduler(Component, BaseScheduler):
         self._queues: dict[str, _HostQueue] = {}
         self._backlog: dict[str, None] = {}  # hosts that may have more tasks, longest wait first
         self._wanted = asyncio.Event()
-        self._syncing: asyncio.Task[None] | None = None
+        self._files_wanted = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def open(self, spider: Spider) -> None:
-        self._syncing = asyncio.create_task(self._sync())
+        for work in (self._crawl, self._flush_files):
+            self._tasks.add(asyncio.create_task(self._watched(work)))
 
     def close(self, reason: str) -> None:
-        if self._syncing and self._syncing is not asyncio.current_task():
-            self._syncing.cancel()
+        for task in self._tasks:
+            if task is not asyncio.current_task():
+                task.cancel()
 
     def has_pending_requests(self) -> bool:
-        return True  # only `_sync` can know that there are none, and then it closes the spider
+        return True  # only `_crawl` can know that there are none, and then it closes the spider
 
     def enqueue_request(self, request: Request) -> bool:
-        task = request.meta["task"]
-        if "queued" not in request.meta:
-            self._store.add_link(task)  # the frontier is the duplicate filter too
-            return True
-        self._ready.append(request)  # a redirect or a retry, of a task that is under way
-        if request.meta.get("backoff_s"):
-            self._make_room(task)
+        if "queued" in request.meta:  # its turn has come, as for its redirects and retries
+            self._ready.append(request)
+        else:
+            self._store.add_link(request.meta["task"])  # the frontier is the duplicate filter too
         return True
 
     def next_request(self) -> Request | None:
         return self._ready.popleft() if self._ready else None
 
     def finish(self, visit: Visit) -> None:
-        """Called by the catalog pipeline, when it has been given a task's visit."""
+        """Called by the pipeline, when it has been given a task's visit."""
         task = visit.task
         if task.kind in PAGE_KINDS and not task.reread:
             is_page = visit.last.task.kind in PAGE_KINDS and visit.last.result == frontier.DONE
             self._router.pages[task.site] -= not is_page
-        queue = self._make_room(task)
+        self.make_room(task)
+        queue = self._queues[task.host]
         active = len(queue.pictures.active) + len(queue.documents.active)
         # A page's links are needed before the queue falls idle. Pictures can wait to go together.
         if not active or (task.kind not in PICTURE_KINDS and active < self._concurrency):
             self._wanted.set()
+            self._files_wanted.set()
+        elif self._store.unflushed_pictures >= _BATCH:
+            self._files_wanted.set()
 
-    def _make_room(self, task: Task) -> _HostQueue:
+    def make_room(self, task: Task) -> None:
+        """Give a task's place to the next, because it has finished or must wait for a retry."""
         queue = self._queues[task.host]
         queue.line(task).active.discard(task)
         self._release(task.host, queue)
-        return queue
 
     def _release(self, host: str, queue: _HostQueue) -> None:
-        """Make requests of the waiting tasks that there is room for, or park them."""
+        """Start the waiting tasks that there is room for, or park them."""
         # Pictures go first: their URLs may expire, and they show whether their pages were stale.
         while (line := queue.pictures if queue.pictures.waiting else queue.documents).can_start:
             queued = line.waiting.popleft()
@@ -128,33 +135,45 @@ class FrontierScheduler(Component, BaseScheduler):
                 continue
             self._router.pages[task.site] += task.kind in PAGE_KINDS and not task.reread
             line.active.add(task)
-            self._ready.append(self.spider.request(task, queued=queued))
+            if task.kind == "picture":
+                self.spider.due_pictures.put_nowait(queued)
+            else:  # by way of the engine, which looks for requests only after it was handed one
+                self.spider.crawler.engine.crawl(self.spider.request(task, queued=queued))
 
-    async def _sync(self) -> None:
+    async def _watched(self, work: Callable[[], Awaitable[None]]) -> None:
         try:
-            await self.spider.open()
-            steps, crawl_id = FinalSteps(self.services), self.services.plan.crawl_id
-            hosts = await self._store.read(lambda tx: frontier.hosts(tx, crawl_id))
-            while hosts or (hosts := list(await steps.find_more_work())):
-                await self._drain(hosts)
-                hosts = []
-            await steps.conclude()
+            await work()
         except Exception:
             self.spider.fail(Failure())  # type: ignore[no-untyped-call]
-        else:
-            await self.spider.crawler.engine.close_spider_async(reason="finished")
+
+    async def _crawl(self) -> None:
+        await self.spider.open()
+        steps, crawl_id = FinalSteps(self.services), self.services.plan.crawl_id
+        hosts = await self._store.read(lambda tx: frontier.hosts(tx, crawl_id))
+        while hosts or (hosts := list(await steps.find_more_work())):
+            await self._drain(hosts)
+            hosts = []
+        await steps.conclude()
+        await self.spider.crawler.engine.close_spider_async(reason="finished")
+
+    async def _flush_files(self) -> None:
+        """Wait for the disk apart from `_drain`, which would leave the engine without requests."""
+        while True:
+            await _until_due(self._files_wanted)
+            self._files_wanted.clear()
+            if await self._store.flush_files():
+                self._wanted.set()
 
     async def _drain(self, hosts: list[str]) -> None:
         """Feed the engine and store its visits, until the frontier has nothing pending."""
         self._backlog = dict.fromkeys(hosts)
         while self._backlog or self._queues:
             self._wanted.clear()
-            await self._refill()  # first, since flushing waits for the disk
+            await self._refill()  # first, since flushing takes longer
             await self._flush()
             await self._refill()
             if self._queues:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wanted.wait(), _FLUSH_EVERY_S)
+                await _until_due(self._wanted)
 
     async def _flush(self) -> None:
         stored, given_work = await self._store.flush()
@@ -167,7 +186,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     async def _refill(self) -> None:
         low = self._low_queues()
-        if not low:
+        if not low or self._store.unflushed_pictures > _MAX_UNFLUSHED:
             return
         taken = {host: set(queue.taken) for host, queue in low.items()}
         stocked = {host for host, queue in low.items() if len(queue.documents.waiting) > _LOW}
@@ -181,8 +200,6 @@ class FrontierScheduler(Component, BaseScheduler):
                     queue.line(queued.task).waiting.append(queued)
                     queue.taken.add(queued.task.key)
                 self._release(host, queue)
-        if self._ready:  # the engine looks for requests only after it has been handed one
-            self.spider.crawler.engine.crawl(self._ready.pop())
 
     def _low_queues(self) -> dict[str, _HostQueue]:
         """The queues to take tasks for. While hosts wait for a place, no others are refilled."""
@@ -198,3 +215,12 @@ class FrontierScheduler(Component, BaseScheduler):
             else:
                 break
         return low
+
+
+def scheduler_of(spider: PictureSpider) -> FrontierScheduler:
+    return cast("FrontierScheduler", spider.crawler.engine.scheduler)
+
+
+async def _until_due(wanted: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(wanted.wait(), _FLUSH_EVERY_S)

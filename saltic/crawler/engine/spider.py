@@ -9,6 +9,7 @@ from typing import Any, cast
 import scrapy
 from scrapy import signals
 from scrapy.http import Request, Response
+from scrapy.http.request import NO_CALLBACK
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
@@ -17,7 +18,7 @@ from saltic.crawler.harvest.crawl_store import CrawlStore
 from saltic.crawler.harvest.downloads import ACCEPT_PAGE, ACCEPT_PICTURE, Download
 from saltic.crawler.harvest.pool import Pool
 from saltic.crawler.harvest.services import Services
-from saltic.crawler.harvest.visits import Queued, Visit, result_of
+from saltic.crawler.harvest.visits import PictureBatch, Queued, Visit, result_of
 from saltic.crawler.policies import addresses, robots, sites, usage_signals
 from saltic.crawler.reasons import MISSING, Failed
 from saltic.errors import PictureError
@@ -38,7 +39,7 @@ class PictureSpider(scrapy.Spider):
     """Harvests the pictures of a crawl's sites.
 
     It has no start requests: the seeds are in the frontier before it opens, like the links of a
-    crawl that is being resumed.
+    crawl that is being resumed. Its start items are the pictures that the frontier holds.
     """
 
     name = "saltic"
@@ -53,8 +54,16 @@ class PictureSpider(scrapy.Spider):
         """`error` is given a bug or a broken catalog, which Scrapy would log and then go on."""
         super().__init__()
         self.services = Services(store, pool, self.fetch, pages_read)
+        self.due_pictures: asyncio.Queue[Queued] = asyncio.Queue()
+        """The scheduler puts a picture here when its turn has come."""
         self._error = error
         self._browser = AsyncExitStack()
+
+    async def start(self) -> AsyncIterator[PictureBatch]:
+        while True:
+            due = [await self.due_pictures.get()]
+            due += (self.due_pictures.get_nowait() for _ in range(self.due_pictures.qsize()))
+            yield PictureBatch(due)
 
     async def open(self) -> None:
         """Get ready for the first request. The scheduler waits for this."""
@@ -73,13 +82,8 @@ class PictureSpider(scrapy.Spider):
 
     def request(self, task: Task, **meta: object) -> Request:
         is_measure = task.kind in ("size", "side")
-        if task.kind == "picture":
-            callback = self.parse_picture
-        else:
-            callback = self.parse_length if is_measure else self.parse_document
         meta |= {
             "task": task,
-            "download_slot": "",  # one for all, since `PacingMiddleware` does the slots' work
             "verbatim_url": True,
             "referrer": task.referrer,
             "referrer_policy": task.referrer_policy,
@@ -89,6 +93,9 @@ class PictureSpider(scrapy.Spider):
         headers = {"Accept": _ACCEPT.get(task.kind, ACCEPT_PAGE)}
         if is_measure:
             headers["Accept-Encoding"] = "identity"
+        if task.kind == "picture":
+            return Request(task.url, NO_CALLBACK, headers=headers, meta=meta)
+        callback = self.parse_length if is_measure else self.parse_document
         method = "HEAD" if is_measure else "GET"
         return Request(task.url, callback, method, headers, meta=meta, errback=self.handle_error)
 
@@ -107,16 +114,6 @@ class PictureSpider(scrapy.Spider):
         for each in self._output(visit):
             yield each
 
-    async def parse_picture(self, response: Response, **_: Any) -> Output:
-        queued = response.meta["queued"]
-        try:
-            visit = pictures.visit_picture(self.services, queued, download_of(response))
-            await self._add_opt_outs(visit, response)
-        except PictureError as error:
-            visit = Visit(queued.task, result_of(error), queued.cached)
-        for each in self._output(visit):
-            yield each
-
     async def parse_length(self, response: Response, **_: Any) -> Output:
         yield await pictures.measure(self.services, response.meta["task"], download_of(response))
 
@@ -127,9 +124,7 @@ class PictureSpider(scrapy.Spider):
         if not isinstance(error, PictureError):
             self.fail(failure)
             return
-        if queued.task.kind == "picture":
-            visit = Visit(queued.task, result_of(error), queued.cached)
-        elif queued.task.kind == "size" and error.reason in MISSING:
+        if queued.task.kind == "size" and error.reason in MISSING:
             visit = Visit(queued.task, Result("done", error.reason))
         elif queued.task.kind in PICTURE_KINDS:
             visit = await pictures.measure(self.services, queued.task, None)
@@ -137,6 +132,15 @@ class PictureSpider(scrapy.Spider):
             visit = documents.failed_document(self.services, queued, error)
         for each in self._output(visit):
             yield each
+
+    async def visit_picture(self, queued: Queued) -> Visit:
+        try:
+            response = await self._download(self.request(queued.task, queued=queued))
+            visit = pictures.visit_picture(self.services, queued, download_of(response))
+            await self._add_opt_outs(visit, response)
+        except PictureError as error:
+            return Visit(queued.task, result_of(error), queued.cached)
+        return visit
 
     async def fetch(
         self,
@@ -152,15 +156,18 @@ class PictureSpider(scrapy.Spider):
         meta |= {"verbatim_url": True, "referrer": referrer}
         meta["own_headers"] = sites.origin(url), headers or {}
         request = Request(url, method=method, body=body, meta=meta)
-        response = await self.crawler.engine.download_async(request)
-        if response.status >= 300 and response.status != 304:
-            raise Failed(f"HTTP {response.status}")
-        return download_of(response)
+        return download_of(await self._download(request))
 
     def fail(self, failure: Failure) -> None:
         """End the crawl with this error."""
         if not self._error.done() and failure.value:
             self._error.set_result(failure.value)
+
+    async def _download(self, request: Request) -> Response:
+        response = await self.crawler.engine.download_async(request)
+        if response.status >= 300 and response.status != 304:
+            raise Failed(f"HTTP {response.status}")
+        return response
 
     async def _add_opt_outs(self, visit: Visit, response: Response) -> None:
         if visit.directives is not None or visit.task.kind == "picture":

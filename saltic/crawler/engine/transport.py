@@ -1,9 +1,10 @@
-"""Scrapy's download handler for http and https.
+"""The last of the downloader middlewares, which makes the request.
 
-The built-in handlers give no say over the address that a name resolved to. This one checks the
-very address that each socket is about to connect to, so neither a redirect nor a DNS answer that
-changes between check and use can lead it onto a private network. It also counts a body's bytes
-after decompression, and stops at the first of them if they are not what is wanted.
+It checks the very address that each socket is about to connect to, so neither a redirect nor a DNS
+answer that changes between check and use can lead it onto a private network. It also counts a
+body's bytes after decompression, and stops at the first of them if they are not what is wanted.
+
+As a download handler it would sit behind Scrapy's slots, which have nothing to do after pacing.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from typing import Self
 import aiohttp
 import truststore
 import yarl
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Request, Response
 
@@ -79,8 +81,6 @@ class Transport:
     It leaves the response's headers in `meta["headers"]`, by their names in lower case.
     """
 
-    lazy = True
-
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._public = _session(_public_socket)
@@ -88,9 +88,11 @@ class Transport:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings.getint("DOWNLOAD_MAXSIZE"))
+        transport = cls(crawler.settings.getint("DOWNLOAD_MAXSIZE"))
+        crawler.signals.connect(transport.close, signals.spider_closed)
+        return transport
 
-    async def download_request(self, request: Request) -> Response:
+    async def process_request(self, request: Request) -> Response:
         meta, headers = request.meta, dict(request.headers.to_tuple_list())
         proxy, proxy_headers, is_secure = meta.get("proxy"), {}, request.url.startswith("https")
         if is_secure and "Proxy-Authorization" in headers:  # it must not go down the tunnel

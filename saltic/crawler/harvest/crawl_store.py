@@ -1,4 +1,4 @@
-"""The catalog as a running crawl sees it. Every call is made on one thread, off the event loop."""
+"""The catalog as a running crawl sees it. Every query is made on one thread, off the event loop."""
 
 import asyncio
 from collections import Counter
@@ -28,6 +28,7 @@ class CrawlStore:
 
     Links, visits and cookies that have been added are written together by `flush`. A callback
     yields its links before its visit, so a URL is never done while its links could still be lost.
+    A visit that stored a picture first waits for `flush_files`.
     """
 
     def __init__(self, store: Store, plan: Plan) -> None:
@@ -37,20 +38,33 @@ class CrawlStore:
         self._thread = ThreadPoolExecutor(1, "saltic-catalog")
         self._links: list[Task] = []
         self._visits: list[Visit] = []
+        self._with_files: list[Visit] = []
         self._cookies: dict[int, tuple[str, bytes]] = {}
 
     def add_link(self, task: Task) -> None:
         self._links.append(task)
 
     def add_visit(self, visit: Visit) -> None:
-        self._visits.append(visit)
+        (self._with_files if visit.last.stored else self._visits).append(visit)
+
+    @property
+    def unflushed_pictures(self) -> int:
+        return len(self._with_files)
+
+    async def flush_files(self) -> bool:
+        """Wait for the disk, while the catalog's thread goes on. Returns whether there was need."""
+        if count := len(self._with_files):
+            await asyncio.to_thread(retry_on_outage(self.files.flush))
+            self._visits += self._with_files[:count]
+            del self._with_files[:count]
+        return bool(count)
 
     def add_cookie(self, key: int, url: str, header: bytes) -> None:
         if not self.plan.private:  # or it may be a login's, and those are never stored
             self._cookies[key] = url, header
 
     async def flush(self) -> tuple[list[Task], set[str]]:
-        """Write all that was added. Returns the tasks that are done, and the hosts given work."""
+        """Write all that is ready. Returns the tasks that are done, and the hosts given work."""
         if not self._visits:
             return [], set()
         links, visits, received = self._links, self._visits, self._cookies
@@ -60,8 +74,6 @@ class CrawlStore:
             cookies.put(tx, self.plan.crawl_id, received)
             return visit_writer.record(tx, self.plan, self.files, visits, links)
 
-        if any(visit.last.stored for visit in visits):
-            await self.call(self.files.flush)  # leaves little to wait for while holding the lock
         return [visit.task for visit in visits], await self.write(write)
 
     async def pages_read(self) -> Counter[str]:

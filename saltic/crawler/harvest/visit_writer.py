@@ -37,7 +37,10 @@ from saltic.records import Failure, shortened
 def record(
     tx: Transaction, plan: Plan, files: Files, items: Sequence[Visit], links: Sequence[Task]
 ) -> set[str]:
-    """Store visits and the links that they found. Returns the hosts that were given work."""
+    """Store visits and the links that they found. Returns the hosts that were given work.
+
+    `files` must have been flushed since their pictures were written.
+    """
     visits = [visit for item in items for visit in (item, item.landed) if visit]
     refused = [link for visit in visits for link in visit.refused]
     named = [mention for visit in visits for mention in visit.mentions]
@@ -140,7 +143,7 @@ def _admit_pictures(
 ) -> list[Outcome]:
     """Store the images, give each result its image's row, and say which are new or changed."""
     intake.block_returning(tx, [(v.stored, v.task.url) for v in visits if v.stored])
-    admitted = intake.admit(tx, files, [(v.stored, ()) for v in visits if v.stored])
+    admitted = intake.admit(tx, files, [(v.stored, ()) for v in visits if v.stored], flushed=True)
     held = images.load(tx, {v.previous.image_row or 0 for v in visits if v.previous})
     new, decided = set(admitted.new), []
     for visit in visits:

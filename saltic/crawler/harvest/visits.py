@@ -1,8 +1,9 @@
 """What goes into a request and what comes out of it: the crawl's queued tasks and its items."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from saltic.crawler import reasons
 from saltic.crawler.harvest.page_changes import PageChange
@@ -37,7 +38,7 @@ class Visit:
     entry: CacheEntry | None = None
     """What the HTTP cache is to remember in place of `previous`."""
     body: bytes | None = field(default=None, repr=False)
-    """A picture's bytes, until the intake pipeline has made `stored` of them."""
+    """A picture's bytes, until the pipeline has made `stored` of them."""
     stored: StoredPicture | None = None
     links: list[Task] = field(default_factory=list)
     """The links to follow, which the spider yields as requests."""
@@ -69,6 +70,16 @@ class Visit:
         """Record the outcome of a URL that this visit met and had no need or no right to fetch."""
         state: State = "skipped" if skipped else "other"
         self.outcomes.append(Outcome(url, state, reason, detail, self.task.url, self.task.site))
+
+
+@dataclass(frozen=True, slots=True)
+class PictureBatch:
+    """The spider's other item: pictures whose turn has come, for the pipeline to download."""
+
+    pictures: Sequence[Queued]
+
+
+Item: TypeAlias = Visit | PictureBatch
 
 
 def result_of(error: PictureError) -> Result:

@@ -6,6 +6,7 @@ Apart from a typed seed, every URL here is already in the form that browsers giv
 import base64
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import unquote
 
 import ada_url
@@ -15,6 +16,7 @@ from saltic.errors import InputError
 
 MAX_HOSTNAME_CHARS = 254  # the longest name that DNS allows, with a final dot
 
+_REMEMBERED_URLS = 256  # each middleware asks about the URLs that are under way
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
 _USER = re.compile(r"^((?:\w+:[/\\]+)?+)(?:[^/?#]*|[^/?#:]*:(?!\d+[?#])[^/]*)@")
@@ -80,6 +82,7 @@ def _unwrapped(typed: str) -> str:
     return (text.strip("'") if text.startswith("'") else text).strip()  # a URL may end in one
 
 
+@lru_cache(_REMEMBERED_URLS)
 def split(url: str) -> tuple[str, str, str]:
     """The scheme, the host with its port, and the rest from the first slash on."""
     scheme, _, rest = url.partition("://")
@@ -87,6 +90,7 @@ def split(url: str) -> tuple[str, str, str]:
     return scheme, authority.rpartition("@")[2], f"/{target}"
 
 
+@lru_cache(_REMEMBERED_URLS)
 def host(url: str) -> str:
     """The host with its port, if that is not the usual one. A data URL has none."""
     return "" if url.startswith("data:") else split(url)[1]
@@ -97,6 +101,7 @@ def hostname(url: str) -> str:
     return name if name.endswith("]") else name.partition(":")[0]
 
 
+@lru_cache(_REMEMBERED_URLS)
 def origin(url: str) -> str:
     scheme, authority, _ = split(url)
     return f"{scheme}://{authority}"

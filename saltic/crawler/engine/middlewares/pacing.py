@@ -13,6 +13,7 @@ from scrapy.http import Request, Response
 from saltic.crawler import reasons
 from saltic.crawler.engine.component import Component
 from saltic.crawler.engine.middlewares.retries import retry_after_s
+from saltic.crawler.engine.scheduler import scheduler_of
 from saltic.crawler.engine.spider import PictureSpider
 from saltic.crawler.policies import sites, throttle
 from saltic.crawler.policies.throttle import Throttle
@@ -42,6 +43,8 @@ class PacingMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         if backoff_s := request.meta.pop("backoff_s", 0):
+            if "queued" in request.meta:
+                scheduler_of(self.spider).make_room(request.meta["task"])
             await asyncio.sleep(backoff_s)  # before it takes a place that another could use
         name = sites.host(request.url)
         if (host := self._hosts.get(name)) is None:
