@@ -97,7 +97,7 @@ def time_only(monkeypatch):
                 request.meta["download_timeout"] = 120
             return await download(self, request)
 
-        monkeypatch.setattr(Transport, "process_request", download_request)
+        monkeypatch.setattr(Transport, "process_request", process_request)
 
     return choose
 
