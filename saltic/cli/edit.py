@@ -118,7 +118,7 @@ class _Editor:
             self._list_changes(preview)
         if unknown := preview.unknown_lines:
             lines = ", ".join(map(str, unknown[:10])) + ", ..." * (len(unknown) > 10)
-            note(f"Left out, since they name no one picture: lines {lines} ({len(unknown):,}).")
+            note(f"Left out {counted(len(unknown), 'line')} with no picture or several: {lines}")
         question = f"Make {counted(len(preview.changes), 'change')}?"
         number = (
             collection.fields.apply(preview) if preview.changes and self._agrees(question) else None

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from saltic.cli.common import collections, options
-from saltic.cli.common.terminal import say
+from saltic.cli.common.terminal import note, say
 
 
 @click.command("text")
@@ -24,5 +24,8 @@ def command(id_: str, folder: Path, lines: tuple[str, ...], reset: bool) -> None
     with collections.existing(folder) as collection:
         if lines or reset:
             collection.correct_text(id_, None if reset else "\n".join(lines))
-        for line in collection.details(id_).hit.text:
-            say(line.text)
+        text = collection.details(id_).hit.text
+    for line in text:
+        say(line.text)
+    if not text:
+        note("No text has been read in this picture.")

@@ -16,6 +16,7 @@ _MOST_LINES_ABOVE_HEADER = 20
 # The apostrophes with which an export keeps text from being run as a formula.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])|(?<=;)'(?=\"*[=+\-@])")
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00)?|12:00(?::00)? AM)$")
+_NO_DATE = re.compile(r"^\[?(?:n\.? ?d\.?|no date|undated|unknown|n/a|[?-]+)\]?$", re.IGNORECASE)
 _ID = re.compile(r"[0-9a-fA-F]{12,64}")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _FILE_COLUMNS = (
@@ -84,10 +85,8 @@ def _by_file_name(
         if used := next((each for each in (name, *synonyms) if each in header), None):
             header[header.index(used)] = name
     for line, cells in body:
-        row, file = (
-            _row(header, line, cells),
-            dict(zip(header, cells, strict=False)).get(column, ""),
-        )
+        row = _row(header, line, cells)
+        file = dict(zip(header, cells, strict=False)).get(column, "")
         filled = {name: cell for name, cell in row.cells.items() if cell}
         yield replace(row, id="", cells=filled, file=file.strip())
 
@@ -146,7 +145,7 @@ def _row(header: list[str], line: int, cells: list[str]) -> Row:
     given = dict(zip(header, map(str.strip, cells), strict=False))
     fields = {name: _GUARD.sub("", given[name]) for name in FIELD_NAMES if name in given}
     if "date" in fields:
-        fields["date"] = _MIDNIGHT.sub("", fields["date"])
+        fields["date"] = _NO_DATE.sub("", _MIDNIGHT.sub("", fields["date"]))
     return Row(line, given.get("id", "").lower(), fields)
 
 

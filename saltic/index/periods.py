@@ -18,8 +18,14 @@ MONTHS = (
 _UNCERTAIN = re.compile(
     r"\b(?:about|around|approx(?:imately)?|circa|probably|ca?)(?![a-z])\.?|[][?~]"
 )
-_THE = re.compile(r"^(?:the|spring|summer|autumn|fall|winter)(?: of)? ")
-_RANGE = re.compile(r" to | and |\.\.|[-/\u2013\u2014]")
+# What stands beside a date and does not narrow it: a weekday, a season, a time of day.
+_ASIDES = re.compile(
+    r"^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,? )?"
+    r"(?:the |(?:spring|summer|autumn|fall|winter) (?:of )?)?"
+    r"|(?<=\d)[ t]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|[+-]\d\d:?\d\d)?$"
+)
+_RANGE = re.compile(r" to | and | or |\.\.|[-/\u2013\u2014]")
+_OPEN_RANGE = re.compile(r"(before|pre|after|post)[ -](.+)")
 _PART = r"(?:(early|mid|late)[ -])?"
 _TENTHS = {None: (0, 10), "early": (0, 4), "mid": (3, 7), "late": (6, 10)}
 _YEAR = r"([12]\d{3})"
@@ -65,25 +71,38 @@ def numeric_days(text: str) -> set[date]:
 
 def _between(text: str) -> Period | None:
     """A range, of which one end may be open."""
-    if (side := re.fullmatch(r"(before|after) (.+)", text)) and (end := _single(side[2])):
-        if side[1] == "before":
+    if (side := _OPEN_RANGE.fullmatch(text)) and (end := _single(side[2])):
+        if side[1] in ("before", "pre"):
             last = date.fromordinal(end.first.toordinal() - 1)
             return Period(str(last.year), date.min, last)
         first = date.fromordinal(end.last.toordinal() + 1)
         return Period(str(first.year), first, date.max)
     text = re.sub(r"^(?:between|from) ", "", text)
-    text = re.sub(r"^(\d\d)(\d\d ?[-/\u2013] ?)(\d\d)$", r"\1\2\g<1>\3", text)  # as in 1914-18
     for mark in _RANGE.finditer(text):
-        start, end = _single(text[: mark.start()].strip()), _single(text[mark.end() :].strip())
+        left, right = _in_full(text[: mark.start()].strip(), text[mark.end() :].strip())
+        start, end = _single(left), _single(right)
         if start and end and start.first <= end.last:
             return Period(start.value, start.first, end.last)
     return None
 
 
+def _in_full(start: str, end: str) -> tuple[str, str]:
+    """The ends of a range, each with what it leaves to the other, as "12-14 May 1962" does."""
+    if re.fullmatch(rf"{_YEAR}s?", start) and re.fullmatch(r"\d\ds?", end):  # 1914-18, 1950s-60s
+        return start, start[:2] + end
+    if re.fullmatch(_DAY, start) and (day := re.fullmatch(rf"{_DAY}( {_MONTH},? {_YEAR})", end)):
+        return start + day[2], end
+    if re.fullmatch(rf"(?:{_DAY} )?{_MONTH}", start):  # May-June 1962
+        return f"{start} {end[-4:]}", end
+    return start, end
+
+
 def _single(text: str) -> Period | None:
-    text = _THE.sub("", text)
-    if found := re.fullmatch(rf"{_YEAR}(?:[-/.](0?[1-9]|1[0-2])(?:[-/.](\d\d?))?)?", text):
+    text = _ASIDES.sub("", text)
+    if found := re.fullmatch(rf"{_YEAR}(?:[-/.:](0?[1-9]|1[0-2])(?:[-/.:](\d\d?))?)?", text):
         return of_calendar(*(int(part) for part in found.groups() if part))
+    if found := re.fullmatch(rf"{_YEAR}(\d\d)(\d\d)", text):
+        return of_calendar(*map(int, found.groups()))
     if found := re.fullmatch(rf"{_PART}([12]\d\d)(?:0'?s|x|-)", text):
         return _years(int(found[2]) * 10, 10, found[1])
     if found := re.fullmatch(rf"{_PART}(1[1-9]|2[01])(?:st|th)[ -]century", text):
@@ -92,7 +111,7 @@ def _single(text: str) -> Period | None:
         return of_calendar(int(found[1]))
     if found := re.fullmatch(rf"(0?[1-9]|1[0-2])[/.]{_YEAR}", text):
         return of_calendar(int(found[2]), int(found[1]))
-    if found := re.fullmatch(rf"(?:{_DAY}[ -])?{_MONTH},?[ -](?:{_DAY},? )?{_YEAR}", text):
+    if found := re.fullmatch(rf"(?:{_DAY}(?:[ -]| of ))?{_MONTH},?[ -](?:{_DAY},? )?{_YEAR}", text):
         day, month, later_day, year = found.groups()
         numbers = [n for n, name in enumerate(MONTHS, 1) if name.startswith(month)]
         days = [int(each) for each in (day, later_day) if each]

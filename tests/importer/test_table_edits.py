@@ -7,6 +7,7 @@ import pytest
 
 from saltic import FieldChange
 from saltic.errors import InputError
+from saltic.importer import edited_rows
 from tests.shelf import seen
 
 
@@ -100,3 +101,8 @@ def test_short_ids_are_completed_and_unknown_ones_listed(collection, ids, tmp_pa
     (tmp_path / "table.csv").write_text(f"ID,Title\n{ids[0][:12]},Quay\n,,\n{'0' * 64},Lost\n")
     found = collection.fields.preview(tmp_path / "table.csv")
     assert (found.changes, found.unknown_lines) == ([FieldChange(ids[0], "title", "", "Quay")], [4])
+
+
+def test_undated_rows_do_not_stop_a_table(tmp_path):
+    (path := tmp_path / "a.csv").write_text("file,date\na,n.d.\nb,[Undated]\nc,1962?\n")
+    assert [row.cells for row in edited_rows.read(path)] == [{}, {}, {"date": "1962?"}]

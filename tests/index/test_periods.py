@@ -20,8 +20,16 @@ from saltic.index import periods
             "1923-12-25 1923-12-25 1923-12-25",
         ),
         ("1914-07-28 - 1918-11-11|1914-07-28/1918-11-11", "1914-07-28 1914-07-28 1918-11-11"),
-        ("before 1900", "1899 0001-01-01 1899-12-31"),
-        ("after 1945", "1946 1946-01-01 9999-12-31"),
+        (
+            "Tuesday, the 25th of December 1923|19231225|1923:12:25 10:00:00"
+            "|1923-12-25T10:00:00+01:00|12/25/1923 9:30 PM",
+            "1923-12-25 1923-12-25 1923-12-25",
+        ),
+        ("12-14 May 1962|12 May to 14 May 1962", "1962-05-12 1962-05-12 1962-05-14"),
+        ("May-June 1962|May or June 1962", "1962-05 1962-05-01 1962-06-30"),
+        ("1950s-60s|1950s or 1960s", "1950 1950-01-01 1969-12-31"),
+        ("before 1900|pre-1900", "1899 0001-01-01 1899-12-31"),
+        ("after 1945|post-1945", "1946 1946-01-01 9999-12-31"),
     ],
 )
 def test_spellings(spellings, expected):
@@ -30,7 +38,9 @@ def test_spellings(spellings, expected):
         assert f"{period.value} {period.first} {period.last}" == expected, typed
 
 
-@pytest.mark.parametrize("typed", ["", "23", "Sep-23", "1923-02-30", "1918-1914", "1 May 2 1923"])
+@pytest.mark.parametrize(
+    "typed", ["", "23", "Sep-23", "1923-02-30", "1918-1914", "1 May 2 1923", "Dec-Jan 1962", "9:30"]
+)
 def test_nonsense_is_refused(typed):
     with pytest.raises(InputError, match="cannot read"):
         periods.parse(typed)
