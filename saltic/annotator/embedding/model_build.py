@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from saltic.annotator.embedding import encoders, segmentation, towers
 from saltic.annotator.embedding.checkpoint import Checkpoint
-from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.phrases import phrases
 from saltic.annotator.embedding.projections import Observed, Projection, Quantized, exact
 from saltic.annotator.models import runtime
 from saltic.annotator.models.cache import Facts
+from saltic.annotator.models.graph import Graph
 from saltic.imaging import decode
 from saltic.records import Pixels, Progress, Step
 

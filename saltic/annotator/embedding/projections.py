@@ -6,19 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
-from saltic.annotator.embedding.graph import Graph
+from saltic.annotator.models.graph import Graph
+from saltic.annotator.models.quantization import TINY, product_in_bytes
 from saltic.records import Vectors
-
-WEIGHT_LIMIT = 63
-"""Seven bits. AVX2 adds two byte products in 16 bits, which 255 * 127 * 2 would overflow."""
 
 # These three gave the vectors closest to float32 on forty COCO photos.
 SMOOTHING = 0.55
 OUTLIER_RANK = 32
 OUTLIER_FACTOR = 2.5
 """A channel is an outlier when it peaks this far above the channel of rank `OUTLIER_RANK`."""
-
-TINY = 1e-6
 
 
 class Projection(Protocol):
@@ -71,23 +67,14 @@ class Quantized:
             weight = np.sqrt(np.square(matrix).mean(axis=1)) + TINY
             scale = spread**SMOOTHING / weight ** (1 - SMOOTHING)
             even = graph("Mul", x, 1 / scale)
-            return _in_bytes(graph, even, mean / scale, matrix * scale[:, None], bias)
+            return product_in_bytes(graph, even, mean / scale, matrix * scale[:, None], bias)
 
         ordinary = peak <= OUTLIER_FACTOR * np.sort(peak)[-OUTLIER_RANK:][0]
         if ordinary.all():
-            return _in_bytes(graph, x, mean, matrix, bias)
+            return product_in_bytes(graph, x, mean, matrix, bias)
         outliers = np.flatnonzero(~ordinary)
         huge = graph("MatMul", graph("Gather", x, outliers, axis=1), matrix[outliers])
         rest = graph("Mul", x, ordinary.astype(np.float32))
-        return graph("Add", huge, _in_bytes(graph, rest, mean, matrix * ordinary[:, None], bias))
-
-
-def _in_bytes(graph: Graph, x: str, mean: Vectors, matrix: Vectors, bias: Vectors) -> str:
-    step = np.abs(matrix).max(axis=0) / WEIGHT_LIMIT + TINY**2
-    rounded = np.rint(matrix / step)
-    rounding_error = mean @ (matrix - rounded * step)
-    no_zero_point = ""
-    return graph(
-        "DynamicQuantizeMatMul",
-        *(x, rounded.astype(np.int8), step, no_zero_point, bias + rounding_error),
-    )
+        return graph(
+            "Add", huge, product_in_bytes(graph, rest, mean, matrix * ordinary[:, None], bias)
+        )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
-from saltic.annotator.embedding.graph import Graph, Operand
+from saltic.annotator.models.graph import Graph, Operand
 
 END = 2**31
 

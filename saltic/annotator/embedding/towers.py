@@ -12,9 +12,9 @@ import numpy as np
 
 from saltic.annotator.embedding.blob_codes import BLOBS
 from saltic.annotator.embedding.checkpoint import Checkpoint
-from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.projections import Projection, exact
 from saltic.annotator.embedding.token_merge import END, Tokens, merge
+from saltic.annotator.models.graph import Graph
 from saltic.records import Vectors
 
 IMAGE_MERGES = {5 / 12: 0.16, 6 / 12: 0.16, 7 / 12: 0.14, 8 / 12: 0.12}

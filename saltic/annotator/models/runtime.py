@@ -28,7 +28,9 @@ def has_gpu() -> bool:
     return _GPU in _onnxruntime().get_available_providers() and _probe_succeeds()
 
 
-def session(graph: Path, *, threads: int = 1, gpu: bool = False, any_shape: bool = False) -> Any:
+def session(
+    graph: Path | bytes, *, threads: int = 1, gpu: bool = False, any_shape: bool = False
+) -> Any:
     """An inference session, on the GPU if that is asked for and there is one.
 
     Pass `any_shape` if its inputs vary in shape, or it keeps a plan of its memory for every shape.
@@ -37,13 +39,13 @@ def session(graph: Path, *, threads: int = 1, gpu: bool = False, any_shape: bool
 
 
 def fuse_operations(source: Path, target: Path) -> None:
-    """Write a graph with its common patterns as single operations, but for convolutions' own."""
+    """Write a graph with patterns such as GELU as single operations, and products as they are."""
     onnxruntime = _onnxruntime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _ERRORS_ONLY
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(target)
-    unfused = ["ConvActivationFusion", "ConvAddActivationFusion"]
+    unfused = ["ConvActivationFusion", "ConvAddActivationFusion", "MatmulTransposeFusion"]
     onnxruntime.InferenceSession(source, options, [_CPU], disabled_optimizers=unfused)
 
 

@@ -22,7 +22,7 @@ class Ocr(PixelAnnotator):
 
     name = "ocr"
     outputs = frozenset({"text"})
-    cost_ms = 60
+    cost_ms = 60  # on a web graphic, and half as much on a photo
     side_px = 6000  # A2 at 360 dpi, on which six-point print is still 30 px high
 
     @cached_property

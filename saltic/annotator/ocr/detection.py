@@ -34,6 +34,7 @@ _OVERLAP_CELLS = 2
 _LINE_LEVEL = 0.3 * 255
 _BOX_LEVEL = 0.5 * 255
 _TRACE_LEVEL = 0.1 * 255
+_FAINT_LEVEL = 0.015 * 255
 _TRACE_PX = 8
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -82,15 +83,14 @@ class TextMap:
         """The cells that deserve a closer look, in the picture at a larger `scale`.
 
         Print that is far too small to be found still lifts the probability a little above zero.
-        So does texture, so only the likeliest `faint_share` of such places is added.
+        So does texture, so such places are added for at most `faint_share` of the picture.
         """
         peaks = _peaks(self.levels, _TRACE_PX)
-        ratio = _TRACE_PX * scale / self.scale / CELL_PX
-        cells = _dilated(_rescaled(peaks > _TRACE_LEVEL, ratio), _LINE_CONTEXT)
+        least = _TRACE_LEVEL
         if faint_share and len(weak := peaks[peaks <= _TRACE_LEVEL]):
-            faint = _rescaled(peaks > np.quantile(weak, 1 - faint_share), ratio)
-            cells |= _dilated(faint, _NEIGHBOURS if self.scale < 1 else _LINE_CONTEXT)
-        return cells
+            least = max(_FAINT_LEVEL, float(np.quantile(weak, 1 - faint_share)))
+        ratio = _TRACE_PX * scale / self.scale / CELL_PX
+        return _dilated(_rescaled(peaks > least, ratio), _LINE_CONTEXT)
 
 
 class Detector:

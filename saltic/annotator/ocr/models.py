@@ -12,6 +12,9 @@ from saltic.lazy_imports import import_lock
 from saltic.records import Progress, silent
 from saltic.settings import Settings
 
+_RECIPE = 2
+"""Raise this whenever a change alters the eight-bit networks, so that they are built anew."""
+
 
 @dataclass(frozen=True, slots=True)
 class ModelFiles:
@@ -53,12 +56,12 @@ def _quantized(kind: str, cache: Path) -> Path:
 
     def build(folder: Path) -> None:
         with import_lock:
-            from saltic.annotator.ocr.quantization import quantize_detector, quantize_recognizer
+            from saltic.annotator.ocr import calibration, quantization
 
-        quantize = quantize_detector if kind == "det" else quantize_recognizer
-        quantize(packaged(kind), folder / f"{kind}.onnx")
+        samples = calibration.lettered_photos() if kind == "det" else calibration.strips()
+        quantization.quantize(packaged(kind), folder / f"{kind}.onnx", samples)
 
-    folder = cache.expanduser() / "models" / f"ocr-{sampled_digest([packaged(kind)])}"
+    folder = cache.expanduser() / "models" / f"ocr-{_RECIPE}-{sampled_digest([packaged(kind)])}"
     build_once(folder, build)
     return folder / f"{kind}.onnx"
 

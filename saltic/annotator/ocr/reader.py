@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from saltic.annotator.ocr.detection import Detector, TextMap
+from saltic.annotator.ocr.detection import Box, Detector
 from saltic.annotator.ocr.models import ModelFiles
 from saltic.annotator.ocr.reading_order import reading_order
 from saltic.annotator.ocr.recognition import Reading, Recognizer, sides
@@ -27,14 +27,19 @@ _FIRST_SCALES = 0.25, 0.75
 _FIRST_LOOK_PIXELS = 360_000
 _ENLARGEMENT = 1.5
 
-# How much of a picture gets a second look on faint evidence. In a small one that costs little.
-_FAINT_SHARE, _FAINT_SHARE_IF_SMALL = 0.02, 0.03
+_FAINT_SHARE = 0.03
+"""How much of a picture may get a second look on faint evidence."""
 
 # A line is finished before the closest look if it has this height in pixels there, and reads with
 # this confidence. A box from a reduced picture is less exact, so more is asked of it.
 _FINISHED_IF_REDUCED, _FINISHED = (28, 0.99), (18, 0.95)
 
-_MIN_CONFIDENCE = 0.8
+_MIN_CONFIDENCE = 0.85
+_MIN_CONFIDENCE_IF_LOST = 0.9
+"""For a line that the first look found and no closer one did, as happens to large, soft letters."""
+_LOST_SHARE = 0.3
+"""A line is lost if less than this share of its box is covered by lines that were read."""
+
 _CONVINCING = {0: math.inf, 1: math.inf, 2: 0.98, 3: 0.92}
 """Windows and branches read as a letter or two. So a picture has text only if one of its lines has
 more letters than these, or has the confidence that is given here for its number of letters."""
@@ -57,28 +62,45 @@ class Reader:
         return tuple(_line(readings[index], pixels) for index in order)
 
     def _readings(self, pixels: Pixels) -> list[Reading]:
-        scales = _scales(pixels.shape[0] * pixels.shape[1])
+        first, *closer = _scales(pixels.shape[0] * pixels.shape[1])
+        found = self.detector.map(pixels, first)
+        boxes = first_boxes = found.boxes()
+        faint_share = _FAINT_SHARE
         readings: list[Reading] = []
-        found = self.detector.map(pixels, scales[0])
-        faint_share = _FAINT_SHARE if found.scale < 1 else _FAINT_SHARE_IF_SMALL
-        for scale in scales[1:]:
+
+        def read(boxes: list[Box], confidence: float) -> None:
+            for box in boxes[: MAX_LINES - len(readings)]:
+                reading = self.recognizer.read(pixels, box)
+                if reading.confidence >= confidence and reading.text:
+                    readings.append(reading)
+
+        for scale in closer:
             height_px, sure = _FINISHED_IF_REDUCED if found.scale < 1 else _FINISHED
-            readings += self._read(pixels, found, height_px, sure, MAX_LINES - len(readings))
+            read([box for box in boxes if min(sides(box)) * found.scale >= height_px], sure)
             finished = [each.box for each in readings]
             found.erase(finished)
-            seeds = found.traces(scale, faint_share)
-            faint_share = 0
+            seeds, faint_share = found.traces(scale, faint_share), 0
             if not seeds.any():
-                return readings
+                break
             found = self.detector.map(pixels, scale, seeds, finished)
-        return readings + self._read(pixels, found, 0, _MIN_CONFIDENCE, MAX_LINES - len(readings))
+            boxes = found.boxes()
+        else:
+            read(boxes, _MIN_CONFIDENCE)
+        read(_uncovered(first_boxes, [each.box for each in readings]), _MIN_CONFIDENCE_IF_LOST)
+        return readings
 
-    def _read(
-        self, pixels: Pixels, found: TextMap, height_px: int, confidence: float, limit: int
-    ) -> list[Reading]:
-        boxes = [box for box in found.boxes() if min(sides(box)) * found.scale >= height_px]
-        readings = (self.recognizer.read(pixels, box) for box in boxes[:limit])
-        return [each for each in readings if each.confidence >= confidence and each.text]
+
+def _uncovered(boxes: list[Box], others: list[Box]) -> list[Box]:
+    """Those boxes that the others leave mostly free, each taken as its upright bounds."""
+    if not (boxes and others):
+        return boxes
+    starts, ends = np.min(others, axis=1), np.max(others, axis=1)
+
+    def covered_share(box: Box) -> float:
+        overlaps = np.minimum(ends, box.max(axis=0)) - np.maximum(starts, box.min(axis=0))
+        return float(overlaps.clip(0).prod(axis=1).sum() / max(np.ptp(box, axis=0).prod(), 1))
+
+    return [box for box in boxes if covered_share(box) < _LOST_SHARE]
 
 
 def _scales(area: int) -> list[float]:

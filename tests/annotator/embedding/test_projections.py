@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.projections import Quantized
+from saltic.annotator.models.graph import Graph
 from saltic.annotator.models.runtime import session
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from saltic.annotator.embedding.graph import Graph
 from saltic.annotator.embedding.token_merge import Tokens, merge
+from saltic.annotator.models.graph import Graph
 from saltic.annotator.models.runtime import session
 
 

@@ -4,6 +4,7 @@ from PIL import Image
 
 from saltic import demo, imaging
 from saltic.annotator.ocr import Ocr
+from saltic.annotator.ocr.detection import Detector
 from saltic.search.printed_lines import word_outlines
 from saltic.settings import Settings
 from tests.posters import poster, write
@@ -55,6 +56,16 @@ def test_small_print_on_a_large_scan_is_read_beside_its_headline():
 def test_a_line_that_is_longer_than_a_tile_stays_whole():
     line = "The ferry leaves the north quay at seven and returns from the island before the tide"
     assert texts(poster(line, size=(1000, 120), height_px=15)) == [line]
+
+
+def test_a_line_that_only_the_first_look_finds_is_read(monkeypatch):
+    look = Detector.map
+
+    def blind_from_near(detector, pixels, scale, *arguments):
+        return look(detector, np.zeros_like(pixels) if scale > 1 else pixels, scale, *arguments)
+
+    monkeypatch.setattr(Detector, "map", blind_from_near)
+    assert texts(poster("north quay", size=(640, 480), height_px=20)) == ["north quay"]
 
 
 def test_columns_are_read_one_after_the_other():
