@@ -16,6 +16,7 @@ from saltic.records import Vectors
 
 _SAMPLE_PX = 224
 _STRIP_PX = 48
+_PAPERS_AND_INKS = ("white", "black"), ("black", "white"), ("navy", "red"), ("yellow", "green")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,17 @@ def observe(model: onnx.ModelProto, samples: Iterable[Image.Image]) -> dict[str,
     }
 
 
-def lettered_photos() -> Iterator[Image.Image]:
+def pages() -> Iterator[Image.Image]:
+    """Text on photos and on plain colours, for the detector."""
+    yield from _lettered_photos()
+    for number, (paper, ink) in enumerate(_PAPERS_AND_INKS):
+        page = Image.new("RGB", (_SAMPLE_PX, _SAMPLE_PX), paper)
+        text = "\n".join(["Harbour 1962 QUAY www.x"] * (8, 2, 1, 3)[number])
+        ImageDraw.Draw(page).text((8, 8), text, ink, ImageFont.load_default(12 + 10 * number))
+        yield page
+
+
+def _lettered_photos() -> Iterator[Image.Image]:
     for number, pixels in enumerate(sample_pictures(_SAMPLE_PX)):
         photo = Image.fromarray(pixels).resize((_SAMPLE_PX, _SAMPLE_PX))
         font, ink = ImageFont.load_default(10 + 2 * number), ("black", "white")[number % 2]
@@ -59,10 +70,10 @@ def lettered_photos() -> Iterator[Image.Image]:
 
 
 def strips() -> Iterator[Image.Image]:
-    """Lines of text, on photos and on plain colours."""
+    """Lines of text on photos and on plain colours, for the recogniser."""
     texts = cycle(["Harbour 1962", "QUAY www.x", "£12,50 gift"])
-    colors = cycle([("white", "black"), ("black", "white"), ("navy", "red"), ("yellow", "green")])
-    for number, photo in enumerate(lettered_photos()):
+    colors = cycle(_PAPERS_AND_INKS)
+    for number, photo in enumerate(_lettered_photos()):
         top = 10 + 8 * number
         yield photo.crop((0, top, _SAMPLE_PX, top + _STRIP_PX))
         paper, ink = next(colors)

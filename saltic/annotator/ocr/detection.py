@@ -34,7 +34,7 @@ _OVERLAP_CELLS = 2
 _LINE_LEVEL = 0.3 * 255
 _BOX_LEVEL = 0.5 * 255
 _TRACE_LEVEL = 0.1 * 255
-_FAINT_LEVEL = 0.015 * 255
+_FAINT_LEVEL = 0.005 * 255
 _TRACE_PX = 8
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -42,7 +42,7 @@ _LINE_CONTEXT = np.ones((3, 5), np.uint8)
 """What the network is shown around a cell. Without enough of a line it finds none of it."""
 
 _MIN_CORE_PX = 3
-_UNCLIP_RATIO = 1.6
+_UNCLIP_RATIO = 1.5
 """A line reaches beyond its core by this many times the core's area over its perimeter."""
 
 

@@ -58,7 +58,7 @@ def _quantized(kind: str, cache: Path) -> Path:
         with import_lock:
             from saltic.annotator.ocr import calibration, quantization
 
-        samples = calibration.lettered_photos() if kind == "det" else calibration.strips()
+        samples = calibration.pages() if kind == "det" else calibration.strips()
         quantization.quantize(packaged(kind), folder / f"{kind}.onnx", samples)
 
     folder = cache.expanduser() / "models" / f"ocr-{_RECIPE}-{sampled_digest([packaged(kind)])}"
