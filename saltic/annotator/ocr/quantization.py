@@ -58,19 +58,19 @@ class _Rewriter:
         self._floats: dict[str, Operand] = {"": "", **self._constants}
         pixels = graph.input("pixels", (1, None, None, len(_PIXELS.steps)), np.uint8)
         self._maps = {source.input[0].name: Map(pixels, _PIXELS)}
-        self._readers = defaultdict(list)
+        self._readers: dict[str, list[NodeProto]] = defaultdict(list)
         for node in source.node:
             for name in node.input:
                 self._readers[name].append(node)
         self._tied = _tied_maps(source.node, ranges)
 
-    def rewrite(self) -> Operand:
+    def rewrite(self) -> str:
         """Add the whole network to the graph, and return its result."""
         while self._waiting:
             node = self._waiting.pop(0)
             if not (node.input[0] in self._maps and self._add_in_bytes(node)):
                 self._add_in_float(node)
-        return self._as_float(self._output)
+        return str(self._as_float(self._output))
 
     def _add_in_bytes(self, node: NodeProto) -> bool:
         """Add an operation on a map, and return whether it is one that has a form in bytes."""
