@@ -18,6 +18,8 @@ from saltic.index.search_index.vector_search import (
 )
 from saltic.records import BLOB_REACH, BlobProbe, Probe
 
+_ALWAYS_READ = 1_000  # as many as the longest page of results
+
 
 def search(space: Space, blobs: Blobs | None, probe: Probe, among: Mask, *, exact: bool) -> Scores:
     """The log-odds of every match among these rows, and of some pictures that do not match.
@@ -35,16 +37,11 @@ def search(space: Space, blobs: Blobs | None, probe: Probe, among: Mask, *, exac
         return np.asarray(np.minimum(best, whole[chosen] + BLOB_REACH))
 
     read = np.flatnonzero(blobs.present[rows])
-    rest = read[:0]
-    if len(read) > SHORTLIST:
-        # The shortlist is read even if it is out of reach, so that weak matches are in good order.
-        listed = np.zeros(len(read), bool)
-        listed[np.argpartition(whole[read], -SHORTLIST)[-SHORTLIST:]] = True
-        wanted = listed | (whole[read] > -BLOB_REACH)
-        if exact or np.count_nonzero(wanted) <= EXACT_UP_TO_ROWS:
-            read = read[wanted]
-        else:
-            read, rest = read[listed], read[wanted & ~listed]
+    # The best are read even if they are out of reach, so that weak matches are in good order.
+    read, rest = read[_best(whole[read], _ALWAYS_READ) | (whole[read] > -BLOB_REACH)], read[:0]
+    if len(read) > EXACT_UP_TO_ROWS and not exact:
+        listed = _best(whole[read], SHORTLIST)
+        read, rest = read[listed], read[~listed]
     log_odds = whole.copy()
     log_odds[read] = with_blobs(read)
     if len(rest):
@@ -60,3 +57,11 @@ def of_blobs(space: Space, blobs: Blobs, probe: BlobProbe, rows: Array) -> Array
 
 def records(blobs: Blobs) -> blob_codes.Records:
     return blobs.data.view(blob_codes.RECORD)[:, 0]
+
+
+def _best(values: Array, count: int) -> Mask:
+    """Flag the `count` highest values, or all if they are no more."""
+    flags = np.full(len(values), len(values) <= count)
+    if len(values) > count:
+        flags[np.argpartition(values, -count)[-count:]] = True
+    return flags

@@ -77,6 +77,7 @@ def test_blobs_of_another_model_are_ignored(shelf, add, monkeypatch):
 def test_many_candidates_are_estimated_unless_the_set_must_be_exact(shelf, add, monkeypatch):
     monkeypatch.setattr(blob_scores, "EXACT_UP_TO_ROWS", 6)
     monkeypatch.setattr(blob_scores, "SHORTLIST", 3)
+    monkeypatch.setattr(blob_scores, "_ALWAYS_READ", 3)
     monkeypatch.setattr("saltic.index.search_index.vector_search.SHORTLIST", 3)
     dogs = [add(("dog", LEFT), whole=-0.1 * number) for number in range(12)]
     cat = add(("cat", LEFT))
