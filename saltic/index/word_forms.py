@@ -61,6 +61,16 @@ class Indexer:
         return self.of(text) if text and _is_plainly_foreign(text) else []
 
 
+class NoForms(Indexer):
+    """Stands in for an `Indexer` where the forms are not wanted, and takes no time."""
+
+    def of(self, *texts: str) -> list[str]:
+        return []
+
+    def of_printed(self, text: str) -> list[str]:
+        return []
+
+
 def query_terms(word: str, languages: Iterable[str]) -> list[str]:
     """The indexed terms under which other forms of a word would be found."""
     if len(word) < _SHORTEST_WORD:

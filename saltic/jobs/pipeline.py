@@ -43,6 +43,7 @@ def following(
         copies.join_copies(store, shown, verifier, stop)
         if last and not stop.is_set():
             copies.join_thumbnails(store, shown, verifier)
+            index.complete(shown)
         index.catch_up(shown)
 
     def keep_indexing() -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -99,7 +99,8 @@ class Searcher:
         if sort not in SORTS:
             raise QueryError(f"cannot sort by {sort!r}; use {', '.join(SORTS)}")
         found = self.select(query, weak=weak, copies=copies, image=image, exact=False)
-        _, how_read = reading.read(self.scope(), query, strict=False)
+        scope = self.scope()
+        _, how_read = reading.read(scope, query, strict=False)
         corrected = how_read.corrected if how_read else query
         return Results(
             total=found.total,
@@ -109,7 +110,7 @@ class Searcher:
             pending=found.pending,
             facets=found.facets(facet_limit) if facet_limit else {},
             did_you_mean=None if image else self._did_you_mean(corrected, found.total),
-            notices=found.notices,
+            notices=[*found.notices, *_index_notices(scope)],
             reading=how_read,
         )
 
@@ -126,7 +127,7 @@ class Searcher:
         if copies not in get_args(Copies):
             raise QueryError(f"copies cannot be {copies!r}; use best or all")
         if exact:
-            self._index.catch_up()
+            self._index.complete()
         scope = self.scope()
         parsed, _ = reading.read(scope, query, strict=exact)
         if image is not None:
@@ -241,6 +242,14 @@ class Searcher:
                 if self.select(meant, exact=False).total > 2 * total:
                     return meant
         return None
+
+
+def _index_notices(scope: Scope) -> Iterator[str]:
+    if scope.snapshot.manifest.lacks_word_forms:
+        yield scope.told(
+            "Words in languages other than English may match only as they are written: "
+            "`saltic annotate` or `saltic reindex` indexes their other forms"
+        )
 
 
 def _published(scope: Scope, only: str) -> Mask:

@@ -1,6 +1,9 @@
 """A word finds its other forms in the language of the text."""
 
+import pytest
+
 from saltic.index import word_forms
+from saltic.index.search_index import text, writer
 
 FORMS = {
     "Alte Häuser am Markt": ["Haus", "hauses"],
@@ -47,3 +50,19 @@ def test_printed_words_get_other_forms_only_if_their_language_is_plain():
     assert forms.of_printed("Boxster Cayman 911 Panamera Cayenne") == []
     assert forms.of_printed("Koncert muzyki dawnej w Krakowie")
     assert forms.languages == {"pl"}
+
+
+@pytest.mark.parametrize("finish", ["ids", "annotate", "reindex", "check"])
+def test_a_search_builds_a_missing_index_in_a_hurry_and_later_work_completes_it(
+    shelf, monkeypatch, finish
+):
+    monkeypatch.setattr(text, "HURRIED_FOREIGN_SIGHTINGS", 0)
+    monkeypatch.setattr(writer, "_BATCH_ROWS", 1)
+    first, later = (shelf.add(caption=f"Alte Häuser am {each}") for each in ("Markt", "Hafen"))
+    (shelf.collection.store.folder / "index/manifest.json").unlink(missing_ok=True)
+    assert {*shelf.found("Häuser")} == {first, later}
+    results = shelf.collection.search("Haus")
+    assert ([hit.id for hit in results], len(results.notices)) == ([first], 1)
+    getattr(shelf.collection, finish)(*["none"] * (finish == "annotate"))
+    results = shelf.collection.search("Haus")
+    assert ({hit.id for hit in results}, results.notices) == ({first, later}, [])

@@ -36,15 +36,19 @@ class SearchIndex:
         self._loading = threading.Lock()
 
     def snapshot(self, progress: Progress = silent) -> Snapshot:
-        """Return an up-to-date snapshot or, while another process is indexing, the last one."""
+        """Return an up-to-date snapshot or, while another process is indexing, the last one.
+
+        Someone is waiting for it. So a missing index is built in a hurry, and left to `complete`.
+        """
         with self._store.catalog.reading() as tx:
             latest = changes.latest(tx)
-        if self._snapshot and self._snapshot.manifest.point == latest:
-            return self._snapshot
+        held = self._snapshot
+        if held and held.manifest.point == latest and not held.manifest.lacks_word_forms:
+            return held
         manifest = self._usable()
         if not manifest or manifest.point != latest:
             with suppress(Timeout), self._locked("writing", wait=not manifest):
-                manifest = self._catch_up(progress)
+                manifest = self._catch_up(progress, hurried=True)
         assert manifest
         with suppress(DamagedIndex):  # perhaps it was only replaced while it was being read
             return self._load(manifest)
@@ -58,6 +62,14 @@ class SearchIndex:
         """Index all the catalog's changes, first waiting for any process that is doing so."""
         with self._locked("writing"):
             self._catch_up(progress)
+
+    def complete(self, progress: Progress = silent) -> None:
+        """Like `catch_up`, and index the word forms that a hurried build left out."""
+        self.catch_up(progress)
+        if self._lacks_word_forms():
+            with self._locked("rebuilding"):
+                if self._lacks_word_forms():  # or another process was quicker
+                    self._rebuild(progress)
 
     @contextmanager
     def editing(self) -> Iterator[Transaction]:
@@ -75,10 +87,7 @@ class SearchIndex:
     def rebuild(self, progress: Progress = silent) -> None:
         """Index everything anew beside the index in use, and swap the two."""
         with self._locked("rebuilding"):
-            manifest = self._build(progress)
-            with self._locked("writing"):
-                self._publish(self._advance(manifest, progress))
-                self._delete_other_generations(manifest)
+            self._rebuild(progress)
 
     def audit(self, progress: Progress = silent) -> list[str]:
         """Rebuild the index, and return the ways in which the old one differed from the new."""
@@ -96,7 +105,16 @@ class SearchIndex:
                 self._delete_other_generations(fresh)
         if isinstance(held, str):
             return [held] if fresh.position else []  # an empty collection needs no index
-        return list(verification.differences(held, sound))
+        return [] if held.manifest.lacks_word_forms else list(verification.differences(held, sound))
+
+    def _rebuild(self, progress: Progress) -> None:
+        manifest = self._build(progress)
+        with self._locked("writing"):
+            self._publish(self._advance(manifest, progress))
+            self._delete_other_generations(manifest)
+
+    def _lacks_word_forms(self) -> bool:
+        return bool((manifest := self._published()) and manifest.lacks_word_forms)
 
     def _usable(self) -> Manifest | None:
         """The published manifest, unless it followed a history that a restored catalog lacks.
@@ -107,7 +125,7 @@ class SearchIndex:
         with self._store.catalog.reading() as tx:
             return manifest if manifest and changes.has_passed(tx, manifest.point) else None
 
-    def _catch_up(self, progress: Progress) -> Manifest:
+    def _catch_up(self, progress: Progress, *, hurried: bool = False) -> Manifest:
         manifest = self._published()
         with self._store.catalog.reading() as tx:
             latest = changes.latest(tx)
@@ -116,14 +134,18 @@ class SearchIndex:
         if manifest:
             with suppress(DamagedIndex):
                 return self._publish(self._advance(manifest, progress))
-        return self._publish(self._build(progress))
+        return self._publish(self._build(progress, hurried=hurried))
 
-    def _build(self, progress: Progress) -> Manifest:
-        return self._advance(writer.start(self._root, self._store.identity), progress)
+    def _build(self, progress: Progress, *, hurried: bool = False) -> Manifest:
+        return self._advance(
+            writer.start(self._root, self._store.identity), progress, hurried=hurried
+        )
 
-    def _advance(self, manifest: Manifest, progress: Progress) -> Manifest:
+    def _advance(
+        self, manifest: Manifest, progress: Progress, *, hurried: bool = False
+    ) -> Manifest:
         with self._store.catalog.reading() as tx:
-            writer.advance(tx, self._root, manifest, progress)
+            writer.advance(tx, self._root, manifest, progress, hurried=hurried)
         return manifest
 
     def _published(self) -> Manifest | None:

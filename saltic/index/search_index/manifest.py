@@ -42,6 +42,8 @@ class Manifest:
     """The current file of the commonest phrases' matches, if there is enough text to need one."""
     common_position: int = 0
     """How far that file follows the log."""
+    lacks_word_forms: bool = False
+    """It was built in a hurry, and some text in other languages matches only as it is written."""
 
     @property
     def point(self) -> Point:

@@ -29,6 +29,10 @@ from saltic.records import FIELD_NAMES, Image, Sighting
 Visible: TypeAlias = Query
 """A filter for the sightings whose words an audience may be offered."""
 
+HURRIED_FOREIGN_SIGHTINGS = 3_000
+"""Finding the word forms of a sighting that is not in English takes several times as long as all
+the rest of its indexing. A writer in a hurry does that for only this many."""
+
 _WRITER_HEAP_BYTES = 64_000_000
 
 
@@ -76,8 +80,10 @@ def _write_errors(folder: Path) -> Iterator[None]:
 class TextWriter:
     """Nothing shows until `commit`. Only the holder of the index's lock may make one."""
 
-    def __init__(self, folder: Path, position: int) -> None:
-        self._folder, self._position = folder, position
+    def __init__(self, folder: Path, position: int, *, hurried: bool) -> None:
+        self._folder, self._position, self._hurried = folder, position, hurried
+        self._foreign_sightings = 0
+        self.omits_word_forms = False
         index = _open(folder)
         self._was_empty = not index.searcher().num_docs
         with _write_errors(folder):
@@ -85,7 +91,12 @@ class TextWriter:
 
     def replace(self, rows: Sequence[int], pictures: Sequence[Picture], key: str = "image") -> None:
         """Drop the text of these images or, by "row", sightings, and add that of `pictures`."""
-        documents = [document for picture in pictures for document in _documents(picture)]
+        self.omits_word_forms = (
+            self._hurried and self._foreign_sightings > HURRIED_FOREIGN_SIGHTINGS
+        )
+        indexer = word_forms.NoForms if self.omits_word_forms else word_forms.Indexer
+        documents = [document for each in pictures for document in _documents(each, indexer)]
+        self._foreign_sightings += sum(bool(each["language"]) for each in documents)
         with _write_errors(self._folder):
             if not self._was_empty:
                 self._writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, key, rows))
@@ -103,8 +114,8 @@ class TextWriter:
 
 
 def analysed(picture: Picture) -> Iterator[list[tuple[Field, list[str]]]]:
-    """For each sighting, the terms of each of its texts as the index holds them."""
-    for document in _documents(picture):
+    """For each sighting, the indexed terms of each of its texts, without word forms."""
+    for document in _documents(picture, word_forms.NoForms):
         yield [
             (field, (analysis.STEMMED if field.is_stemmed else analysis.PLAIN).analyze(text))
             for field in Field
@@ -112,7 +123,7 @@ def analysed(picture: Picture) -> Iterator[list[tuple[Field, list[str]]]]:
         ]
 
 
-def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
+def _documents(picture: Picture, indexer: type[word_forms.Indexer]) -> Iterator[dict[str, Any]]:
     image_row, image, _, seen, boilerplate_sites, printed, fields = picture
     title, description, *credits, note = (fields.get(name, "") for name in FIELD_NAMES)
     in_picture = _folded(printed)
@@ -127,7 +138,7 @@ def _documents(picture: Picture) -> Iterator[dict[str, Any]]:
         on_page: tuple[str, ...] = (context.page_title, context.heading, context.nearby)
         if boilerplate_sites and tables.site_of(sighting) in boilerplate_sites:
             on_page, naming = (), described
-        around, forms = _folded(*on_page), word_forms.Indexer(" ".join(on_page))
+        around, forms = _folded(*on_page), indexer(" ".join(on_page))
         urls = _addresses(sighting.url, context.embedded_url)
         names, is_local = [_file_name(url) for url in urls], tables.is_local(sighting)
         yield {
@@ -203,9 +214,11 @@ class TextReader:
         parts += [(Occur.MustNot, _compiled(phrase)) for phrase in without]
         if since or not query:
             parts.append((Occur.Must, _written_after(since)))
-        asked, limit = Query.boolean_query(parts), self._searcher.num_docs + 1
+        combined, limit = Query.boolean_query(parts), self._searcher.num_docs + 1
         try:  # ordering by row gives the rows, and spares the scoring
-            hits = self._searcher.search(asked, limit, False, "row", order=tantivy.Order.Asc).hits
+            hits = self._searcher.search(
+                combined, limit, False, "row", order=tantivy.Order.Asc
+            ).hits
         except ValueError as error:
             if "max expansions" in str(error):
                 raise QueryError("too many words start like that; type more before the *") from None

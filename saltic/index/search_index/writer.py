@@ -53,8 +53,13 @@ def start(root: Path, identity: str) -> Manifest:
     return manifest
 
 
-def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress) -> None:
-    """Index the changes that the log holds past `manifest`, and update that to name the files."""
+def advance(
+    tx: Transaction, root: Path, manifest: Manifest, progress: Progress, *, hurried: bool = False
+) -> None:
+    """Index the changes that the log holds past `manifest`, and update that to name the files.
+
+    If `hurried`, it may leave out word forms, and then says so in the manifest.
+    """
     if not changes.has_passed(tx, manifest.point):
         raise DamagedIndex("it followed another history than the catalog's")
     changed, (head, stamp) = changes.since(tx, manifest.position), changes.latest(tx)
@@ -64,7 +69,7 @@ def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress)
     with ExitStack() as stack:
         update = _Update(tx, root / manifest.generation, manifest, only_sighted)
         if changed[Part.PICTURE]:
-            writer = text.TextWriter(update.folder / "text", head)
+            writer = text.TextWriter(update.folder / "text", head, hurried=hurried)
             update.text = stack.enter_context(closing(writer))
         for part, rows in changed.items():
             for number, in_shard in groupby(rows, lambda row: row // SHARD_ROWS):
@@ -75,9 +80,10 @@ def advance(tx: Transaction, root: Path, manifest: Manifest, progress: Progress)
             update.extend_codes()
         if update.text:
             update.text.commit()
+            manifest.lacks_word_forms |= update.text.omits_word_forms
     manifest.position, manifest.stamp = head, stamp
     if changed[Part.PICTURE]:
-        update.renew_common()
+        update.renew_phrase_cache()
 
 
 def shard_files(manifest: Manifest, part: Part) -> list[str]:
@@ -103,10 +109,10 @@ class _Update:
         pieces: list[Shard] = []
         if key in self._manifest.shards:
             old = shards.load(self.folder / self._manifest.shards[key])
-            if part is Part.PICTURE and (lately := self._furniture(old, rows)):
-                old = self._with_furniture(old, lately)
-                rows = sorted(set(rows).difference(each.row for each in lately))
-                yield len(lately)
+            if part is Part.PICTURE and (seen_again := self._boilerplate_seen_again(old, rows)):
+                old = self._with_boilerplate(old, seen_again)
+                rows = sorted(set(rows).difference(each.row for each in seen_again))
+                yield len(seen_again)
             pieces.append({table.name: table.without(old[table.name], rows) for table in layout})
         for batch in batches(rows, _BATCH_ROWS):
             pieces.append(self._read(part, batch))
@@ -115,7 +121,7 @@ class _Update:
         self._manifest.shards[key] = f"{key}-{uuid.uuid4().hex}.npz"
         shards.save(self.folder / self._manifest.shards[key], new)
 
-    def renew_common(self) -> None:
+    def renew_phrase_cache(self) -> None:
         """Store the matches of the commonest phrases again, once enough text is new."""
         manifest, reader = self._manifest, text.TextReader(self.folder / "text")
         if len(reader.sightings(since=manifest.common_position)) < phrase_cache.MANY_SIGHTINGS:
@@ -196,14 +202,14 @@ class _Update:
             for row, image, group in stored
         ]
 
-    def _furniture(self, old: Shard, rows: list[int]) -> list[Picture]:
+    def _boilerplate_seen_again(self, old: Shard, rows: list[int]) -> list[Picture]:
         standing = boilerplate.standing(old, self._only_sighted.intersection(rows), self._names)
         return boilerplate.seen_again(self._tx, standing, self._manifest.position)
 
-    def _with_furniture(self, old: Shard, lately: list[Picture]) -> Shard:
+    def _with_boilerplate(self, old: Shard, seen_again: list[Picture]) -> Shard:
         assert self.text
-        self.text.replace([row for each in lately for row in each.seen], lately, "row")
-        return boilerplate.updated(old, tables.from_pictures(lately, self._names))
+        self.text.replace([row for each in seen_again for row in each.seen], seen_again, "row")
+        return boilerplate.updated(old, tables.from_pictures(seen_again, self._names))
 
     def _read_vectors(self, rows: list[int]) -> Shard:
         tx, manifest = self._tx, self._manifest
