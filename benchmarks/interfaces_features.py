@@ -89,6 +89,8 @@ def _searching(bench):
         "New description": [f"an old photo of a {word} at dawn" for word in WORDS],
         "`layout:`": [f'layout:"sky above {thing}"' for thing in THINGS],
         "Search by part": [f"like:{id_}@0.2,0.2,0.7,0.7" for id_ in ids],
+        "`is:duplicate`": [f"is:duplicate width:>{number}" for number in FIVE_TIMES],
+        "`is:blurry`": [f"is:blurry width:>{number}" for number in FIVE_TIMES],
         "`ocr:`": [f"ocr:{word}" for word in WORDS],
     }.items():
         yield name, _search(bench, queries)
@@ -106,6 +108,15 @@ def _searching(bench):
             [*zip(ids, THINGS, strict=True)],
             request=lambda pair: get(f"/api/images/{pair[0]}/where", q=pair[1]),
             call=lambda pair: collection.where(*pair),
+        ),
+    )
+
+    yield (
+        "A picture with its family",
+        Feature(
+            [hit.id for hit in collection.search("is:duplicate", limit=5)] or ids,
+            request=lambda id_: get(f"/api/images/{id_}"),
+            call=collection.details,
         ),
     )
 

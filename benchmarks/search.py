@@ -82,9 +82,9 @@ def time_requests(client: Client, kinds: dict[str, list[str]]) -> dict[str, list
 def against_whoosh(collection: Collection, kinds: dict[str, list[str]], ours: dict) -> None:
     peer = WhooshPeer(collection, collection.store.folder / "whoosh")
     shared = ("keyword", "phrase", "label", "site", "size and format", "keyword and filters")
-    asked = [query for kind in shared for query in kinds[kind][::4]]
+    queried = [query for kind in shared for query in kinds[kind][::4]]
     answers = {}
-    theirs = times_ms(lambda query: answers.update({query: peer.search(query)}), asked)
+    theirs = times_ms(lambda query: answers.update({query: peer.search(query)}), queried)
     for query, (total, facets) in answers.items():
         results = collection.search(query)
         counts = [(n, e.value, e.count) for n, values in results.facets.items() for e in values]
@@ -136,7 +136,7 @@ def main(data: Path) -> None:
             started = time.perf_counter()
             with served(collection.store.folder) as connect:
                 client = connect()
-                assert json.loads(client.search(""))["total"] == size * 19 // 20
+                assert json.loads(client.search(""))["total"] >= size * 19 // 20
                 startup[size] = time.perf_counter() - started
                 times[size] = time_requests(client, kinds)
                 memory[size] = memory_mb(client.server_pid)

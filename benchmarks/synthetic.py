@@ -3,14 +3,14 @@
 Real: the embeddings of the seed photos, Flickr8k's captions, their blobs and labels, and the
 catalog and index, which are written by Saltic's own code.
 Synthetic: each picture's vector (a blend of three seeds', the first of which lends it its blobs and
-labels), its size, dates, the trees' labels, its printed text, the sites and pages that it is on,
-and the one crawl that found them all. There are no image files.
+labels), its size, dates, the trees' labels, its printed text, flaws and relatives, the sites and
+pages that it is on, and the one crawl that found them all. There are no image files.
 """
 
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
@@ -26,9 +26,19 @@ from saltic.annotator.protocols import Embedder
 from saltic.annotator.registry import embedder
 from saltic.crawler.options import CrawlOptions
 from saltic.imaging import decode
-from saltic.index.catalog import annotations, copies, crawls, images, outcomes, sightings, vectors
+from saltic.imaging.relatives.kinship import Kinship
+from saltic.index.catalog import (
+    annotations,
+    copies,
+    crawls,
+    families,
+    images,
+    outcomes,
+    sightings,
+    vectors,
+)
 from saltic.index.catalog.outcomes import Outcome
-from saltic.index.catalog.schema import Transaction
+from saltic.index.catalog.schema import Transaction, batches
 from saltic.jobs.annotation_worker import embed_pixels
 from saltic.jobs.workers import Workers
 from saltic.records import (
@@ -94,7 +104,8 @@ def collection(data: Path, size: int) -> Collection:
     )
     fill(opened, data, size)
     _annotate_pending(opened, captions(data))
-    opened.index.catch_up()
+    _link_relatives(opened)
+    opened.index.complete()
     return opened
 
 
@@ -176,6 +187,23 @@ def _annotate_pending(opened: Collection, texts: list[str]) -> None:
                 annotations.save(tx, name, version, results)
 
 
+def _link_relatives(opened: Collection) -> None:
+    """Make up what the search for relatives finds: one image in fifty is a crop of another."""
+    model, catalog = opened.roster.embedder.model, opened.store.catalog
+    with catalog.reading() as tx:
+        last_row = images.last_row(tx)
+        is_done = families.editions(tx, [last_row]).get(last_row) == families.edition(model)
+    for rows in batches(range(1, 0 if is_done else last_row + 1), BATCH):
+        crops = {(row - 1, row): Kinship(0.9, lesser=(False, True)) for row in rows[9::50]}
+        with catalog.writing() as tx:
+            families.record(tx, model, rows, crops)
+
+
+def _flaws(*names: str) -> Callable[..., Annotation]:
+    """One picture in fifty has each flaw."""
+    return lambda rng, _: Annotation(flaws={name: rng.random() ** 34 for name in names})
+
+
 def _printed(rng: np.random.Generator, texts: list[str]) -> Annotation:
     """One picture in ten has a line of text."""
     if rng.random() > 0.1:
@@ -219,7 +247,12 @@ def _blobs(rng: np.random.Generator) -> Annotation:
     return Annotation(tuple(Label(name, *rest) for name, rest in labels.items()), (), tuple(colors))
 
 
-_MADE_UP = {"blobs": lambda rng, _: _blobs(rng), "ocr": _printed}
+_MADE_UP = {
+    "blobs": lambda rng, _: _blobs(rng),
+    "ocr": _printed,
+    "sharpness": _flaws("blurry", "flat"),
+    "marks": _flaws("watermarked", "placeholder"),
+}
 
 
 def _digest(value: object) -> str:

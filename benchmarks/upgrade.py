@@ -12,11 +12,14 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import command
 from PIL import Image
+from simplemma.strategies import DefaultDictionaryFactory
 
 from benchmarks import flickr, synthetic
 from benchmarks.measuring import SALTIC, times_ms
@@ -50,6 +53,20 @@ def write_old_catalog(path, source):
         catalog.commit()
 
 
+def write_german_text(path):
+    """Give each sighting the text of a wordy page, from 50,000 words of falling frequency."""
+    rng = np.random.default_rng(0)
+    words = rng.choice(sorted(DefaultDictionaryFactory().get_dictionary("de")), 50_000).tolist()
+    ranks = iter((len(words) ** rng.random(80 * 2 * PICTURES)).astype(int).tolist())
+    with closing(sqlite3.connect(path)) as catalog:
+        catalog.create_function("german", 1, lambda n: " ".join(words[e] for e in islice(ranks, n)))
+        catalog.execute(
+            "UPDATE sightings SET alt = german(6), caption = german(12), page_title = german(6), "
+            "heading = german(4), nearby = german(45)"
+        )
+        catalog.commit()
+
+
 def link_files_of_copies(folder, photo):
     with closing(sqlite3.connect(folder / CATALOG_FILE)) as catalog:
         linked = "SELECT id FROM images JOIN copy_links ON row IN (image_row, better_row)"
@@ -59,27 +76,33 @@ def link_files_of_copies(folder, photo):
             path.symlink_to(photo)
 
 
-def main(data):
-    with synthetic.collection(data, PICTURES) as collection:
-        source = collection.store.folder / CATALOG_FILE
-        expected = collection.search("label:dog").total
+def time_upgrade(data, source, expected, *, german):
+    """The seconds that the first search takes, and the next."""
     with tempfile.TemporaryDirectory() as work:
-        folder = Path(work)
+        folder, totals = Path(work), []
         write_old_catalog(folder / CATALOG_FILE, source)
+        if german:
+            write_german_text(folder / CATALOG_FILE)
         Image.open(flickr.photos(data)[0]).save(folder / "photo.png")
         link_files_of_copies(folder, folder / "photo.png")
-        totals = []
 
         def search(query):
             words = [*SALTIC, "search", query, "--json", "-c", folder]
             printed = subprocess.run(words, check=True, capture_output=True).stdout
             totals.append(json.loads(printed)["total"])
 
-        first_ms, later_ms = times_ms(search, ["label:dog", "dog"])
+        times = times_ms(search, ["width:>800", "dog"])
     assert totals[0] == expected and totals[1], totals
-    heading(f"A collection of {PICTURES:,} pictures from 0.1.0", "Seconds")
-    row("The first `saltic search`, which upgrades it", f"{first_ms / 1000:.1f}")
-    row("The next, by description", f"{later_ms / 1000:.1f}")
+    return (f"{each / 1000:.1f}" for each in times)
+
+
+def main(data):
+    with synthetic.collection(data, PICTURES) as collection:
+        source = collection.store.folder / CATALOG_FILE
+        expected = collection.search("width:>800").total
+    heading(f"{PICTURES:,} pictures from 0.1.0", "Seconds for the first search", "for the next")
+    row("With English captions", *time_upgrade(data, source, expected, german=False))
+    row("With 73 German words each", *time_upgrade(data, source, expected, german=True))
 
 
 if __name__ == "__main__":
