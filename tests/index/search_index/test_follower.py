@@ -182,7 +182,7 @@ def test_only_a_logos_changed_sightings_are_indexed(shelf, monkeypatch):
     logo = shelf.add(*(seen(f"https://a.org/{page}") for page in range(20)))
     shelf.collection.index.catch_up()
     indexed, documents = [], text._documents
-    monkeypatch.setattr(text, "_documents", lambda p: indexed.extend(p.seen) or documents(p))
+    monkeypatch.setattr(text, "_documents", lambda p, i: indexed.extend(p.seen) or documents(p, i))
     sight(shelf, logo, [seen("https://a.org/about", alt="crest", heading="castle")])
     assert (shelf.found("crest page:about"), shelf.found("castle")) == ([logo], [])
     with shelf.catalog.writing() as tx:
