@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from saltic.index.catalog import captures, images, sightings
+from saltic.index.catalog import capture_joins, captures, images, sightings
 from saltic.index.catalog.captures import UNPLACED
 from saltic.index.catalog.schema import Row, Transaction, batches
 from saltic.index.outages import retry_on_outage
@@ -38,30 +38,30 @@ class _Version(NamedTuple):
 def join(store: Store, progress: Progress) -> None:
     """Record the sightings of every URL that is due. Doing so twice is harmless."""
     with store.catalog.writing() as tx:
-        captures.resolve_revisits(tx)
+        capture_joins.resolve_revisits(tx)
     _pass_marks_on(store)
     done = 0
     while True:
         placed: set[tuple[int, str]] = set()
         with store.catalog.reading() as reading:
-            if not (addresses := captures.next_due(reading, _BATCH)):
+            if not (addresses := capture_joins.next_due(reading, _BATCH)):
                 return
-            reached = _reach(reading, addresses, captures.leads_from)
-            pictures = list(captures.pictures_at(reading, set().union(*reached.values())))
+            reached = _reach(reading, addresses, capture_joins.leads_from)
+            pictures = list(capture_joins.pictures_at(reading, set().union(*reached.values())))
             for batch in batches(_sightings(reading, pictures), _BATCH):
                 with store.catalog.writing() as tx:
                     stored = images.existing(tx, {row for row, _ in batch})
                     sightings.record(tx, [each for each in batch if each[0] in stored])
                     batch = sightings.with_pages(tx, batch)
-                    captures.make_private(tx, (each for each in batch if each[1].private))
+                    capture_joins.make_private(tx, (each for each in batch if each[1].private))
                 placed |= {
                     (row, seen.url)
                     for row, seen in batch
                     if seen.context.element != UNPLACED.element
                 }
         with store.catalog.writing() as tx:
-            captures.drop_unplaced(tx, placed)
-            captures.clear_due(tx, addresses)
+            capture_joins.drop_unplaced(tx, placed)
+            capture_joins.clear_due(tx, addresses)
         done += len(addresses)
         progress(Step("Matching pictures to pages", done, unit="URLs"))
 
@@ -69,12 +69,14 @@ def join(store: Store, progress: Progress) -> None:
 def _pass_marks_on(store: Store) -> None:
     """Make pictures due in place of what leads to them, or each batch would join them anew."""
     with store.catalog.reading() as reading:
-        for batch in batches(captures.due_and_leading(reading), _BATCH):
+        for batch in batches(capture_joins.due_and_leading(reading), _BATCH):
             marks = {each.address: each.marked_ns for each in batch}
             with store.catalog.writing() as tx:
-                reached = set().union(*_reach(tx, marks, captures.leads_from).values())
-                captures.clear_due(tx, marks)
-                captures.mark_due(tx, {each.address for each in captures.pictures_at(tx, reached)})
+                reached = set().union(*_reach(tx, marks, capture_joins.leads_from).values())
+                capture_joins.clear_due(tx, marks)
+                captures.mark_due(
+                    tx, {each.address for each in capture_joins.pictures_at(tx, reached)}
+                )
 
 
 def _reach(tx: Transaction, starts: Iterable[int], leads: _Leads) -> dict[int, set[int]]:
@@ -95,7 +97,7 @@ def _reach(tx: Transaction, starts: Iterable[int], leads: _Leads) -> dict[int, s
 def _sightings(tx: Transaction, pictures: list[Row]) -> Iterator[tuple[int, Sighting]]:
     """One sighting for each picture and page, in the words of the page's nearest capture."""
     named_by: dict[int, list[Row]] = defaultdict(list)
-    sources = _reach(tx, {picture.address for picture in pictures}, captures.leads_to)
+    sources = _reach(tx, {picture.address for picture in pictures}, capture_joins.leads_to)
     for picture in pictures:
         for source in sources[picture.address]:
             named_by[source].append(picture)
@@ -128,10 +130,10 @@ def _mentions_by_page(
     tx: Transaction, addresses: Iterable[int]
 ) -> Iterator[tuple[int, list[_Version], list[Row]]]:
     """Each address with one page's mentions of it, and that page's captures since the last one."""
-    groups = groupby(captures.mentions_of(tx, addresses), key=lambda mention: mention[:2])
+    groups = groupby(capture_joins.mentions_of(tx, addresses), key=lambda mention: mention[:2])
     listed = ((keys, [_Version(*each[2:]) for each in group]) for keys, group in groups)
     for batch in batches(listed, _BATCH):
-        pages = captures.pages_by(tx, "page_key", {page_key for (_, page_key), _ in batch})
+        pages = capture_joins.pages_by(tx, "page_key", {page_key for (_, page_key), _ in batch})
         for (source, page_key), versions in batch:
             last = versions[-1].captured
             yield source, versions, [each for each in pages[page_key] if each.captured > last]
@@ -158,7 +160,7 @@ def _lost(tx: Transaction, pictures: list[Row]) -> set[Row]:
     ends: dict[int, list[tuple[datetime, bool]]] = defaultdict(list)
     for picture in pictures:
         ends[picture.address].append((picture.last, not picture.public))
-    for address, found in captures.pages_by(tx, "address", list(ends)).items():
+    for address, found in capture_joins.pages_by(tx, "address", list(ends)).items():
         ends[address] += [(each.captured, each.private) for each in found if each.is_missing]
     # A visit without a login cannot tell what became of a picture that needs one.
     latest = {

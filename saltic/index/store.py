@@ -9,8 +9,9 @@ from saltic import settings as settings_file
 from saltic.errors import CollectionError
 from saltic.index import folders, reserve
 from saltic.index.catalog import schema_version
-from saltic.index.catalog.database import Database, Sqlite
+from saltic.index.catalog.database import Database
 from saltic.index.catalog.postgres import Postgres
+from saltic.index.catalog.sqlite import Sqlite
 from saltic.index.files import Files, marks
 from saltic.index.files.local import LocalFiles
 from saltic.lazy_imports import import_lock, require

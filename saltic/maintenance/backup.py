@@ -22,8 +22,9 @@ from saltic.curation import removal
 from saltic.errors import InputError, PictureError
 from saltic.index import folders
 from saltic.index.catalog import blocks, images, schema_version, transfer, trash
-from saltic.index.catalog.database import Database, Sqlite
+from saltic.index.catalog.database import Database
 from saltic.index.catalog.schema import Transaction, batches
+from saltic.index.catalog.sqlite import Sqlite
 from saltic.index.files import Files, Kind
 from saltic.index.files.local import LocalFiles, write_whole
 from saltic.index.store import CATALOG_FILE, Store

@@ -17,7 +17,8 @@ from typing import get_args
 from saltic.errors import CollectionError, InputError
 from saltic.index import folders
 from saltic.index.catalog import blocks, changes, images, schema_version, transfer, trash
-from saltic.index.catalog.database import Database, Sqlite
+from saltic.index.catalog.database import Database
+from saltic.index.catalog.sqlite import Sqlite
 from saltic.index.files import Files, Kind, marks
 from saltic.index.files.local import LocalFiles
 from saltic.index.files.marks import Mark

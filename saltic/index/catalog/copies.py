@@ -79,6 +79,7 @@ progress = sa.Table(
     sa.Column("last_row", sa.BigInteger, nullable=False),
 )
 
+_TYPED = (corrections, printed_text, edits, sets)  # the modules that have a `PictureTable`
 _image = images.table.c
 _ENTRIES = sa.select(
     _image.row, _image.id, _image.width, _image.height, _image.bytes, _image.fingerprint
@@ -183,11 +184,8 @@ def groups_of(tx: Transaction, rows: Iterable[int]) -> dict[int, int]:
 def delete_images(tx: Transaction, rows: Collection[int]) -> None:
     """Delete images, and regroup the copies that they leave behind. See also `delete_keys`."""
     left = (groups_of(tx, rows).keys() | _linked_to(tx, rows)) - set(rows)
-    corrections.move_to_copies(tx, rows)
-    printed_text.move_to_copies(tx, rows)
-    edits.move_to_copies(tx, rows)
-    sets.move_to_copies(tx, rows)
-    families.bypass(tx, rows)
+    for subject in _TYPED:
+        subject.move_to_copies(tx, rows)
     images.delete(tx, rows)
     regroup(tx, left)
 
@@ -252,11 +250,13 @@ def set_groups(tx: Transaction, groups: Mapping[int, int]) -> None:
 
 
 def log_corrected(tx: Transaction, rows: Collection[int]) -> None:
-    """Have the index read again the groups of these images, where people worked on them."""
-    corrections.log_corrected(tx, rows)
-    printed_text.log_corrected(tx, rows)
-    edits.log_edited(tx, rows)
-    sets.log_members(tx, rows)
+    """Have the index read again the groups of these images, where people worked on them.
+
+    Call this both before and after images change group, for what they lose and what they gain.
+    """
+    members = images.with_copies(tx, rows)
+    for subject in _TYPED:
+        subject.applying.log_among(tx, members)
 
 
 def _linked_to(tx: Transaction, rows: Iterable[int]) -> set[int]:

@@ -1,8 +1,6 @@
 """Labels that people added or rejected. They override every annotator.
 
-A correction is stored with the images that it was made on, and applies to whichever images are
-their copies at the time of reading. So it reaches a copy that arrives later, and when a group is
-split it stays with the image that the person was looking at.
+A correction holds for a whole picture: see `picture_tables`.
 """
 
 from collections import defaultdict
@@ -13,6 +11,7 @@ import sqlalchemy as sa
 
 from saltic.index.catalog import annotations, changes, images
 from saltic.index.catalog.changes import Part
+from saltic.index.catalog.picture_tables import PictureTable, part_of
 from saltic.index.catalog.schema import (
     Moment,
     RowNumber,
@@ -39,17 +38,10 @@ corrected = sa.Table(
     "corrected_images",
     metadata,
     images.reference(primary_key=True),
-    sa.Column(
-        "correction",
-        RowNumber,
-        sa.ForeignKey(table.c.row, ondelete="CASCADE"),
-        primary_key=True,
-        index=True,
-    ),
+    part_of("correction", table),
 )
 
-applying = images.shared_with_copies(corrected)
-"""Each correction with every image that it applies to. A pair may occur more than once."""
+applying = PictureTable(corrected, Part.LABELS)
 
 
 def add(tx: Transaction, rows: Iterable[int], name: str, accepted: bool) -> int:
@@ -64,26 +56,13 @@ def add(tx: Transaction, rows: Iterable[int], name: str, accepted: bool) -> int:
 
 def undo(tx: Transaction, number: int) -> bool:
     """Take a correction back, if there is one of that number."""
-    touched = sa.select(applying.c.copy_row).where(applying.c.correction == number)
-    changes.log(tx, Part.LABELS, tx.scalars(touched))
-    return bool(tx.execute(table.delete().where(table.c.row == number)).rowcount)
-
-
-def log_corrected(tx: Transaction, rows: Iterable[int]) -> None:
-    """Have the index read again the labels of those of these images' groups that have corrections.
-
-    Call this both before and after images change group, for the corrections lost and gained.
-    """
-    query = sa.select(applying.c.copy_row)
-    found = select_in(tx, query, applying.c.copy_row, images.with_copies(tx, rows))
-    changes.log(tx, Part.LABELS, (row for (row,) in found))
+    return applying.delete_whole(tx, corrected.c.correction, number)
 
 
 def move_to_copies(tx: Transaction, leaving: Collection[int]) -> None:
     """Store the corrections of images that are about to be deleted with the copies that remain."""
-    heirs = images.other_copies(tx, leaving)
     query = sa.select(applying.c.copy_row.label("image_row"), applying.c.correction)
-    inherited = set(select_in(tx, query, applying.c.copy_row, heirs))
+    inherited = set(applying.inherited(tx, query, leaving))
     upsert(tx, corrected, [each._asdict() for each in inherited])
 
 
@@ -95,7 +74,7 @@ def verdicts(tx: Transaction, rows: Iterable[int]) -> dict[int, dict[str, bool]]
     query = sa.select(applying.c.copy_row, table.c.name, table.c.accepted)
     query = query.where(table.c.row == applying.c.correction).order_by(table.c.row)
     found: dict[int, dict[str, bool]] = defaultdict(dict)
-    for row, name, accepted in select_in(tx, query, applying.c.copy_row, rows):
+    for row, name, accepted in applying.read(tx, query, rows):
         key = label_key(name)
         earlier = found[row].items()
         found[row] = {n: was for n, was in earlier if was == accepted or label_key(n) != key}

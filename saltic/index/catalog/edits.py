@@ -1,8 +1,7 @@
 """Catalogue fields: the titles, dates and so on that people type for pictures.
 
 Every edit is kept, and a field's value is the one from the latest edit that set it. So any edit
-can be undone by deleting it. Like a correction, an edit is stored with the image that was picked,
-and holds for whichever images are its copies at the time of reading.
+can be undone by deleting it. An edit holds for a whole picture: see `picture_tables`.
 """
 
 from collections import defaultdict
@@ -15,6 +14,7 @@ import sqlalchemy as sa
 
 from saltic.index.catalog import changes, images
 from saltic.index.catalog.changes import Part
+from saltic.index.catalog.picture_tables import PictureTable, part_of
 from saltic.index.catalog.schema import (
     Moment,
     RowNumber,
@@ -22,7 +22,6 @@ from saltic.index.catalog.schema import (
     Transaction,
     insert,
     metadata,
-    select_in,
     upsert,
 )
 from saltic.records import FIELD_NAMES
@@ -42,19 +41,13 @@ edited = sa.Table(
     "edited_images",
     metadata,
     images.reference(primary_key=True),
-    sa.Column(
-        "edit",
-        RowNumber,
-        sa.ForeignKey(table.c.row, ondelete="CASCADE"),
-        primary_key=True,
-        index=True,
-    ),
+    part_of("edit", table),
     *(sa.Column(name, Text) for name in FIELD_NAMES),  # null where the edit left a field alone
 )
 
-_applying = images.shared_with_copies(edited)
-_IN_ORDER = sa.select(*_applying.c["copy_row", "edit", *FIELD_NAMES]).order_by(
-    _applying.c.edit, _applying.c.image_row
+applying = PictureTable(edited, Part.PICTURE)
+_IN_ORDER = sa.select(*applying.c["copy_row", "edit", *FIELD_NAMES]).order_by(
+    applying.c.edit, applying.c.image_row
 )
 
 
@@ -82,15 +75,13 @@ def add(tx: Transaction, values: Mapping[int, Values]) -> int:
 
 def undo(tx: Transaction, number: int) -> bool:
     """Take an edit back, if there is one of that number."""
-    touched = sa.select(_applying.c.copy_row).where(_applying.c.edit == number)
-    changes.log(tx, Part.PICTURE, tx.scalars(touched))
-    return bool(tx.execute(table.delete().where(table.c.row == number)).rowcount)
+    return applying.delete_whole(tx, edited.c.edit, number)
 
 
 def standing(tx: Transaction, rows: Iterable[int]) -> dict[int, dict[str, str]]:
     """For each image, the present value of every field that was ever set on it."""
     found: dict[int, dict[str, str]] = defaultdict(dict)
-    for row, _, *values in select_in(tx, _IN_ORDER, _applying.c.copy_row, rows):
+    for row, _, *values in applying.read(tx, _IN_ORDER, rows):
         found[row] |= _given(values)
     return found
 
@@ -101,22 +92,16 @@ def latest(tx: Transaction, limit: int, offset: int = 0, row: int | None = None)
     count = sa.select(sa.func.count()).where(own).scalar_subquery()
     query = sa.select(table, count).where(sa.exists().where(own))
     if row is not None:
-        of_image = sa.select(_applying.c.edit).where(_applying.c.copy_row == row)
+        of_image = sa.select(applying.c.edit).where(applying.c.copy_row == row)
         query = query.where(table.c.row.in_(of_image))
     found = tx.execute(query.order_by(table.c.row.desc()).limit(limit).offset(offset))
     return [Edit(number, tuple(names.split()), made, n) for number, names, made, n in found]
 
 
-def log_edited(tx: Transaction, rows: Iterable[int]) -> None:
-    """Have the index read these images' groups again, where they have catalogue fields."""
-    changes.log(tx, Part.PICTURE, standing(tx, images.with_copies(tx, rows)))
-
-
 def move_to_copies(tx: Transaction, leaving: Collection[int]) -> None:
     """Store the edits of images that are about to be deleted with the copies that remain."""
-    heirs = images.other_copies(tx, leaving)
     inherited: dict[tuple[int, int], dict[str, str | None]] = {}
-    for row, number, *values in select_in(tx, _IN_ORDER, _applying.c.copy_row, heirs):
+    for row, number, *values in applying.inherited(tx, _IN_ORDER, leaving):
         inherited.setdefault((row, number), dict.fromkeys(FIELD_NAMES)).update(_given(values))
     upsert(tx, edited, [{"image_row": r, "edit": n, **each} for (r, n), each in inherited.items()])
 

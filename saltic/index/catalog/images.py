@@ -48,14 +48,6 @@ def reference(**options: Any) -> sa.Column[int]:
     return sa.Column("image_row", RowNumber, key, nullable=False, autoincrement=False, **options)
 
 
-def shared_with_copies(owned: sa.Table) -> sa.Subquery:
-    """Return each row of `owned` once for its image and each copy of that, as `copy_row`."""
-    made_on, copy = table.alias("made_on"), table.alias("copy")
-    query = sa.select(copy.c.row.label("copy_row"), owned)
-    query = query.join_from(owned, made_on, made_on.c.row == owned.c.image_row)
-    return query.join(copy, copy.c.copy_group == made_on.c.copy_group).subquery()
-
-
 def add(tx: Transaction, fingerprints: Mapping[Image, bytes]) -> dict[str, int]:
     """Store those of the images that are new. Returns the row of each new one, by id."""
     known = rows_of(tx, (image.id for image in fingerprints))

@@ -1,13 +1,20 @@
 """A catalog on a PostgreSQL server, which may be restarted at any moment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import ExitStack, contextmanager, suppress
 
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
 from saltic.index.catalog import receipts
-from saltic.index.catalog.database import BUSY_TIMEOUT_S, Database, cause_of, lock_number
+from saltic.index.catalog.database import (
+    BACKUP_NAME,
+    BUSY_TIMEOUT_S,
+    Database,
+    cause_of,
+    holds_any,
+    lock_number,
+)
 from saltic.index.catalog.schema import Transaction
 from saltic.index.locations import Location
 from saltic.index.outages import OutageError, retry_on_outage
@@ -108,6 +115,22 @@ class Postgres(Database):
                 "of every page; create one with ENCODING 'UTF8'"
             )
 
+    def back_up(self, tx: Transaction, name: str) -> str:
+        quote = tx.dialect.identifier_preparer.quote
+        tx.execute(sa.schema.CreateSchema(name))
+        for table in map(quote, sa.inspect(tx).get_table_names()):
+            tx.exec_driver_sql(f"CREATE TABLE {quote(name)}.{table} AS SELECT * FROM {table}")
+        return f"the schema {name}"
+
+    def delete_backups(self, image_ids: Set[str]) -> list[str]:
+        deleted = []
+        with self.writing() as tx:
+            for name in filter(BACKUP_NAME.fullmatch, sa.inspect(tx).get_schema_names()):
+                if _is_own_copy(tx, name) and holds_any(tx, image_ids, name):
+                    tx.execute(sa.schema.DropSchema(name, cascade=True))
+                    deleted.append(f"the schema {name}")
+        return deleted
+
     @retry_on_outage
     def _has_committed(self, receipt: str) -> bool:
         # Once it is our turn again, the unconfirmed transaction has ended one way or the other.
@@ -147,6 +170,14 @@ class Postgres(Database):
     def _outage(self, error: sa.exc.DBAPIError) -> OutageError:
         cause = cause_of(error).rpartition("failed: ")[2].removeprefix("FATAL:").strip()
         return OutageError(f"the catalog at {self._location} cannot be reached: {cause}")
+
+
+def _is_own_copy(tx: Transaction, schema: str) -> bool:
+    """Several collections may share a database, each in a schema of its own."""
+    if not sa.inspect(tx).has_table("identity", schema):
+        return False
+    same = f"SELECT 1 FROM {schema}.identity AS old JOIN identity USING (uuid)"
+    return bool(tx.exec_driver_sql(same).first())
 
 
 def _parameters(at: Location) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """The text that annotators read in each image, and what people typed in its place.
 
-Like a corrected label, corrected text is stored with the image that the person was looking at, and
-applies to whichever images are its copies at the time of reading. The latest one counts.
+Corrected text holds for a whole picture: see `picture_tables`. The latest one counts.
 """
 
 from collections import defaultdict
@@ -13,6 +12,7 @@ import sqlalchemy as sa
 
 from saltic.index.catalog import changes, images
 from saltic.index.catalog.changes import Part
+from saltic.index.catalog.picture_tables import PictureTable
 from saltic.index.catalog.schema import (
     Moment,
     Text,
@@ -40,9 +40,9 @@ corrected = sa.Table(
     sa.Column("made", Moment, nullable=False),
 )
 
-_applying = images.shared_with_copies(corrected)
-_IN_ORDER = sa.select(*_applying.c["copy_row", "text", "made"]).order_by(
-    _applying.c.made, _applying.c.image_row
+applying = PictureTable(corrected, Part.PICTURE)
+_IN_ORDER = sa.select(*applying.c["copy_row", "text", "made"]).order_by(
+    applying.c.made, applying.c.image_row
 )
 
 
@@ -75,7 +75,7 @@ def read_lines(tx: Transaction, rows: Iterable[int]) -> dict[int, list[TextLine]
 
 def corrections(tx: Transaction, rows: Iterable[int]) -> dict[int, str]:
     """What a person typed for each of these images that has a correction."""
-    return {row: text for row, text, _ in select_in(tx, _IN_ORDER, _applying.c.copy_row, rows)}
+    return {row: text for row, text, _ in applying.read(tx, _IN_ORDER, rows)}
 
 
 def standing_text(tx: Transaction, rows: Collection[int]) -> dict[int, str]:
@@ -95,16 +95,10 @@ def correct(tx: Transaction, row: int, text: str | None) -> None:
     changes.log(tx, Part.PICTURE, group)
 
 
-def log_corrected(tx: Transaction, rows: Iterable[int]) -> None:
-    """Have the index read these images' groups again, where they have corrected text."""
-    changes.log(tx, Part.PICTURE, corrections(tx, images.with_copies(tx, rows)))
-
-
 def move_to_copies(tx: Transaction, leaving: Collection[int]) -> None:
     """Store the corrected text of images that are about to be deleted with the remaining copies."""
-    heirs = images.other_copies(tx, leaving)
     latest = {
         row: {"image_row": row, "text": text, "made": made}
-        for row, text, made in select_in(tx, _IN_ORDER, _applying.c.copy_row, heirs)
+        for row, text, made in applying.inherited(tx, _IN_ORDER, leaving)
     }
     upsert(tx, corrected, list(latest.values()))

@@ -1,7 +1,6 @@
 """Named sets of pictures, in an order that a person chose.
 
-Like a correction, membership is stored with the image that was picked, and holds for whichever
-images are its copies at the time of reading.
+Membership holds for a whole picture: see `picture_tables`.
 """
 
 import unicodedata
@@ -14,6 +13,7 @@ import sqlalchemy as sa
 
 from saltic.index.catalog import changes, images
 from saltic.index.catalog.changes import Part
+from saltic.index.catalog.picture_tables import PictureTable, part_of
 from saltic.index.catalog.schema import (
     Moment,
     RowNumber,
@@ -23,7 +23,6 @@ from saltic.index.catalog.schema import (
     insert,
     insert_missing,
     metadata,
-    select_in,
 )
 
 table = sa.Table(
@@ -40,18 +39,12 @@ members = sa.Table(
     "set_members",
     metadata,
     images.reference(primary_key=True),
-    sa.Column(
-        "set_row",
-        RowNumber,
-        sa.ForeignKey(table.c.row, ondelete="CASCADE"),
-        primary_key=True,
-        index=True,
-    ),
+    part_of("set_row", table),
     sa.Column("position", sa.BigInteger, nullable=False),
     sa.Column("is_cover", sa.Boolean, nullable=False),
 )
 
-_applying = images.shared_with_copies(members)
+applying = PictureTable(members, Part.SETS)
 
 
 class Stored(NamedTuple):
@@ -90,12 +83,11 @@ def describe(tx: Transaction, set_row: int, description: str) -> None:
 
 def rename(tx: Transaction, set_row: int, name: str) -> None:
     _update(tx, set_row, key=key(name), name=name)
-    _log_members(tx, set_row)
+    _note_change(tx, set_row, [each.row for each in _members(tx, set_row)])
 
 
 def delete(tx: Transaction, set_row: int) -> None:
-    _log_members(tx, set_row)
-    tx.execute(table.delete().where(table.c.row == set_row))
+    applying.delete_whole(tx, members.c.set_row, set_row)
 
 
 def add(tx: Transaction, set_row: int, rows: Sequence[int]) -> int:
@@ -156,26 +148,20 @@ def covers(tx: Transaction) -> dict[int, int]:
 
 def of_images(tx: Transaction, rows: Iterable[int]) -> dict[int, dict[str, int]]:
     """For each image, its position in each of its sets, by the set's name."""
-    query = sa.select(_applying.c.copy_row, table.c.name, _applying.c.position)
-    query = query.where(table.c.row == _applying.c.set_row)
-    query = query.order_by(table.c.key, _applying.c.position)
+    query = sa.select(applying.c.copy_row, table.c.name, applying.c.position)
+    query = query.where(table.c.row == applying.c.set_row)
+    query = query.order_by(table.c.key, applying.c.position)
     found: dict[int, dict[str, int]] = defaultdict(dict)
-    for row, name, position in select_in(tx, query, _applying.c.copy_row, rows):
+    for row, name, position in applying.read(tx, query, rows):
         found[row].setdefault(name, position)
     return found
 
 
-def log_members(tx: Transaction, rows: Iterable[int]) -> None:
-    """Have the index read these images' groups again, where they are in a set."""
-    changes.log(tx, Part.SETS, of_images(tx, images.with_copies(tx, rows)))
-
-
 def move_to_copies(tx: Transaction, leaving: Collection[int]) -> None:
     """Store the memberships of images that are about to be deleted with the remaining copies."""
-    heirs = images.other_copies(tx, leaving)
-    membership = _applying.c["set_row", "position", "is_cover"]
-    query = sa.select(_applying.c.copy_row.label("image_row"), *membership)
-    inherited = select_in(tx, query.order_by(_applying.c.position), _applying.c.copy_row, heirs)
+    membership = applying.c["set_row", "position", "is_cover"]
+    query = sa.select(applying.c.copy_row.label("image_row"), *membership)
+    inherited = applying.inherited(tx, query.order_by(applying.c.position), leaving)
     insert_missing(tx, members, [each._asdict() for each in inherited])
 
 
@@ -204,7 +190,3 @@ def _note_change(tx: Transaction, set_row: int, rows: Collection[int]) -> None:
     if rows:
         changes.log(tx, Part.SETS, images.with_copies(tx, rows))
         _update(tx, set_row)
-
-
-def _log_members(tx: Transaction, set_row: int) -> None:
-    _note_change(tx, set_row, [each.row for each in _members(tx, set_row)])
