@@ -146,10 +146,11 @@ class Concepts(EmbeddingAnnotator):
         found = Candidates.of(embedding, *self._rows)
         added = Candidates.of(embedding, *self._added_rows)
         words = np.concatenate([found.words, added.words + len(vocabulary.words())])
-        by_blob = dict(zip(words.tolist(), [*found.by_blob, *added.by_blob], strict=True))
+        rows = np.concatenate([found.by_blob, added.by_blob])
+        by_blob = dict(zip(words.tolist(), rows, strict=True))
 
         matches = np.full(len(self.classes), -ODDS_LIMIT, np.float32)
-        matches[words] = [each.max() for each in by_blob.values()]
+        matches[words] = rows.max(axis=1)
         odds = self._label_odds(found, matches)
 
         # A broad word is as sure as the surest word that implies it, and is where that one is.

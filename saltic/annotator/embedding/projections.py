@@ -18,12 +18,20 @@ OUTLIER_FACTOR = 2.5
 
 
 class Projection(Protocol):
-    def __call__(self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors) -> str:
-        """Add `x @ matrix + bias` to the graph. `name` is that of the layer in the checkpoint."""
+    def __call__(
+        self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors, parts: int = 1
+    ) -> list[str]:
+        """Add `x @ matrix + bias` to the graph, as so many equal groups of its columns.
+
+        `name` is that of the layer in the checkpoint.
+        """
 
 
-def exact(graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors) -> str:
-    return graph("Gemm", x, matrix, bias)
+def exact(
+    graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors, parts: int = 1
+) -> list[str]:
+    groups = zip(np.hsplit(matrix, parts), np.hsplit(bias, parts), strict=True)
+    return [graph("Gemm", x, *group) for group in groups]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +40,16 @@ class Observed:
 
     inputs: dict[str, str] = field(default_factory=dict)
 
-    def __call__(self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors) -> str:
+    def __call__(
+        self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors, parts: int = 1
+    ) -> list[str]:
         moments = [
             graph("ReduceMax", graph("Abs", x), [0]),
             graph("ReduceMean", x, [0]),
             graph("ReduceMean", graph("Mul", x, x), [0]),
         ]
         self.inputs[name] = graph("Concat", *moments, axis=0)
-        return exact(graph, name, x, matrix, bias)
+        return exact(graph, name, x, matrix, bias, parts)
 
     @staticmethod
     def summarise(runs: Sequence[Vectors]) -> Vectors:
@@ -60,14 +70,16 @@ class Quantized:
 
     ranges: Mapping[str, Vectors]
 
-    def __call__(self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors) -> str:
+    def __call__(
+        self, graph: Graph, name: str, x: str, matrix: Vectors, bias: Vectors, parts: int = 1
+    ) -> list[str]:
         peak, mean, mean_square = self.ranges[name]
         if not name.endswith("fc2"):
             spread = np.sqrt(peak * np.sqrt(mean_square)) + TINY
             weight = np.sqrt(np.square(matrix).mean(axis=1)) + TINY
             scale = spread**SMOOTHING / weight ** (1 - SMOOTHING)
             even = graph("Mul", x, 1 / scale)
-            return product_in_bytes(graph, even, mean / scale, matrix * scale[:, None], bias)
+            return product_in_bytes(graph, even, mean / scale, matrix * scale[:, None], bias, parts)
 
         ordinary = peak <= OUTLIER_FACTOR * np.sort(peak)[-OUTLIER_RANK:][0]
         if ordinary.all():
@@ -75,6 +87,5 @@ class Quantized:
         outliers = np.flatnonzero(~ordinary)
         huge = graph("MatMul", graph("Gather", x, outliers, axis=1), matrix[outliers])
         rest = graph("Mul", x, ordinary.astype(np.float32))
-        return graph(
-            "Add", huge, product_in_bytes(graph, rest, mean, matrix * ordinary[:, None], bias)
-        )
+        (small,) = product_in_bytes(graph, rest, mean, matrix * ordinary[:, None], bias)
+        return [graph("Add", huge, small)]

@@ -6,11 +6,11 @@ them apart.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from saltic.annotator.embedding.blob_codes import BLOBS, MAP_SIDE, BlobMap
 from saltic.annotator.embedding.encoders import BlobEncoder, ImageEncoder
@@ -22,6 +22,8 @@ SPREAD_CELLS = 12
 """How far a blob's claim spreads over even colour."""
 EDGE_CONTRAST = 20
 """A step in colour of this size, in 8-bit Lab, weakens the claim as much as that distance does."""
+
+_ALIKE = 1e-6  # the rounding error of a cosine
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +59,34 @@ def cluster(tokens: Vectors) -> Clusters:
     cell of the map from it, and never change a picture's best score.
     """
     directions = tokens / np.linalg.norm(tokens, axis=1, keepdims=True)
-    cosines = (directions @ directions.T)[np.triu_indices(len(tokens), 1)]
-    tree = linkage(np.sqrt(np.maximum(2 - 2 * cosines, 0)), "ward")
-    members = fcluster(tree, BLOBS, "maxclust") == np.arange(1, BLOBS + 1)[:, None]
-    members[~members.any(axis=1)] = members[0]
-    weights = members.astype(np.float32)
+    groups = _ward(1 - directions @ directions.T, BLOBS)
+    numbers = np.unique(groups)
+    numbers = np.pad(numbers, (0, BLOBS - len(numbers)), constant_values=numbers[0])
+    weights = (groups == numbers[:, None]).astype(np.float32)
     return Clusters(weights, weights @ tokens / weights.sum(axis=1, keepdims=True))
+
+
+def _ward(squared_distances: Vectors, count: int) -> NDArray[np.intp]:
+    """Each point's group, once the closest have been joined until at most `count` are left.
+
+    This is the recurrence of Lance and Williams (1967). SciPy's takes as long to import as three
+    pictures take to embed.
+    """
+    costs = squared_distances.astype(np.float64)
+    np.fill_diagonal(costs, np.inf)
+    groups, sizes = np.arange(len(costs)), np.ones(len(costs))
+    for left in range(len(costs), 1, -1):
+        kept, joining = divmod(int(costs.argmin()), len(costs))
+        least = costs[kept, joining]
+        if left <= count and least > _ALIKE:
+            break
+        with_kept, with_joining = sizes + sizes[kept], sizes + sizes[joining]
+        joined = with_kept * costs[kept] + with_joining * costs[joining] - least * sizes
+        costs[kept] = costs[:, kept] = joined / (with_kept + sizes[joining])
+        costs[joining] = costs[:, joining] = np.inf
+        sizes[kept] += sizes[joining]
+        groups[groups == joining] = kept
+    return groups
 
 
 def blob_map(patches: Vectors, pixels: Pixels) -> BlobMap:
@@ -81,9 +105,10 @@ def blob_map(patches: Vectors, pixels: Pixels) -> BlobMap:
     for _ in ("down the columns", "along the rows"):
         steps = np.linalg.norm(np.diff(colors, axis=0), axis=-1, keepdims=True)
         carried = np.exp(-1 / SPREAD_CELLS - steps / EDGE_CONTRAST)
-        for line in range(1, MAP_SIDE):
-            claims[line] += carried[line - 1] * (claims[line - 1] - claims[line])
-        for line in reversed(range(MAP_SIDE - 1)):
-            claims[line] += carried[line] * (claims[line + 1] - claims[line])
+        # Whole lines of one shape, since broadcasting would take longer than the arithmetic.
+        lines, shares = list(claims), list(carried.repeat(len(patches), axis=-1))
+        for sweep in (slice(None), slice(None, None, -1)):
+            for (last, line), share in zip(pairwise(lines[sweep]), shares[sweep], strict=True):
+                line += share * (last - line)
         claims, colors = claims.swapaxes(0, 1).copy(), colors.swapaxes(0, 1)
     return np.asarray(claims.argmax(axis=-1), np.uint8)

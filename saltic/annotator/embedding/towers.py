@@ -69,7 +69,7 @@ def blob_head(
     to_output, output_bias = checkpoint.linear(f"{_HEAD}.attention.out_proj")
     means = graph.input("input", (BLOBS, tower.shape.width))
     matrix, bias = to_value @ to_output, value_bias @ to_output + output_bias
-    pooled = project(graph, f"{_HEAD}.attention", means, matrix, bias)
+    (pooled,) = project(graph, f"{_HEAD}.attention", means, matrix, bias)
     return {"vector": graph("LpNormalization", tower.feed_forward(_HEAD, pooled, "layernorm"))}
 
 
@@ -131,18 +131,17 @@ class _Tower:
         parts = [self._checkpoint.linear(f"{layer}.self_attn.{part}_proj") for part in "qkv"]
         matrix, bias = (np.hstack(each) for each in zip(*parts, strict=True))
         x = self.normalise(f"{layer}.layer_norm1", tokens.values)
-        x = self._project(graph, f"{layer}.self_attn.qkv", x, matrix, bias)
-
-        by_head = graph("Reshape", x, [-1, 3 * heads, self._head_width])
-        by_head = graph("Transpose", by_head, perm=[1, 0, 2])
-        queries, keys, values = graph.several(3, "Split", by_head, axis=0, num_outputs=3)
+        # Three results, since splitting one would copy it.
+        whole = self._project(graph, f"{layer}.self_attn.qkv", x, matrix, bias, parts=3)
+        by_head = [-1, heads, self._head_width]
+        queries, keys, values = (
+            graph("Transpose", graph("Reshape", each, by_head), perm=[1, 0, 2]) for each in whole
+        )
         scores = graph("MatMul", queries, graph("Transpose", keys, perm=[0, 2, 1]))
         attention = tokens.weigh(graph, graph("Mul", scores, self._head_width**-0.5))
         mixed = graph("Transpose", graph("MatMul", attention, values), perm=[1, 0, 2])
         mixed = self._linear(f"{layer}.self_attn.out_proj", graph("Reshape", mixed, [-1, width]))
-
-        whole_keys = graph("Slice", x, [width], [2 * width], [1])
-        return replace(tokens, values=graph("Add", tokens.values, mixed)), whole_keys, attention
+        return replace(tokens, values=graph("Add", tokens.values, mixed)), whole[1], attention
 
     def feed_forward(self, layer: str, x: str, norm: str = "layer_norm2") -> str:
         hidden = self._linear(f"{layer}.mlp.fc1", self.normalise(f"{layer}.{norm}", x))
@@ -171,4 +170,4 @@ class _Tower:
         return graph("Gemm", joined, *checkpoint.linear(f"{name}.out_proj"))
 
     def _linear(self, name: str, x: str) -> str:
-        return self._project(self._graph, name, x, *self._checkpoint.linear(name))
+        return self._project(self._graph, name, x, *self._checkpoint.linear(name))[0]

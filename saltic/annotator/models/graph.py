@@ -13,7 +13,7 @@ Operand: TypeAlias = str | NDArray[Any] | list[int] | float
 """The name of an earlier result, or a constant."""
 
 RUNTIME_OPERATIONS = {
-    *("DynamicQuantizeMatMul", "MatMulIntegerToFloat", "FastGelu", "Gelu", "NhwcMaxPool"),
+    *("MatMulIntegerToFloat", "FastGelu", "Gelu", "NhwcMaxPool"),
     *("QLinearAdd", "QLinearConv", "QLinearGlobalAveragePool", "QLinearMul"),
 }
 """Those that ONNX Runtime adds to the standard set, or extends."""

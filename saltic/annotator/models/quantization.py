@@ -18,9 +18,20 @@ def rounded(matrix: Vectors, limit: int = WEIGHT_LIMIT) -> tuple[NDArray[np.int8
     return np.rint(matrix / steps).astype(np.int8), steps
 
 
-def product_in_bytes(graph: Graph, x: str, mean: Vectors, matrix: Vectors, bias: Vectors) -> str:
-    """Add `x @ matrix + bias`. The bias makes up for what rounding does to the `mean` row."""
+def product_in_bytes(
+    graph: Graph, x: str, mean: Vectors, matrix: Vectors, bias: Vectors, parts: int = 1
+) -> list[str]:
+    """Add `x @ matrix + bias`, as so many equal groups of its columns.
+
+    `x` is rounded to bytes by its own range each time. The bias makes up for what the rounding of
+    the weights does to its `mean` row.
+    """
     weights, steps = rounded(matrix)
-    rounding_error = mean @ (matrix - weights * steps)
-    no_zero_point = ""
-    return graph("DynamicQuantizeMatMul", x, weights, steps, no_zero_point, bias + rounding_error)
+    corrected = bias + mean @ (matrix - weights * steps)
+    in_bytes, step, zero = graph.several(3, "DynamicQuantizeLinear", x)
+    groups = zip(*(np.hsplit(each, parts) for each in (weights, steps, corrected)), strict=True)
+    no_zero = ""
+    return [
+        graph("MatMulIntegerToFloat", in_bytes, columns, step, scales, zero, no_zero, offsets)
+        for columns, scales, offsets in groups
+    ]

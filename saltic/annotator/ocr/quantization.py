@@ -107,7 +107,7 @@ class _Rewriter:
         if is_large and (added := self._take_next(node.output[0], "Add", *self._constants)):
             matrix, bias = self._constants[node.input[1]], self._constants[added.input[1]]
             mean = np.zeros(len(matrix), np.float32)
-            product = product_in_bytes(self._graph, str(operands[0]), mean, matrix, bias)
+            (product,) = product_in_bytes(self._graph, str(operands[0]), mean, matrix, bias)
             self._floats[added.output[0]] = product
         else:
             self._floats |= zip(node.output, self._graph.repeat(node, *operands), strict=True)

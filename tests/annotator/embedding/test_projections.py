@@ -15,7 +15,8 @@ def test_a_huge_channel_leaves_precision_for_the_rest(tmp_path, name, outlier):
     ranges = {name: np.stack([np.abs(rows).max(0), rows.mean(0), np.square(rows).mean(0)])}
 
     graph = Graph(tmp_path / "layer.onnx")
-    graph.save({"y": Quantized(ranges)(graph, name, graph.input("x", rows.shape), matrix, bias)})
+    (product,) = Quantized(ranges)(graph, name, graph.input("x", rows.shape), matrix, bias)
+    graph.save({"y": product})
     (result,) = session(tmp_path / "layer.onnx").run(None, {"x": rows})
 
     expected = rows @ matrix + bias
