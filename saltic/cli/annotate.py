@@ -30,7 +30,7 @@ def command(folder: Path, annotators: str | None, retry: bool, ray: str | None) 
     if names := sorted(summary.annotated | summary.failed):
         rows = [(name, summary.annotated[name], summary.failed[name]) for name in names]
         say_table(rows, header=("annotator", "labelled", "failed"))
-    elif not summary.unavailable:
+    elif not (summary.unavailable or summary.stopped):
         say("Nothing was pending.")
     if summary.unavailable:  # which the job has already said
         raise click.exceptions.Exit(1)

@@ -166,7 +166,7 @@ class AnnotationJob:
                 summary = annotation.annotate(
                     store, chosen, show, stop=job.stop, all_stored=all_stored, make_pool=make_pool
                 )
-                if job.stop.is_set() and not stop.is_set():
+                if summary.stopped and not stop.is_set():
                     log.warning("Annotation was paused; `saltic annotate` does what is left.")
                 return summary
 

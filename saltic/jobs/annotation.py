@@ -48,6 +48,8 @@ class AnnotationSummary:
     failed: Counter[str] = field(default_factory=Counter)
     unavailable: dict[str, str] = field(default_factory=dict)
     """Why an annotator's model could not be had, which left its work pending."""
+    stopped: bool = False
+    """Whether it was asked to stop, which may have left work pending too."""
 
 
 def annotate(
@@ -75,6 +77,7 @@ def annotate(
             if complete and not run.is_waiting:
                 break
             (all_stored if all_stored and not complete else stop).wait(_IDLE_S)
+    run.summary.stopped = stop.is_set()
     return run.summary
 
 
@@ -165,7 +168,7 @@ class _Stage:
             if is_ours or not run.gives_way:
                 return self._work(complete)
         run.is_waiting = True
-        run.progress(Step(f"Waiting for another process's {name}", 0))
+        run.progress(Step(f"Waiting for another process that runs {name}", 0))
         return False
 
     def _work(self, complete: bool) -> bool:

@@ -108,7 +108,8 @@ def test_a_server_shows_how_far_a_commands_download_has_come(page, collection, t
                 expect(shown).not_to_have_attribute("value", str(first))
                 assert first < downloaded_mb() < 1048
                 press(page, "Pause")
-                assert "Annotation was paused" in running.finish(command).stderr
+                ended = running.finish(command)
+                assert (ended.stdout, "Annotation was paused" in ended.stderr) == ("", True)
             finally:
                 command.kill()
                 over.set()
