@@ -18,7 +18,7 @@ else:
         return extract
 
 
-VERSION = 2
+VERSION = 3
 """Raise this when `extract` finds more or better, so that crawls read unchanged pages again."""
 
 __all__ = ["VERSION", "Document", "Kind", "Link", "Picture", "extract"]

@@ -14,10 +14,17 @@ from saltic.crawler.extraction.urls import is_data, names_other_file, names_pict
 IMAGE_TAGS = frozenset({"img", "amp-img", "amp-anim", "image"})
 
 # Lazy loaders each name their attributes differently, so these go by the words in a name.
-_REPLACES_SRC = re.compile(r"(?=.*lazy).*|data-(?:(?:original-|real-|img-|cf)?src|original|echo)")
+_REPLACES_SRC = re.compile(
+    r"(?=.*lazy).*|data-(?:(?:original-|real-|img-|cf)?src|original|echo)|file|original"
+)
 _SOURCE = re.compile(r"(?:src|original|lazy|img|image|url)$")
 _BACKGROUND = re.compile(r"\b(?:bg|background|poster)(?:-(?:image|img|src|url|hidpi)){0,3}$")
-_FULL = re.compile(r"full|large|zoom|orig-|hi-?res|high-?res|big|download|pswp-src|mfp-src")
+_FULL = re.compile(
+    r"full|large|zoom|orig-|hi-?res|high-?res|big|download|pswp-src|mfp-src|^(?:rel|longdesc)$"
+)
+# Before there were `data-` attributes, scripts made up names or borrowed `rel` and `longdesc`. So
+# on an image, any attribute is read but those that hold text, style or code.
+_NO_FILE = re.compile(r"alt|title|name|id|class|style|usemap|caption|aria-.*|on.*|.*[^\w-].*")
 _DENSE = re.compile(r"hidpi|retina|2x")
 _STAND_IN = re.compile(r"placeholder|lqip|\blow|blur|fallback|error|loading|default")
 _SIDES = re.compile(r"\s*+(\d{1,6})(?:\.\d*)?(?:px)?\s*+(?:[x,-]\s*+(\d{1,6}))?")
@@ -57,7 +64,7 @@ def read_attributes(base: str, element: Element, shown_as: Element | None = None
             named.eager += _set(base, value, shown_as)
         elif shown_as and name in ("src", "href", "xlink:href"):
             named.eager[:0] = _single(base, element, value, shown_as)
-        elif not name.startswith(("data-", "lazy")) or not _may_name_file(name, value):
+        elif not _may_name_file(element, name, value):
             continue
         elif name.endswith("set") and value.lstrip().startswith("url("):
             layers += filter(None, (list(image_set(e, base)) for e in value.split("|")))
@@ -96,8 +103,14 @@ def _set(base: str, value: str, shown_as: Element | None) -> list[Candidate]:
     ]
 
 
-def _may_name_file(name: str, value: str) -> bool:
-    return ("." in value or "/" in value) and value[0] not in "[{<" and not _STAND_IN.search(name)
+def _may_name_file(element: Element, name: str, value: str) -> bool:
+    if not ("." in value or "/" in value) or value[0] in "[{<" or _STAND_IN.search(name):
+        return False
+    if name.startswith(("data-", "lazy")):
+        return True
+    if name == "rel":  # which may also list a script's options
+        return ": " not in value
+    return element.tag in IMAGE_TAGS and not _NO_FILE.fullmatch(name)
 
 
 def _density(name: str) -> float:

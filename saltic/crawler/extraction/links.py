@@ -49,15 +49,17 @@ def load_more_reference(element: Element, label: Callable[[Element], str]) -> st
             continue  # a page number or a selector
         if _NEXT_ATTRIBUTE.fullmatch(name) and not value.startswith((".", "#")):
             return value
-        if name == "onclick" or _URL_ATTRIBUTE.fullmatch(name):
-            names = (
-                label(element)[:_LABEL_CHARS],
-                *map(element.get, ("class", "id", "aria-label")),
-            )
-            # A page number tells what a button does, whatever language its label is in.
-            if any(map(_MORE.search, names)) or (element.tag == "button" and _PAGED.search(value)):
-                return value
+        is_url = name == "onclick" or _URL_ATTRIBUTE.fullmatch(name)
+        if is_url and asks_for_more(element, label(element), value):
+            return value
     return ""
+
+
+def asks_for_more(control: Element, label: str, reference: str) -> bool:
+    names = (label[:_LABEL_CHARS], *map(control.get, ("class", "id", "aria-label")))
+    # A page number tells what a button does, whatever language its label is in.
+    is_paged = control.tag in ("button", "input") and _PAGED.search(reference)
+    return bool(is_paged) or any(map(_MORE.search, names))
 
 
 def next_page(url: str) -> str:

@@ -107,7 +107,7 @@ class Offers:
             self._sources.append(element)
         elif element.tag in IMAGE_TAGS:
             self._read_image(element)
-        elif any(name.startswith("data-") for name in element.attributes):
+        elif "." in element.get("rel") or any(e.startswith("data-") for e in element.attributes):
             named = read_attributes(self._base, element)
             self._add_with_others(element, "lazy", named.lazy + named.larger, named.others)
         if "(" in (style := element.get("style")):

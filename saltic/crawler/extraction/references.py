@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from saltic import dates
-from saltic.crawler.extraction import linked_data, links, scripts
+from saltic.crawler.extraction import forms, linked_data, links, scripts
 from saltic.crawler.extraction.css import read_css
 from saltic.crawler.extraction.markup import Element, Markup, tidy
 from saltic.crawler.extraction.offers import LIGHTBOX_ATTRIBUTES, Offers
@@ -92,6 +92,8 @@ class References:
                 reader(element)
             if element.attributes:
                 self._any(element)
+        for more in forms.load_more_urls(markup, url, self.base, self._label):
+            self._load_more(more)
         for served in self.offers.served:
             self.links.pop(served, None)
 

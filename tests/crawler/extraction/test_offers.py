@@ -315,3 +315,20 @@ def test_bloggers_link_to_the_full_size_has_no_suffix(page):
 def test_the_larger_file_wins_whichever_attribute_names_it(files, small, large):
     assert files(f"<img src={small} data-href={large}>") == [[large, small]]
     assert files(f"<img src={large} data-href={small}>") == [[large, small]]
+
+
+@pytest.mark.parametrize("name", ["rel", "longdesc", "zoomfile", "bigimg", "hires"])
+def test_an_original_in_an_attribute_from_before_html5(files, name):
+    assert files(f"<img src=t/1.jpg {name}=scans/mill.jpg>") == [["scans/mill.jpg", "t/1.jpg"]]
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<img src=none.gif file=a.thumb.jpg zoomfile=a.jpg>", [["a.jpg", "a.thumb.jpg"]]),
+        ("<a href=# rel=big/a.jpg><img src=small/a.jpg></a>", [["big/a.jpg", "small/a.jpg"]]),
+        ("<img src=a.jpg alt=x/b.jpg title=x/c.jpg longdesc=a.html lowsrc=x/d.jpg>", [["a.jpg"]]),
+    ],
+)
+def test_made_up_attributes(files, html, expected):
+    assert files(html) == expected

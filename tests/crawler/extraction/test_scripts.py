@@ -115,6 +115,10 @@ def test_every_tile_source_is_followed(page):
         "<button data-src=/more?page=2>Näytä lisää</button>",
         "<button onclick=\"load('/more?page=2')\">Show more</button>",
         "<script>button.onclick = () => fetch('/more?page=2').then(add)</script>",
+        "<form action=/more><input type=hidden name=page value=2><button>Lisää</button></form>",
+        "<form action=/more?x=1><input type=checkbox name=a><button name=page value=2>2</form>",
+        "<form id=f action=/more><select name=page><option value=1><option value=2 selected>"
+        "</select></form><input type=submit form=f value='Load more'>",
         "<div data-next-page-url=/more?page=2></div>",
         "<div hx-get=/more?page=2 hx-trigger=revealed></div>",
         "<turbo-frame src=/more?page=2 loading=lazy></turbo-frame>",
@@ -123,6 +127,23 @@ def test_every_tile_source_is_followed(page):
 )
 def test_load_more(page, html):
     assert page(html).links == (Link(f"{SITE}/more?page=2", embedded=True, guessed=True),)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<form method=post action=/more><button name=page value=2>Load more</button></form>",
+        "<form action=/search><input name=q><button>Search</button></form>",
+        "<form action=/login><input type=password name=p><button>Next</button></form>",
+    ],
+)
+def test_other_forms_are_not_submitted(page, html):
+    assert not page(html).links
+
+
+def test_a_form_without_an_action_goes_to_its_own_page(page):
+    html = "<base href=/x/><form><input type=hidden name=after value='a b'><button>Show more"
+    assert [link.url for link in page(html).links] == [f"{SITE}/post/?after=a+b"]
 
 
 @pytest.mark.parametrize(
