@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from saltic.crawler.advice import advice
-from saltic.crawler.policies import sites
-from saltic.crawler.policies.parameters import Parameters
+from saltic.crawler.policies import parameters, sites
 from saltic.errors import InputError
 from saltic.index.catalog import (
     crawls,
@@ -102,7 +101,7 @@ def _spellings(typed: str) -> list[str]:
     except InputError:
         is_path = ":" not in typed[2:]
         return [shortened(typed), *([_file_url(typed)] if is_path else ())]
-    scheme, _, target = sites.split(Parameters().canonical(seed.url))
+    scheme, _, target = sites.split(parameters.without(seed.url, parameters.reserved(seed.url)))
     site = sites.site(seed.url)
     targets = [target] if "?" in target else [target, f"{target}/", target.rstrip("/")]
     variants = (

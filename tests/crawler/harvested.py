@@ -1,6 +1,7 @@
 """Reading back what a crawl stored."""
 
 from saltic.index.catalog import failures, images, sightings
+from tests.loopback import photo
 
 
 def everything(store):
@@ -30,6 +31,10 @@ def places(store, gone=False):
 def failed(store):
     with store.catalog.reading() as tx:
         return {path(failure.url): failure for failure in failures.listing(tx)}
+
+
+def any_photo(asked):
+    return photo(asked.path.partition("?")[0]) if ".jpg" in asked.path else None
 
 
 def imgs(*paths):

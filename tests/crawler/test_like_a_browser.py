@@ -1,23 +1,21 @@
 """Sites that serve their pictures only to a client that behaves as a browser does."""
 
-import itertools
 import threading
 from dataclasses import replace
 
 import pytest
+import skimage.data
+from PIL import Image, ImageDraw
 
 from saltic.crawler import runner
 from saltic.crawler.engine.middlewares import retries
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import throttle
-from tests.crawler.harvested import everything, failed, imgs, links, places, seen
+from tests.crawler.harvested import any_photo, everything, failed, imgs, links, places, seen
+from tests.imaging.pictures import saved
 from tests.loopback import Answer, photo, redirect
 
 NOTICE = photo("notice")
-
-
-def any_photo(asked):
-    return photo(asked.path.partition("?")[0]) if ".jpg" in asked.path else None
 
 
 def after_consent(body):
@@ -92,6 +90,22 @@ def test_a_notice_is_a_failure_for_each_picture_that_it_stands_for(serve, crawl,
     assert seen(store).keys() == {"/0.jpg", "/1.jpg", "/7-small.jpg"}
 
 
+@pytest.mark.parametrize("name", ["/{}.jpg", "/{}.jpg?Signature=s", "/moved/{}.jpg"])
+@pytest.mark.parametrize("is_real", [True, False])
+def test_a_photo_under_many_names_is_kept_and_a_drawn_card_is_not(serve, crawl, name, is_real):
+    drawn = Image.new("RGB", (320, 240), "#ddd")
+    ImageDraw.Draw(drawn).text((30, 100), "Photo unavailable", "black", font_size=30)
+    file = saved(Image.fromarray(skimage.data.camera()) if is_real else drawn)
+
+    def answer(asked):
+        return redirect("/files/0ad1.jpg") if "moved" in asked.path else file
+
+    page = "".join(f'<img src="{name.format(n)}" alt="Chair {n}">' for n in range(12))
+    summary = crawl(serve({"/": page, "*": answer, "/robots.txt": None, "/sitemap.xml": None}))
+
+    assert (summary.pictures, sum(summary.failed.values())) == ((12, 0) if is_real else (0, 12))
+
+
 def test_one_picture_under_a_few_names_is_no_notice(serve, crawl):
     page = "".join(f'<img src="/{n}.jpg" alt="Size {n}">' for n in range(4))
     page += "".join(f'<img src="/logo.jpg?t={n}" alt="Logo {n}">' for n in range(20))
@@ -152,24 +166,6 @@ def test_a_download_may_redirect_to_another_host(serve, crawl, store):
     assert "/about" not in files.paths()
 
 
-def test_the_proxy_variables_are_honoured_and_private_hosts_still_refused(
-    serve, crawl, store, monkeypatch
-):
-    site, inside = serve(), serve(host="127.0.0.2")
-    page = imgs("/a.jpg", f"{inside.url}/b.jpg")
-    proxy = serve({f"{site.url}/": page, "*": any_photo})
-    monkeypatch.setenv("http_proxy", f"http://ann:sesame@{proxy.host}")
-    for name in ("no_proxy", "NO_PROXY"):
-        monkeypatch.delenv(name, raising=False)
-
-    assert crawl(site).skipped == {"private address": 1}
-    assert (seen(store).keys(), site.asked) == ({"/a.jpg"}, [])
-    assert {asked.headers["Proxy-Authorization"] for asked in proxy.asked} == {
-        "Basic YW5uOnNlc2FtZQ=="
-    }
-    assert not any(inside.host in asked.path for asked in proxy.asked)
-
-
 def test_the_contact_setting_reaches_every_host(serve, store, in_process):
     other = serve({"*": any_photo})
     site = serve({"/": imgs(f"{other.url}/a.jpg")})
@@ -178,24 +174,6 @@ def test_the_contact_setting_reaches_every_host(serve, store, in_process):
 
     agents = {asked.headers["User-Agent"].partition(" ")[2] for asked in site.asked + other.asked}
     assert agents == {"(picture crawler; photos@example.org)"}
-
-
-def test_a_parameter_is_dropped_only_if_it_makes_no_difference(serve, crawl, store):
-    visits = itertools.count(10**12)
-
-    def answer(asked):
-        name, _, query = asked.path.partition("?")
-        if name == "/photos":
-            return imgs(f"/{query[-2:] or '00'}.jpg")
-        onward = [f"/{each}?sid={next(visits)}" for each in "ab"]
-        onward += [f"/photos?session=wedding-2019-{n:02}" for n in range(3)]
-        return any_photo(asked) or imgs(f"{name}-own.jpg") + links(*onward)
-
-    site = serve({"*": answer, "/sitemap.xml": None, "/robots.txt": None})
-    crawl(site)
-
-    assert {("/a-own.jpg", "/a"), ("/02.jpg", "/photos?session=wedding-2019-02")} < {*places(store)}
-    assert len(places(store)) == 6
 
 
 def test_no_text_from_a_page_breaks_a_statement(serve, crawl, store):

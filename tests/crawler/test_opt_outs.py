@@ -33,6 +33,26 @@ def test_a_signal_reaches_a_stored_picture_until_it_is_withdrawn(
         assert (seen(store)["/a.jpg"].opt_outs, seen(store)["/a.jpg"].gone) == (expected, False)
 
 
+@pytest.mark.parametrize("path", ["/", "/a.jpg"])
+@pytest.mark.parametrize("is_on_a_304", [True, False])
+def test_a_header_is_withdrawn_though_the_body_is_unchanged(serve, crawl, store, path, is_on_a_304):
+    routes, reserved = {"/": PAGE, "/a.jpg": photo("a")}, {"TDM-Reservation": "1"}
+
+    def answer(asked):
+        has_header = is_on_a_304 or "If-None-Match" not in asked.headers
+        return Answer(routes[path], headers=reserved if has_header else {})
+
+    site = serve(routes | {path: answer})
+    crawl(site)
+    crawl(site)
+    assert seen(store)["/a.jpg"].opt_outs == ("tdm-reservation=1",)
+    assert [e.status for e in site.asked if (e.method, e.path) == ("GET", path)] == [200, 304]
+
+    reserved.clear()
+    crawl(site)
+    assert seen(store)["/a.jpg"].opt_outs == ()
+
+
 def test_the_owner_may_set_the_signals_aside(serve, crawl, store):
     site = serve({"/": PAGE, "/a.jpg": photo("a"), "/.well-known/tdmrep.json": TDMREP})
     crawl(site, ignore_robots=True)

@@ -9,7 +9,7 @@ from urllib.request import getproxies
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import default_settings
 
-from saltic.crawler.engine.middlewares import access, cookies, headers, pacing, retries
+from saltic.crawler.engine.middlewares import access, cookies, headers, pacing, proxies, retries
 from saltic.crawler.engine.pipelines import HarvestPipeline
 from saltic.crawler.engine.scheduler import FrontierScheduler
 from saltic.crawler.engine.spider import PictureSpider
@@ -37,9 +37,9 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
         "ITEM_PIPELINES": {HarvestPipeline: 100},
         "DOWNLOADER_MIDDLEWARES_BASE": _only(
             default_settings.DOWNLOADER_MIDDLEWARES_BASE,
-            ["DownloadTimeoutMiddleware", "UserAgentMiddleware", "HttpProxyMiddleware"],
+            ["DownloadTimeoutMiddleware", "UserAgentMiddleware"],
         ),
-        "HTTPPROXY_ENABLED": bool(getproxies()),
+        "HTTPPROXY_ENABLED": bool(getproxies().keys() & {"http", "https", "all"}),
         "DOWNLOADER_MIDDLEWARES": {
             access.OfflineMiddleware: 10,
             access.ScopeMiddleware: 50,
@@ -52,6 +52,7 @@ def settings(options: CrawlOptions, contact: str = "") -> dict[str, Any]:
             # After pacing, so that a request has the cookies that were set while it waited.
             cookies.CookiesMiddleware: 700,
             headers.CredentialsMiddleware: 710,
+            proxies.HttpProxyMiddleware: 750,
             Transport: 1000,
         },
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,

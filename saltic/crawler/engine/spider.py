@@ -19,7 +19,7 @@ from saltic.crawler.harvest.downloads import ACCEPT_PAGE, ACCEPT_PICTURE, Downlo
 from saltic.crawler.harvest.pool import Pool
 from saltic.crawler.harvest.services import Services
 from saltic.crawler.harvest.visits import PictureBatch, Queued, Visit, result_of
-from saltic.crawler.policies import addresses, robots, sites, usage_signals
+from saltic.crawler.policies import addresses, sites
 from saltic.crawler.reasons import MISSING, Failed
 from saltic.errors import PictureError
 from saltic.index.catalog.frontier import PICTURE_KINDS, Result, Task
@@ -181,18 +181,13 @@ class PictureSpider(scrapy.Spider):
 
 
 def download_of(response: Response) -> Download:
-    headers = response.meta.get("headers", {})
-    has_tags = "x-robots-tag" in headers
-    tags = (
-        [e.decode("latin-1") for e in response.headers.getlist("X-Robots-Tag")] if has_tags else []
-    )
     statuses = response.meta.get("redirect_reasons", ())
     return Download(
         response.url,
         response.status,
-        headers,
+        response.meta.get("headers", {}),
         response.body,
-        robots.header_directives(tags) | usage_signals.of_headers(headers),
+        response.meta.get("directives", frozenset()),
         moved=bool(statuses) and _PERMANENT.issuperset(statuses),
         redirects=tuple(response.meta.get("redirect_urls", ())),
     )

@@ -12,8 +12,9 @@ from saltic.crawler.extraction.views import joined
 from saltic.crawler.harvest import pdfs
 from saltic.crawler.policies.content import Content, fingerprint
 from saltic.errors import InputError, PictureError
-from saltic.imaging import is_pdf, sniff
+from saltic.imaging import decode, is_pdf, sniff
 from saltic.imaging.readers import opened
+from saltic.imaging.texture import is_textured
 from saltic.jobs.intake_worker import IntakeWorker, StoredPicture
 from saltic.lazy_imports import import_lock
 from saltic.records import Context
@@ -50,10 +51,17 @@ class Start:
     data: bytes
 
 
-Input: TypeAlias = bytes | Body | Start
+@dataclass(frozen=True, slots=True)
+class Thumbnail:
+    """A stored image, of which it is asked whether it has a photo's texture."""
+
+    image_id: str
+
+
+Input: TypeAlias = bytes | Body | Start | Thumbnail
 """Plain bytes are meant to be a picture."""
 
-Output: TypeAlias = StoredPicture | ParsedDocument | int
+Output: TypeAlias = StoredPicture | ParsedDocument | int | bool
 """The number is a picture's longer side."""
 
 
@@ -69,6 +77,8 @@ class Reader:
             if isinstance(item, Start):
                 with opened(item.data) as (_, source):
                     return max(source.size)
+            if isinstance(item, Thumbnail):
+                return is_textured(decode(self.intake.files.read("thumbnails", item.image_id)))
             return self.intake(item) if isinstance(item, bytes) else self._parse(item)
         except Exception as error:
             if isinstance(item, bytes) or isinstance(error, PictureError):

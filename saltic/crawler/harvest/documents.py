@@ -20,7 +20,7 @@ from saltic.crawler.harvest.router import LATE_RANK, PAGE_KINDS, REVISIT_RANK
 from saltic.crawler.harvest.services import Services
 from saltic.crawler.harvest.session_ids import without_idle_parameters
 from saltic.crawler.harvest.visits import Queued, Visit, result_of
-from saltic.crawler.policies import robots, sites, traps
+from saltic.crawler.policies import parameters, robots, sites, traps
 from saltic.crawler.policies.content import Content, Novelty
 from saltic.errors import PictureError
 from saltic.imaging import is_pdf
@@ -56,8 +56,12 @@ async def visit_document(services: Services, queued: Queued, download: Download)
         if services.render and download.is_html and task.kind in PAGE_KINDS:
             download = await services.render(download)
         parsed = await services.parse(download)
-        if task.kind == "page" and not services.render:
-            plain, parsed = await without_idle_parameters(services, download, parsed)
+        if task.kind in ("seed", "page"):
+            # A browser takes too long for it to try every parameter, and a seed is meant as typed.
+            reserved_only = task.kind == "seed" or bool(services.render)
+            plain, parsed = await without_idle_parameters(
+                services, download, parsed, reserved_only=reserved_only
+            )
             download = replace(plain, moved=download.moved, redirects=download.redirects)
             landed = replace(landed, url=download.url)
     there = (
@@ -94,6 +98,9 @@ def failed_document(services: Services, queued: Queued, error: PictureError) -> 
     elif task.kind == "seed" and task.url in services.fallbacks and error.reason in _NO_RESPONSE:
         visit.links.append(replace(task, url=services.fallbacks[task.url]))
         visit.quiet = reasons.WRONG_GUESS
+    if error.reason == reasons.ROBOTS and (names := parameters.reserved(task.url)):
+        # Sites forbid such URLs so that robots will read each page once, under its plain address.
+        visit.links.append(replace(task, url=parameters.without(task.url, names), guessed=True))
     return visit
 
 

@@ -3,6 +3,7 @@
 Each step can be repeated without harm, so a crawl that is killed here ends the same.
 """
 
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -10,6 +11,7 @@ from saltic.crawler import reasons
 from saltic.crawler.harvest import broken_links, notices, page_changes, rereads, signed_urls
 from saltic.crawler.harvest.services import Services
 from saltic.crawler.policies import traps
+from saltic.errors import PictureError
 from saltic.index.catalog import absences, frontier, outcomes
 from saltic.index.catalog.frontier import Task
 from saltic.index.catalog.schema import Transaction
@@ -24,6 +26,7 @@ class FinalSteps:
         self._services = services
         self._store, self._plan = services.store, services.plan
         self._expired = float("inf")
+        self._real: set[str] = set()
 
     async def find_more_work(self) -> set[str]:
         """Queue the next tasks that were overlooked. Returns their hosts, or none at the end."""
@@ -70,13 +73,24 @@ class FinalSteps:
 
     async def _retract_notices(self) -> set[str]:
         hosts: set[str] = set()
-        for group in await self._store.read(lambda tx: notices.find(tx, self._plan)):
+        for suspect in await self._store.read(lambda tx: notices.find(tx, self._plan)):
+            group = suspect.outcomes
+            if not suspect.is_certain and await self._is_real(group[0].image_id):
+                continue
             work = partial(notices.retract, plan=self._plan, group=group)
             given_work, is_deleted = await self._store.write(work)
             hosts |= given_work
             for kind in ("originals", "thumbnails") if is_deleted else ():
                 await self._store.call(partial(self._store.files.delete, kind, group[0].image_id))
         return hosts
+
+    async def _is_real(self, image_id: str) -> bool:
+        """Whether an image looks like a photo or a scan. One that cannot be read is left alone."""
+        with suppress(PictureError):
+            if image_id not in self._real and not await self._services.pool.is_textured(image_id):
+                return False
+        self._real.add(image_id)
+        return True
 
     async def _renew_expired(self) -> set[str]:
         """Read pages again for as long as that leaves fewer expired URLs each time."""

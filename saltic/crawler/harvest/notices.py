@@ -1,12 +1,13 @@
 """Finding the "photo unavailable" pictures that sites send in place of others.
 
 One file may rightly have a few URLs, so a notice is known only from all that a crawl has fetched.
-Each URL that gave it then becomes a failure, and the page's next size is tried.
+A real photo may even have dozens, as in a shop, so without a firm sign its pixels count too.
+Each URL that gave a notice becomes a failure, and the page's next size is tried.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from saltic.crawler import reasons
@@ -43,6 +44,15 @@ _NOTICE_NAME = re.compile(
 _KNOWN = "notice:"  # a crawl's tallies remember its notices under this and their ids
 
 
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """One file that came for the URLs of many pictures."""
+
+    outcomes: list[Outcome]
+    is_certain: bool
+    """Otherwise it is a notice only if it looks like a drawn card."""
+
+
 def is_named_as_notice(url: str, target: str) -> bool:
     """Whether a picture's URL redirects to a file whose name says that it is a notice."""
     if target == url:
@@ -51,8 +61,8 @@ def is_named_as_notice(url: str, target: str) -> bool:
     return name != urls.file_name(url) and bool(_NOTICE_NAME.fullmatch(name))
 
 
-def find(tx: Transaction, plan: Plan) -> list[list[Outcome]]:
-    """For each notice that the crawl has stored, the outcomes of the URLs that it stood in for."""
+def find(tx: Transaction, plan: Plan) -> list[Suspect]:
+    """The files that the crawl has stored, and that may be notices."""
     known = {
         name.removeprefix(_KNOWN) for _, name in crawls.tallies(tx, plan.crawl_id) if _KNOWN in name
     }
@@ -64,8 +74,10 @@ def find(tx: Transaction, plan: Plan) -> list[list[Outcome]]:
         targets = {each.detail for each in group}  # a page may also show the notice itself
         group = [each for each in group if each.url.startswith("http") and each.url not in targets]
         group = [each for each in group if not pdfs.is_embedded(each.url)]  # a logo in many PDFs
-        if group and (image_id in known or _is_notice(tx, group)):
-            found.append(group)
+        if group and (image_id in known or _has_taken_their_place(group)):
+            found.append(Suspect(group, is_certain=True))
+        elif _stands_for_many(tx, group):
+            found.append(Suspect(group, is_certain=False))
     return found
 
 
@@ -104,13 +116,17 @@ def retract(tx: Transaction, plan: Plan, group: Sequence[Outcome]) -> tuple[set[
     return MentionResolver(tx, plan).resolve(again), is_deleted
 
 
-def _is_notice(tx: Transaction, group: Sequence[Outcome]) -> bool:
+def _has_taken_their_place(group: Sequence[Outcome]) -> bool:
+    """Whether several URLs that are known to have given different pictures now give this file."""
+    return len({e.previous_id for e in group if e.state == "changed"}) >= MIN_WITH_A_SIGN
+
+
+def _stands_for_many(tx: Transaction, group: Sequence[Outcome]) -> bool:
     # A query after a picture's name is a version or a size. Elsewhere it may be the only name.
     pictures = {e.url.partition("?")[0] if urls.names_picture(e.url) else e.url: e for e in group}
     names = {urls.file_name(url) for url in pictures}
     targets = [e.detail.partition("?")[0] for e in pictures.values() if e.detail]
     signs = (
-        len({e.previous_id for e in group if e.state == "changed"}),
         len({urls.file_name(e.url) for e in group if signed_urls.is_signed(e.url)}),
         len(targets) if len(set(targets)) == 1 and urls.file_name(targets[0]) not in names else 0,
     )

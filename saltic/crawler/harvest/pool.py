@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from saltic.crawler.harvest.body_worker import Body, Input, Output, ParsedDocument, Start
+from saltic.crawler.harvest.body_worker import Body, Input, Output, ParsedDocument, Start, Thumbnail
 from saltic.errors import CollectionError
 from saltic.jobs.intake_worker import StoredPicture
 from saltic.jobs.workers import Workers, settled
@@ -66,6 +66,9 @@ class Pool:
         side_px = await self._run(Start(start), len(start))
         assert isinstance(side_px, int)
         return side_px
+
+    async def is_textured(self, image_id: str) -> bool:
+        return bool(await self._run(Thumbnail(image_id), 0))
 
     async def _run(self, item: Input, size: int) -> Output:
         waiting = _Waiting(item, size, asyncio.get_running_loop().create_future())

@@ -19,6 +19,16 @@ from saltic.crawler.policies.cookie_walls import CookieWalls
 from saltic.crawler.policies.scope import Scope
 from saltic.index.catalog.frontier import Kind
 from saltic.index.catalog.http_cache import CacheEntry
+from saltic.opt_outs import RECORDED
+
+BINDING = RECORDED | {"nofollow"}
+"""The directives in a response's headers that change what a crawl does with it."""
+_SEPARATOR = "; "
+
+
+def cached_directives(cached: CacheEntry) -> frozenset[str]:
+    """Those of `BINDING` that the headers of a cached response had."""
+    return frozenset(cached.reading.split(_SEPARATOR)[1:])
 
 
 class Services:
@@ -64,11 +74,14 @@ class Services:
         etag, modified = (download.headers.get(name, "") for name in ("etag", "last-modified"))
         if modified == download.headers.get("date"):
             modified = ""  # it could change again within that second, and the date would not
-        return CacheEntry(download.url, etag, modified, self._reading(kind))
+        reading = _SEPARATOR.join([self._reading(kind), *sorted(download.directives & BINDING)])
+        return CacheEntry(download.url, etag, modified, reading)
 
     def conditions(self, url: str, kind: Kind, cached: CacheEntry | None) -> dict[str, str]:
         """The headers that ask for `url` only if it differs from the cached response."""
-        if cached is None or (cached.url, cached.reading) != (url, self._reading(kind)):
+        if cached is None or cached.url != url:
+            return {}
+        if cached.reading.partition(_SEPARATOR)[0] != self._reading(kind):
             return {}
         headers = {"If-None-Match": cached.etag, "If-Modified-Since": cached.modified}
         return {name: value for name, value in headers.items() if value and value.isprintable()}

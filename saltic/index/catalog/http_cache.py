@@ -54,7 +54,8 @@ class CacheEntry:
     etag: str = ""
     modified: str = ""
     reading: str = ""
-    """The release and the options that it was read with. Under others it must be read again."""
+    """The release, the options and the robots directives in its headers that it was read with.
+    Under others it must be read again."""
     image_row: int | None = None
     home_key: int | None = None
     """For a document that named pictures, the site whose next crawl must look at it again."""

@@ -6,7 +6,7 @@ from email.utils import format_datetime
 import pytest
 
 from saltic.crawler.policies import robots, traps
-from saltic.crawler.policies.parameters import Parameters
+from saltic.crawler.policies.parameters import PASSES_TO_DROP, Parameters, reserved
 from saltic.crawler.policies.throttle import Throttle, retry_after_s
 
 
@@ -113,12 +113,16 @@ def test_the_throttle_opens_slowly_and_closes_under_strain():
     ("url", "plain"),
     [
         ("/a;jsessionid=1F?utm_source=x&id=3&PHPSESSID=9", "/a?id=3"),
-        ("/a?sid=0123456789abcdef", "/a?sid=0123456789abcdef"),
+        ("/(S(lit3py55t21z5v55vlm25s55))/a.aspx", "/a.aspx"),
         ("/a?sid=12&s=sunset&session_id=2019", "/a?sid=12&s=sunset&session_id=2019"),
     ],
 )
-def test_only_reserved_parameters_are_dropped_on_sight(url, plain):
-    assert Parameters().canonical(f"http://a.example{url}") == f"http://a.example{plain}"
+def test_reserved_parameters_are_dropped_only_after_their_tests(url, plain):
+    known, url = Parameters(), f"http://a.example{url}"
+    for _ in range(PASSES_TO_DROP):
+        assert known.canonical(url) == url
+        known.note_idle(url, reserved(url))
+    assert known.canonical(url) == f"http://a.example{plain}"
 
 
 def test_paths_that_go_round():

@@ -1,13 +1,17 @@
 """Middlewares that set the headers which depend on a request's URL, anew after each redirect."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
-from scrapy.http import Request
+from scrapy.http import Request, Response
 
 from saltic.crawler.engine.component import Component
 from saltic.crawler.harvest.router import PAGE_KINDS
+from saltic.crawler.harvest.services import BINDING, cached_directives
 from saltic.crawler.harvest.visits import Queued
 from saltic.crawler.policies import sites
+from saltic.errors import PictureError
+from saltic.index.catalog.http_cache import CacheEntry
 
 
 class RefererMiddleware(Component):
@@ -32,18 +36,40 @@ class ConditionalRequestMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         if queued := request.meta.get("queued"):
-            _replace(request, "conditions", await self._conditions(queued, request.url))
+            kind = "picture" if queued.cached_picture else queued.task.kind
+            is_wanted_whole = request.meta.get("whole")
+            cached = None if is_wanted_whole else await self._cached(queued, request.url)
+            request.meta["cached"] = cached
+            _replace(request, "conditions", self.services.conditions(request.url, kind, cached))
 
-    async def _conditions(self, queued: Queued, url: str) -> Mapping[str, str]:
-        services, task, cached = self.services, queued.task, queued.cached
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        """A 304 vouches for the body alone. If the opt-outs in the headers differ, ask for all."""
+        if response.status != 304 or not (cached := request.meta.get("cached")):
+            return response
+        before, now = cached_directives(cached), request.meta["directives"] & BINDING
+        if now < before:  # either withdrawn, or left off the 304 as many servers do
+            with suppress(PictureError):
+                now = await self._ask_for_directives(request)
+        if now != before:
+            return request.replace(meta=request.meta | {"whole": True})
+        request.meta["directives"] |= before
+        return response
+
+    async def _cached(self, queued: Queued, url: str) -> CacheEntry | None:
+        task = queued.task
         if queued.cached_picture:
-            return services.conditions(url, "picture", queued.cached_picture)
+            return queued.cached_picture
         # What scripts put on a page can change while the page itself does not.
-        if task.reread or (services.render and task.kind in PAGE_KINDS):
-            return {}
+        if task.reread or (self.services.render and task.kind in PAGE_KINDS):
+            return None
         if url != task.url and task.kind != "picture":
-            cached = await services.store.cached(url, task.kind)
-        return services.conditions(url, task.kind, cached)
+            return await self.services.store.cached(url, task.kind)
+        return queued.cached
+
+    async def _ask_for_directives(self, request: Request) -> frozenset[str]:
+        same = {name: request.meta[name] for name in ("referrer", "referrer_policy", "named_host")}
+        head = await self.services.fetch(request.url, method="HEAD", **same)
+        return head.directives & BINDING
 
 
 class CredentialsMiddleware(Component):
