@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import timedelta
 from urllib.parse import parse_qsl
 
+import PIL.Image
 import pyarrow.parquet
 import pytest
 from hypothesis import example, given
@@ -21,16 +22,19 @@ from saltic.crawler.policies import robots
 from saltic.crawler.policies.usage_signals import SiteSignals
 from saltic.errors import InputError, PictureError
 from saltic.export import splits
+from saltic.imaging.pdf import Pdf
 from saltic.importer import edited_rows, folders, sidecars, zips
 from saltic.importer.archives import BrokenArchiveError, read_archive
 from saltic.importer.url_lists import read_url_list
 from saltic.index import periods
 from saltic.jobs import intervals
+from saltic.records import Failure
 from saltic.webui.publishing import oai_requests
 from tests.damage import edited, flipped
 from tests.importer.test_archives import page, record
 from tests.importer.test_documents import XMP
 from tests.importer.test_url_lists import workbook
+from tests.pdfs import programme
 
 URL = "https://site.test/photos/a.jpg"
 FEED = b"""<rss xmlns:m="m"><channel><item><title>Fair</title><link>/1</link>
@@ -43,6 +47,7 @@ TDMREP = b'[{"location": "/photos/*", "tdm-reservation": 1}]'
 ROBOTS = b"User-agent: *\nContent-Signal: /photos ai-train=no\nDisallow: /a*$\nCrawl-delay: 2"
 TAKEOUT = b'{"description": "Fair", "photoTakenTime": {"timestamp": "486475200"}}'
 TABLE = b'file name,url,caption,date\na.jpg,https://site.test/a.jpg,"Fair, 1962",25/12/1962\n'
+PDF = programme(logo=PIL.Image.new("L", (4, 4)))
 WARC = page("<img src=a.png>") + record("/a.png", b"picture", status=206)
 
 
@@ -146,6 +151,15 @@ def test_web_archives(saved, data):
     with suppress(BrokenArchiveError, OSError):
         for each in read_archive(saved("a.warc", data)):
             assert each.captured + timedelta(days=1) > each.captured
+
+
+@given(edited(PDF))
+@example(PDF.replace(b"/DCTDecode", b"/DCT#9bcode"))
+@example(PDF.replace(b"400 0 0 300", b"400 0 0 000"))
+def test_pdfs(data):
+    with suppress(PictureError):
+        for each in Pdf(data, URL).read_page(1):
+            assert isinstance(each, Failure) or each[1].page_number == 1
 
 
 TYPED = b"7d", b"80/10/10", b"late 1960s", b"1914-18", b"12 March 1923", b"10 Jun 2003 04:00 +0100"

@@ -44,7 +44,8 @@ class Box(NamedTuple):
     def share_of(self, other: Self) -> float:
         """How much of `other` this covers, from 0 to 1."""
         across, down = self.gaps_to(other)
-        return min(across, 0) * min(down, 0) / (other.width * other.height)
+        area = other.width * other.height
+        return min(across, 0) * min(down, 0) / area if area else 0.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -31,6 +31,8 @@ _PLACEHOLDER_TITLE = re.compile(
     r"(?i)untitled.*|microsoft \w+ - .*|.*\.(docx?|indd|dvi|pdf|ps|qxd)"
 )
 
+# Besides PDFium's own errors, a damaged file gives names that are not UTF-8, and sizes of zero.
+_DAMAGE = (pdfium.PdfiumError, PictureError, UnicodeError, ArithmeticError)
 
 Found: TypeAlias = tuple[bytes, Context] | Failure
 """An image file with what the document says of it, or why a picture was left out."""
@@ -50,7 +52,7 @@ class Pdf:
         try:
             with contextlib.closing(self._document[number - 1]) as page:
                 yield from _read_page(Page(page), place, min_size_px, alone=self.page_count == 1)
-        except (pdfium.PdfiumError, PictureError) as error:
+        except _DAMAGE as error:
             yield _failure(place, error)
 
 
@@ -69,7 +71,7 @@ def _open(data: bytes) -> Any:
 
 def _title(document: Any) -> str:
     """The stated title or, if a program made that up, the headline of the first page."""
-    with contextlib.suppress(pdfium.PdfiumError, PictureError, UnicodeError):
+    with contextlib.suppress(*_DAMAGE):
         stated = " ".join(document.get_metadata_value("Title").strip("\0").split())
         if stated and not _PLACEHOLDER_TITLE.fullmatch(stated):
             return stated[: text.MAX_CHARACTERS]
@@ -92,7 +94,7 @@ def _read_page(page: Page, place: Context, min_size_px: int, *, alone: bool) -> 
     for figure, around in zip(large, text.surroundings(texts, boxes), strict=True):
         try:
             yield (rendering.figure_file(page, figure), replace(place, **asdict(around)))
-        except (pdfium.PdfiumError, PictureError) as error:
+        except _DAMAGE as error:
             yield _failure(place, error)
 
 
