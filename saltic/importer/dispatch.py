@@ -9,15 +9,13 @@ from pathlib import Path
 from saltic.errors import InputError, PictureError
 from saltic.imaging.limits import NOT_A_PICTURE, TOO_SMALL
 from saltic.importer import edited_rows, handover, packages, zips
+from saltic.importer.archive_import import ArchiveImport
 from saltic.importer.archive_opt_outs import apply_site_rules
-from saltic.importer.archive_records import Record
 from saltic.importer.archive_sightings import join
-from saltic.importer.archives import BrokenArchiveError, read_archive
 from saltic.importer.folders import Content, File, content_of, walk
-from saltic.importer.logins import LoginDetector
 from saltic.importer.missing_files import MissingFiles
 from saltic.importer.packages import Entry, Package
-from saltic.importer.readers import UNREADABLE, FileReader, Reading, RecordReader
+from saltic.importer.readers import FileReader, Reading, RecordReader
 from saltic.importer.recorder import Recorder, Source
 from saltic.importer.summary import ImportSummary
 from saltic.importer.url_list_crawl import fetch_list
@@ -28,12 +26,10 @@ from saltic.index.outages import retry_on_outage
 from saltic.index.store import CATALOG_FILE, Store
 from saltic.jobs.copies import join_copies
 from saltic.jobs.intake_worker import IntakeWorker
-from saltic.jobs.worker_process import FatalPictureError
 from saltic.jobs.workers import Workers
 from saltic.records import Failure, Progress, Step, silent
 
 _LOOKUP_BATCH = 500
-_SMALL_RECORD_BYTES = 500_000
 _ADVICE = {
     **dict.fromkeys((".xlsx", ".numbers"), "save the spreadsheet as CSV"),
     **dict.fromkeys((".tar", ".tgz", ".gz", ".7z", ".zst"), "unpack it first"),
@@ -99,31 +95,26 @@ class _Import:
         self._private = private
         self._recorder = Recorder(store, summary)
         self._missing = MissingFiles(store)
-        self._archives: list[tuple[File, int]] = []
+        self._archives = ArchiveImport(self._recorder, progress, private)
         self._lists: list[Path] = []
         self._packages: dict[str, Package] = {}
         self._files_seen = 0
-        self._archived_bytes = 0
 
     @property
     def has_archives(self) -> bool:
-        return bool(self._archives)
+        return bool(self._archives.waiting)
 
     def read(self, paths: list[Path]) -> None:
-        keep, count = (
-            IntakeWorker(self._store.files, self._min_size_px),
-            self._store.settings.workers,
-        )
+        keep = IntakeWorker(self._store.files, self._min_size_px)
+        count = self._store.settings.workers
         try:
             with Workers(FileReader(keep), count) as file_readers:
                 files = packages.set_aside(self._files(paths), self._packages)
                 self._read_pictures(file_readers, self._changed(files, set(paths)))
             for package in self._packages.values():
                 self._take_over(package)
-            total_bytes = sum(file.size_bytes for file, _ in self._archives)
             with Workers(RecordReader(keep), count) as record_readers:
-                for file, records_done in self._archives:
-                    self._read_archive(record_readers, file, records_done, total_bytes)
+                self._summary.private_archives.update(self._archives.read(record_readers))
         except KeyboardInterrupt:
             self._conclude()
             raise
@@ -143,7 +134,8 @@ class _Import:
 
     def _files(self, paths: list[Path]) -> Iterator[File]:
         for path in paths:
-            yield from self._missing.watch(path, walk(path, self._is_collection, self._unreadable))
+            files = walk(path, self._is_collection, self._recorder.unreadable)
+            yield from self._missing.watch(path, files)
 
     def _is_collection(self, folder: Path) -> bool:
         is_another = (folder / CATALOG_FILE).is_file() and (folder / "originals").is_dir()
@@ -163,13 +155,15 @@ class _Import:
                 try:
                     content = content_of(file)
                 except (OSError, PictureError) as error:
-                    self._unreadable(file.url, error)
+                    self._recorder.unreadable(file.url, error)
                     continue
                 is_named = file.path in named and not file.member
                 if content is Content.PICTURE:
                     yield file
                 elif content is Content.ARCHIVE:
-                    self._archives.append((file, done.records if done else 0))
+                    records = done.records if done else 0
+                    state = replace(self._state_of(file), records=records, finished=False)
+                    self._archives.waiting.append((file, state))
                 elif content is Content.LIST and edited_rows.has_captions(file.path, is_named):
                     self._summary.caption_tables.append(
                         os.fsencode(file.path).decode(errors="replace")
@@ -197,10 +191,13 @@ class _Import:
                 and not (done.records and self._private is not None)
             }
 
+    def _state_of(self, file: File) -> Imported:
+        return Imported(file.url, file.version, self._min_size_px)
+
     def _read_pictures(self, workers: Workers[File, Reading], files: Iterable[File]) -> None:
         for file, future in workers.map(files):
-            done = Imported(file.url, file.version, self._min_size_px)
-            reading = self._result(future, Source(file.url, file.url))
+            done = self._state_of(file)
+            reading = self._recorder.result(future, Source(file.url, file.url))
             if reading and (kept := reading.picture):
                 self._recorder.add_file(file, kept, reading.sidecar)
                 self._recorder.advance(replace(done, image_id=kept.image.id))
@@ -224,10 +221,8 @@ class _Import:
         reader = FileReader(IntakeWorker(self._store.files, min_size_px=1))
         with Workers(reader, self._store.settings.workers) as workers:
             for file, future in workers.map(files()):
-                entry, reading = (
-                    waiting.pop(file.url),
-                    self._result(future, Source(file.url, file.url)),
-                )
+                entry = waiting.pop(file.url)
+                reading = self._recorder.result(future, Source(file.url, file.url))
                 if reading and (kept := reading.picture):
                     seen = handover.new_sightings(self._store, kept.image.id, entry.sightings)
                     self._recorder.add_exported(file, kept, entry.metadata, seen)
@@ -237,64 +232,6 @@ class _Import:
         self._recorder.flush()
         join_copies(self._store, self._progress)
         handover.merge(self._store, package, self._summary, self._recorder.fail)
-
-    def _read_archive(
-        self, workers: Workers[Record, Reading], file: File, records_done: int, total_bytes: int
-    ) -> None:
-        state = Imported(file.url, file.version, self._min_size_px, None, records_done, False)
-        breaks: list[Failure] = []
-        logins = LoginDetector()
-        held_back = False  # so that the next import starts at the first record that killed a worker
-
-        def records() -> Iterator[Record]:
-            try:
-                yield from read_archive(file.path, records_done, logins)
-            except BrokenArchiveError as error:
-                breaks.append(Failure(file.url, "broken archive", str(error)))
-            except OSError as error:
-                breaks.append(Failure(file.url, UNREADABLE, error.strerror or ""))
-
-        self._recorder.set_private(file.url, True)  # until the last record has shown no login
-        for record, future in workers.map(records(), weight=_weight):
-            if reading := self._result(future, Source(record.url, file.url, record.captured)):
-                self._recorder.add_record(file.url, record, reading)
-            held_back |= isinstance(future.exception(), FatalPictureError)
-            state = state if held_back else replace(state, records=record.number)
-            self._recorder.advance(state)
-            done_bytes = self._archived_bytes + record.read_bytes
-            self._progress(Step("Reading archives", done_bytes, total_bytes, "bytes"))
-        self._archived_bytes += file.size_bytes
-        self._recorder.flush()
-        if self._private or (self._private is None and logins.evidence):
-            self._summary.private_archives[file.url] = logins.evidence or "you asked for that"
-        self._recorder.set_private(file.url, file.url in self._summary.private_archives)
-        self._recorder.advance(replace(state, finished=not (breaks or held_back)))
-        for failure in breaks:
-            self._recorder.fail(failure)
-        self._recorder.flush()
-
-    def _result(self, future: Future[Reading], source: Source) -> Reading | None:
-        """What a worker read. None for a picture that failed or is too small, which is recorded."""
-        try:
-            return future.result()
-        except PictureError as error:
-            if error.reason == TOO_SMALL:
-                self._recorder.skip(source, TOO_SMALL)
-            else:
-                within = source.file_url if source.captured else ""
-                self._recorder.fail(Failure(source.url, error.reason, error.detail, within), source)
-            return None
-
-    def _unreadable(self, url: str, error: OSError | PictureError) -> None:
-        if isinstance(error, PictureError):
-            self._recorder.fail(Failure(url, error.reason, error.detail))
-        else:
-            self._recorder.fail(Failure(url, UNREADABLE, error.strerror or ""))
-
-
-def _weight(record: Record) -> int:
-    """Small records go to the workers many at a time, but few large ones may wait in memory."""
-    return 1 if len(record.body) <= _SMALL_RECORD_BYTES else 4
 
 
 def _is_too_small(future: Future[Reading]) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -9,12 +10,14 @@ from saltic import dates
 from saltic.crawler import reasons
 from saltic.crawler.extraction import Document
 from saltic.crawler.policies import usage_signals
+from saltic.errors import PictureError
+from saltic.imaging.limits import TOO_SMALL
 from saltic.importer.archive_opt_outs import site_rules
 from saltic.importer.archive_records import Record
 from saltic.importer.archive_sightings import SHEET
 from saltic.importer.folders import File
 from saltic.importer.handover import stated_opt_outs
-from saltic.importer.readers import Reading
+from saltic.importer.readers import UNREADABLE, Reading
 from saltic.importer.summary import ImportSummary
 from saltic.index.catalog import captures, failures, images, imports, outcomes, sightings
 from saltic.index.catalog.captures import Capture, Mention, PageCapture
@@ -128,6 +131,24 @@ class Recorder:
                 archived.pages.append(PageCapture(record.url, record.captured, is_missing=True))
             self.skip(source, record.skipped or reasons.OTHER_FILE)
 
+    def result(self, future: Future[Reading], source: Source) -> Reading | None:
+        """What a worker read. None for a picture that failed or is too small, which is recorded."""
+        try:
+            return future.result()
+        except PictureError as error:
+            if error.reason == TOO_SMALL:
+                self.skip(source, TOO_SMALL)
+            else:
+                within = source.file_url if source.captured else ""
+                self.fail(Failure(source.url, error.reason, error.detail, within), source)
+            return None
+
+    def unreadable(self, url: str, error: OSError | PictureError) -> None:
+        if isinstance(error, PictureError):
+            self.fail(Failure(url, error.reason, error.detail))
+        else:
+            self.fail(Failure(url, UNREADABLE, error.strerror or ""))
+
     def skip(self, source: Source, reason: str) -> None:
         self._note_skip(source, reason)
         self._flush_if_due()
@@ -208,7 +229,10 @@ class Recorder:
 
     def _close_pdf(self, source: Source, pdf: StoredPdf) -> None:
         """Note that a PDF was read, and what was left out of it."""
-        self._pending.outcomes.append(source.outcome("other", "read for its pictures"))
+        if pdf.pictures or pdf.too_small or pdf.failures:
+            self._pending.outcomes.append(source.outcome("other", "read for its pictures"))
+        else:
+            self._note_skip(source, "PDF without pictures")
         for each in pdf.too_small:
             self._note_skip(replace(source, url=each.url), each.reason)
         for each in pdf.failures:

@@ -124,6 +124,14 @@ def test_a_zip_that_is_broken_or_past_a_limit_is_a_failure(folder, bring_in, mon
     assert bring_in().failed == {"too large": 1, "damaged": 1, "encrypted": 1}
 
 
+def test_a_pdf_without_pictures_is_counted_and_explained(collection, folder, bring_in):
+    pdf = PdfWriter()
+    (folder / "minutes.pdf").write_bytes(pdf.page(pdf.text("Apologies", 50, 700)).save())
+    assert bring_in().skipped == {"PDF without pictures": 1}
+    explained = collection.outcomes.why(f"{folder}/../{folder.name}/minutes.pdf")
+    assert explained.happened == "Skipped: PDF without pictures."
+
+
 def test_sidecars_are_searched_and_survive_a_check(collection, folder, bring_in, png):
     takeout = {"description": "Lifeboat day", "photoTakenTime": {"timestamp": "486475200"}}
     long_name = "PXL_20230514_101530123.PORTRAIT.ORIGINAL.png"
