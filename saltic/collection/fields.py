@@ -50,6 +50,8 @@ class Fields:
             raise InputError(f"there is no field {unknown[0]!r}; use {names}")
         if not (given := {name: value for name, value in fields.items() if value is not None}):
             raise InputError(f"give a value for at least one of {names}")
+        if wrong := [name for name, value in given.items() if not isinstance(value, str)]:
+            raise InputError(f"the {wrong[0]} must be text, not {given[wrong[0]]!r}")
         return {name: typed_text.field_value(name, value) for name, value in given.items()}
 
     def preview(self, table: StrPath) -> TablePreview:

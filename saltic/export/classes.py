@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from unicodedata import category
 
 import numpy as np
 
@@ -15,7 +16,9 @@ MAX_CLASSES = 1_000
 MAX_PUBLIC_CLASSES = 10  # each is a search of its own
 
 # A name becomes a folder's, so it must be one that every system allows.
-_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[^\W_][\w '-]{0,59}", re.IGNORECASE)
+_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[^\W_][\w '-]*", re.IGNORECASE)
+_MAX_NAME_CHARACTERS = 60
+_JOINERS = "\u200c\u200d"
 
 
 def definitions(given: Mapping[str, str] | Iterable[str], *, public: bool) -> dict[str, str]:
@@ -31,7 +34,7 @@ def definitions(given: Mapping[str, str] | Iterable[str], *, public: bool) -> di
     for name, query in ((name.strip(), query.strip()) for name, query in pairs):
         if not query:
             raise InputError(f"the class {name!r} has no query; write it as in dog=label:dog")
-        if not _NAME.fullmatch(name):
+        if not _is_name(name):
             raise InputError(
                 f"a class cannot be named {name!r}; use up to 60 letters, digits, spaces and dashes"
             )
@@ -39,6 +42,12 @@ def definitions(given: Mapping[str, str] | Iterable[str], *, public: bool) -> di
             raise InputError(f"the class {name!r} is given twice; join its queries with OR")
         queries[name] = query
     return queries
+
+
+def _is_name(name: str) -> bool:
+    # Hindi, Thai and Persian words hold marks and joiners, which `\w` does not match.
+    letters = (each for each in name if each not in _JOINERS and category(each)[0] != "M")
+    return len(name) <= _MAX_NAME_CHARACTERS and bool(_NAME.fullmatch("".join(letters)))
 
 
 class Classes:

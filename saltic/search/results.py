@@ -153,6 +153,9 @@ class Results:
     def __len__(self) -> int:
         return len(self.hits)
 
+    def __getitem__(self, position: int) -> Hit:
+        return self.hits[position]
+
     def to_json(self) -> dict[str, Any]:
         rest = ("available", "estimated", "pending", "facets", "did_you_mean", "notices", "reading")
         values = {name: msgspec.to_builtins(getattr(self, name)) for name in rest}

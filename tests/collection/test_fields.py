@@ -74,7 +74,8 @@ def test_only_the_owner_reads_or_finds_a_note(shelf, fields):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{}, {"titel": "a"}, {"date": "soon"}, {"date": "2999"}, {"title": "a" * 3000}]
+    "wrong",
+    [{}, {"titel": "a"}, {"date": 1962}, {"date": "soon"}, {"date": "2999"}, {"title": "a" * 3000}],
 )
 def test_bad_values_change_nothing(shelf, fields, wrong):
     with pytest.raises(InputError):

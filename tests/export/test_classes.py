@@ -30,6 +30,12 @@ def test_the_query_and_the_ids_narrow_every_class(shelf):
     assert {row["id"] for row in export.rows()} == set(wide[:2])
 
 
+def test_a_class_may_be_named_in_any_script(collection):
+    names = ["कुत्ता", "สุนัข", "سگ\u200cها", "cafe\u0301"]  # noqa: RUF001
+    export = collection.prepare_export("", "csv", classes=dict.fromkeys(names, "format:png"))
+    assert list(export.summary.classes) == names
+
+
 @pytest.mark.parametrize(
     ("classes", "message"),
     [

@@ -25,6 +25,12 @@ def test_a_result_lists_its_own_file_before_those_of_its_copies(shelf):
     assert [each.url[14:] for each in hit.sightings] == ["large.jpg", "small.jpg"]
 
 
+def test_results_are_a_sequence_of_hits(shelf):
+    only = shelf.add()
+    results = shelf.collection.search("")
+    assert (len(results), results[0].id, results[-1].id) == (1, only, only)
+
+
 def test_sorting(shelf):
     old = shelf.add(size=(900, 900), bytes=1, taken=date(1950, 1, 1))
     new = shelf.add(size=(100, 100), bytes=2, taken=date(2025, 1, 1))
