@@ -10,7 +10,6 @@ from saltic.errors import ModelUnavailableError, QueryError
 from saltic.index.search_index.shards import Array, Mask
 from saltic.records import COLORS, Probe, Vectors
 from saltic.search import blob_scores, filters, parts
-from saltic.search.fields import FIELDS
 from saltic.search.query import Description, Example, Filter
 from saltic.search.scope import Scope
 
@@ -103,7 +102,8 @@ class Comparer:
         rows = filters.with_id(self._scope, id_prefix)
         if len(rows) != 1:
             many = "several pictures have" if len(rows) else "no picture has"
-            raise QueryError(f"like: {many} the id {id_prefix!r}; try {FIELDS['like'].example}")
+            advice = "give more of its digits" if len(rows) else "take one from a search's results"
+            raise QueryError(f"like: {many} the id {id_prefix!r}; {advice}")
         return int(rows[0])
 
 

@@ -133,10 +133,33 @@ def test_the_crawl_of_a_url_list_has_a_page(page, collection, tmp_path):
     assert "1 failure" in words(page("/crawls/1"))
 
 
-def test_help_has_every_field(page):
-    assert {each.example for each in FIELDS.values()} <= set(
-        map(words, page("/help").cssselect("code"))
-    )
+@pytest.mark.parametrize("public", [False, True])
+@pytest.mark.parametrize("filled", [False, True])
+def test_help_has_every_field_and_its_examples_run(client_for, add, collection, filled, public):
+    if filled:
+        collection.sets.add("Old quay", add(shows={"cat": 3}))
+        add()
+    client = client_for(public=public)
+    help_ = lxml.html.fromstring(client.get("/help").text)
+    assert set(FIELDS) <= {words(each).partition(":")[0] for each in help_.cssselect("code")}
+    answers = {words(each): client.get(each.get("href")) for each in help_.cssselect(".syntax a")}
+    assert {answer.status_code for answer in answers.values()} == {200}
+    own = [each for each in answers if each.startswith(("like:", "id:", "set:", "site:"))]
+    assert len(own) == 4 * filled
+    assert all('class="tile' in answers[each].text for each in own)
+
+
+def test_an_unknown_id_is_not_answered_with_another(page):
+    error = words(page(f"/search?q={FIELDS['like'].example}", 400).cssselect("[role=alert]")[0])
+    assert "no picture has the id" in error and FIELDS["like"].example not in error
+
+
+def test_the_box_keeps_an_example_only_where_that_is_shown(page, add, client):
+    id_, token = add(), client.post("/api/examples", data=photo("a")).json["example"]
+    for url, status in ((f"/pictures/{id_}?example={token}", 200), ("/search?example=old", 404)):
+        assert not page(url, status).cssselect(".search [name=example]")
+    shown = lxml.html.fromstring(client.get(f"/search?example={token}").text)
+    assert shown.cssselect("section.example") and shown.cssselect(".search [name=example]")
 
 
 def test_the_results_say_how_a_query_was_read(client, add):

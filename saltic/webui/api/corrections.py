@@ -43,6 +43,11 @@ class Words:
     words: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class ChangedWords(Words):
+    changes: Annotated[int, msgspec.Meta(description="How many were added or dropped.")]
+
+
 @operation(blueprint, "POST", "/corrections", status=201)
 def correct(body: NewCorrection) -> Made:
     """Add or reject a label on pictures and their copies. Search shows it at once."""
@@ -73,9 +78,10 @@ def added_words() -> Words:
 
 
 @operation(blueprint, "POST", "/words")
-def change_words(body: WordChanges) -> Words:
+def change_words(body: WordChanges) -> ChangedWords:
     """Add or drop words. Pictures are labelled again from their stored embeddings."""
+    before = site.collection.words()
     standing = site.collection.words(add=body.add, drop=body.drop, apply=False)
-    if body.add or body.drop:
+    if changes := len(set(before) ^ set(standing)):
         site.collection.annotation.start("embedding")
-    return Words(standing)
+    return ChangedWords(standing, changes)

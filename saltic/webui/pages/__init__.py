@@ -18,14 +18,16 @@ from saltic.webui.pages import (
     template_filters,
     trash,
 )
-from saltic.webui.pages.queries import address
+from saltic.webui.pages.queries import address, parameters
 from saltic.webui.wording import OPTION_LABELS, for_the_web
 
 
 def install(app: Flask, access: Access) -> None:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(template_filters.FILTERS, for_the_web=for_the_web)
-    app.jinja_env.globals.update(access=access, address=address, option_labels=OPTION_LABELS)
+    app.jinja_env.globals.update(
+        access=access, address=address, parameters=parameters, option_labels=OPTION_LABELS
+    )
     for_everyone, for_owners = (
         (overview, results, picture, sets),
         (audits, crawls, edits, imports, saved_searches, sites, taught, trash),

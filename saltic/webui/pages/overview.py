@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, render_template, request
 
-from saltic import ALL_FACET_VALUES, FIELDS, FacetValue, Results
+from saltic import ALL_FACET_VALUES, FIELDS, FacetValue, Results, quoted
 from saltic.errors import NotFoundError
 from saltic.webui.api import corrections
 from saltic.webui.api.status import status
@@ -17,6 +17,7 @@ NEWEST = 30
 SITES = 8
 OWN_CATEGORY = "your own"
 
+_ID_DIGITS = 12
 _MAX_COVER_SHARE = 0.6  # a label that nearly everything has, like "photo", tells nothing
 
 blueprint = Blueprint("overview", __name__)
@@ -76,7 +77,29 @@ def concepts() -> str:
 
 @blueprint.get("/help")
 def help() -> str:
-    return render_template("help.html", fields=[(e.example, e.meaning) for e in FIELDS.values()])
+    own = _own_values()
+    fields = [
+        (quoted(name, own[name]) if own.get(name) else each.example, each.meaning)
+        for name, each in FIELDS.items()
+    ]
+    idle = [FIELDS[name].example for name, value in own.items() if not value]
+    return render_template("help.html", fields=fields, idle=idle)
+
+
+def _own_values() -> dict[str, str]:
+    """A value from this collection, if it has one, for each field whose values name its things."""
+    everything = _everything()
+    # Only a picture that the embedding has seen can be searched by.
+    embedded = (e for e in everything.hits if "embedding" in (x.annotator for x in e.labels))
+    crawls = [] if site.access.public else site.collection.crawls.list(limit=1)
+    candidates = {
+        "like": (each.id[:_ID_DIGITS] for each in embedded),
+        "id": (each.id[:_ID_DIGITS] for each in everything.hits),
+        "set": (each.name for each in site.view.sets()),
+        "site": (each.value for each in everything.facets["site"]),
+        "crawl": (str(each.id) for each in crawls),
+    }
+    return {name: next(values, "") for name, values in candidates.items()}
 
 
 def _is_crawling() -> bool:

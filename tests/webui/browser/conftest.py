@@ -15,10 +15,17 @@ KEEP_UNDO = """{
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
+def back_forward_cache():
+    """Browsers have it on, and Playwright turns it off."""
+    return False
+
+
+@pytest.fixture(scope="module")
+def browser(chromium, back_forward_cache):
     expect.set_options(timeout=PATIENCE_MS)
+    dropped = ["--disable-back-forward-cache"] if back_forward_cache else []
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, ignore_default_args=dropped)
 
 
 @pytest.fixture

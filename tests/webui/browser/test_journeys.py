@@ -184,6 +184,7 @@ def test_a_selection_is_corrected_and_removed(page, add):
     audit(page)
     press(page, "Move to the trash")
     expect(page.locator("#total")).to_have_text("1 picture")
+    page.get_by_role("navigation").get_by_text("More").click()
     page.get_by_role("link", name="Trash").click()
     expect(page.locator(".trashed li")).to_have_count(5)
     audit(page)

@@ -1,5 +1,6 @@
 // Completions under the search box, as an ARIA combobox.
 
+import { onShortcut } from "./keyboard.js";
 import { call, root } from "./server.js";
 
 const PAUSE_MS = 80;
@@ -73,8 +74,9 @@ if (box) {
   });
   list.addEventListener("mousedown", (event) => event.preventDefault()); // the box keeps the focus
   list.addEventListener("click", ({ target }) => target.closest("li") && take(target.closest("li")));
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target.matches("input:not([type=checkbox]), select")) return;
+  box.form.addEventListener("submit", close);
+  onShortcut((event) => {
+    if (event.key !== "/") return;
     event.preventDefault();
     box.select();
     box.focus();

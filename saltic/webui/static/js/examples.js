@@ -20,8 +20,14 @@ async function searchBy(file) {
 if (button) {
   const chooser = Object.assign(document.createElement("input"), { type: "file", accept: "image/*,.heic,.jxl,.jp2" });
   chooser.addEventListener("change", () => searchBy(chooser.files[0]));
-  button.addEventListener("click", () => chooser.click());
+  button.addEventListener("click", () => {
+    chooser.value = ""; // or choosing the same file again would be no change
+    chooser.click();
+  });
+}
 
+// A page that takes files of its own keeps those that are dropped or pasted on it.
+if (button && !document.querySelector("input[type=file]")) {
   document.addEventListener("paste", ({ clipboardData }) => {
     // Office programs put a picture of copied text beside the text itself.
     if (!clipboardData.types.includes("text/rtf")) searchBy(clipboardData.files[0]);
@@ -35,5 +41,4 @@ if (button) {
     event.preventDefault();
     searchBy(event.dataTransfer.files[0]);
   });
-  addEventListener("pageshow", ({ persisted }) => persisted && toast(""));
 }

@@ -3,9 +3,12 @@
 //   data-fields             more fields, as JSON
 //   data-confirm            a question to ask first
 //   data-if-empty           what to say instead of sending, if no fieldset is filled in
-//   data-done               a message for afterwards, in which {pictures} is their number;
+//   data-if-unchanged       what to say instead of sending, if no field was changed
+//   data-if-none            what to say if the answer counts no pictures, files or changes
+//   data-done               a message for afterwards, in which {name} is a field of the answer;
 //                           "correction" words one, with Undo
 //   data-undo               offers Undo, by DELETE at this address and the answer's number
+//   data-undo-ids           offers Undo, by sending the same ids to this address
 //   data-changes-only       sends the fields that were changed, even to nothing, and no others
 //   data-then               the page to go on to, in which {name} is a field of the answer
 // A field called a.b is nested, one with data-split is a list, and a fieldset with data-item is
@@ -14,6 +17,8 @@
 
 import { call, root } from "./server.js";
 import { conclude, counted, toast } from "./toast.js";
+
+const FIELD = /\{(\w+)\}/g;
 
 function filled(scope) {
   const values = {};
@@ -53,9 +58,28 @@ function wording({ label, accepted = true }, { pictures }) {
   return `${accepted ? "Added" : "Rejected"} “${label.trim()}”${on}`;
 }
 
+/** A toast would lie behind an open dialog. */
 function complain(form, message) {
-  if (!form.matches(".card, dialog [data-for-picks], dialog [data-changes-only]")) return toast(message);
+  if (!form.matches(".card, dialog *")) return toast(message);
   form.append(Object.assign(document.createElement("p"), { className: "form-error", role: "alert", textContent: message }));
+}
+
+/** Why there is nothing to send, if the form has a message for that. */
+function objection(form, { ifEmpty, ifUnchanged }) {
+  const items = [...form.querySelectorAll("fieldset[data-item]")];
+  if (ifEmpty && !items.some((item) => Object.keys(filled(item)).length)) return ifEmpty;
+  const fields = [...form.querySelectorAll("input, textarea")];
+  if (ifUnchanged && fields.every((field) => field.value.trim() === field.defaultValue.trim())) return ifUnchanged;
+}
+
+function announce(body, answer, { done, then, undo, undoIds }) {
+  if (done === "correction") return conclude(wording(body, answer), { undo: { url: `${root}/api/corrections/${answer.number}` } });
+  const inWords = (_, name) => (name === "pictures" ? counted(answer.pictures, "picture") : answer[name]);
+  const request = undoIds ? { url: undoIds, body: { ids: body.ids } } : undo && { url: `${undo}/${answer.number}` };
+  return conclude(done?.replace(FIELD, inWords), {
+    then: then?.replace(FIELD, (_, name) => encodeURIComponent(answer[name])),
+    undo: request && { ...request, reloads: Boolean(then) },
+  });
 }
 
 /** Browsers take spaces, or commas alone, as a value. Emptying the field brings up their message. */
@@ -89,31 +113,32 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
   if ("slow" in form.dataset) form.ariaBusy = "true";
-  const { api, method = "POST", done, then, undo, ifEmpty, confirm: question } = { ...form.dataset, ...button?.dataset };
+  const data = { ...form.dataset, ...button?.dataset };
+  const { api, method = "POST", ifNone, confirm: question } = data;
   if (!api) return;
   event.preventDefault();
-  if (!button?.formNoValidate && hasBlank(form)) return;
-  const items = [...form.querySelectorAll("fieldset[data-item]")];
-  if (ifEmpty && !items.some((item) => Object.keys(filled(item)).length)) return complain(form, ifEmpty);
+  form.querySelector(".form-error")?.remove();
+  if (!button?.formNoValidate) {
+    if (hasBlank(form)) return;
+    const message = objection(form, data);
+    if (message) return complain(form, message);
+  }
   if (form.ariaBusy || (question && !confirm(question))) return;
   form.ariaBusy = "true";
-  form.querySelector(".form-error")?.remove();
   try {
     const body = bodyOf(form, button);
     const answer = await call(api, { method, body: method === "POST" ? body : undefined });
-    const next = then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name]));
+    if (ifNone && (answer.pictures ?? answer.files ?? answer.changes) === 0) throw new Error(ifNone);
     form.dispatchEvent(new Event("saved", { bubbles: true }));
-    if (!next) form.reset();
-    if (done === "correction") await conclude(wording(body, answer), { undo: `${root}/api/corrections/${answer.number}` });
-    else {
-      const message = done?.replace("{pictures}", () => counted(answer.pictures, "picture"));
-      await conclude(message, { then: next, undo: undo && `${undo}/${answer.number}` });
-    }
+    if (!data.then) form.reset();
+    await announce(body, answer, data);
   } catch (error) {
     complain(form, error.message);
   }
   form.ariaBusy = null;
 });
+
+document.addEventListener("close", ({ target }) => target.querySelector("[data-api] .form-error")?.remove(), { capture: true });
 
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;

@@ -47,7 +47,7 @@ function draw() {
 }
 
 if (form) {
-  addEventListener("pageshow", draw); // after Back, the browser has restored the fields by then
+  draw();
   form.addEventListener("input", draw);
   form.addEventListener("submit", (event) => {
     event.preventDefault();

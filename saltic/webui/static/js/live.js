@@ -76,11 +76,3 @@ for (const part of document.querySelectorAll("[data-load]")) {
   if (fold) fold.addEventListener("toggle", () => nearing.observe(part), { once: true });
   else nearing.observe(part);
 }
-
-// Going back shows a page as it was, which a change made since may have made untrue.
-addEventListener("pageshow", ({ persisted }) => {
-  const seen = history.state?.seen;
-  history.replaceState({ ...history.state, seen: Date.now() }, "");
-  const returned = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
-  if (returned && seen < Number(sessionStorage.changed)) location.reload();
-});

@@ -5,6 +5,7 @@ import "./drafts.js";
 import "./examples.js";
 import "./export.js";
 import "./forms.js";
+import "./going_back.js";
 import "./imports.js";
 import "./layout.js";
 import "./live.js";

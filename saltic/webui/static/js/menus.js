@@ -15,6 +15,8 @@ document.addEventListener("keydown", ({ key }) => {
   menu.querySelector("summary").focus();
 });
 
+addEventListener("pagehide", () => openMenu()?.removeAttribute("open"));
+
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.addEventListener("pointerdown", ({ target, offsetX: x, offsetY: y }) => {
     const inside = x >= 0 && y >= 0 && x <= dialog.clientWidth && y <= dialog.clientHeight;

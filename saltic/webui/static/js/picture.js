@@ -1,5 +1,7 @@
 // The picture page: regions under the pointer, and stepping through results.
 
+import { onShortcut } from "./keyboard.js";
+
 function light({ target }) {
   const name = target.closest?.("[data-region]")?.dataset.region;
   for (const each of document.querySelectorAll("[data-region]")) {
@@ -47,8 +49,5 @@ if (document.querySelector(".picture")) {
   showRegions();
   document.addEventListener("refreshed", showRegions);
   document.addEventListener("click", follow);
-  document.addEventListener("keydown", (event) => {
-    if (event.target.matches("input, textarea") || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (KEYS[event.key]) document.querySelector(KEYS[event.key])?.click();
-  });
+  onShortcut(({ key }) => KEYS[key] && document.querySelector(KEYS[key])?.click());
 }

@@ -1,5 +1,6 @@
 // Endless scrolling, which finds its place again after Back or a reload.
 
+import { refresh } from "./live.js";
 import { load } from "./server.js";
 import { toast } from "./toast.js";
 
@@ -27,6 +28,7 @@ async function extend(link, limit) {
       if (shown.has(img.getAttribute("src"))) img.closest(".tile").remove();
     }
     grid.append(tiles);
+    document.dispatchEvent(new Event("loaded"));
     watch();
     return true;
   } catch (error) {
@@ -71,7 +73,10 @@ if (grid) {
     event.preventDefault();
     const before = count();
     if (!(await extend(link))) return;
-    if (!("endless" in link.dataset)) history.replaceState(history.state, "", link.href);
+    if (!("endless" in link.dataset)) {
+      history.replaceState(history.state, "", link.href);
+      refresh(); // the search box and the filters now keep weaker matches too
+    }
     const first = grid.querySelectorAll(".tile a")[before];
     if (first) first.focus({ preventScroll: true });
     else toast("There are no weaker matches.");

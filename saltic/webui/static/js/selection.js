@@ -1,5 +1,7 @@
 // Selecting results, to correct, describe or gather them, or to teach from them.
 
+import { onShortcut } from "./keyboard.js";
+
 const bar = document.getElementById("selection");
 const toggle = document.getElementById("select");
 const grid = document.getElementById("results");
@@ -54,12 +56,6 @@ function selectEveryResult() {
   setSelecting(true);
 }
 
-/** Escape first belongs to whatever is open or being typed in. */
-function cancelOnEscape({ key, target }) {
-  if (key !== "Escape" || target.matches("input:not([type=checkbox]), select")) return;
-  if (!document.querySelector("dialog[open], .menu[open]")) setSelecting(false);
-}
-
 if (bar && toggle) {
   grid.addEventListener("click", pick);
   toggle.addEventListener("click", () => setSelecting(bar.hidden));
@@ -74,6 +70,6 @@ if (bar && toggle) {
   });
   everyResult?.addEventListener("click", selectEveryResult);
   new MutationObserver(() => takesAll && selectEveryResult()).observe(grid, { childList: true });
-  document.addEventListener("keydown", cancelOnEscape, { capture: true }); // before a menu closes
+  onShortcut(({ key }) => key === "Escape" && setSelecting(false));
   setSelecting(location.hash === "#select");
 }

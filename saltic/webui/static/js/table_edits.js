@@ -48,8 +48,8 @@ if (part) {
   });
   button.addEventListener("click", () =>
     send(`${part.dataset.table}?apply=1`, ({ number, pictures }) => {
-      status.textContent = "";
-      return conclude(`Edited ${counted(pictures, "picture")}`, { undo: number && `${part.dataset.undo}/${number}` });
+      status.textContent = number ? "" : "Nothing differs any more.";
+      if (number) return conclude(`Edited ${counted(pictures, "picture")}`, { undo: { url: `${part.dataset.undo}/${number}` } });
     }),
   );
 }

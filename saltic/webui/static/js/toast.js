@@ -1,5 +1,6 @@
 // A short message over the page, which may offer to undo a change.
 
+import { noteChange } from "./going_back.js";
 import { refresh } from "./live.js";
 import { call } from "./server.js";
 
@@ -9,14 +10,14 @@ let timer;
 
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
-/** `undo` is the address at which DELETE takes the change back. */
+/** `undo` is the request that takes the change back: a `url`, and any `body` to POST to it. */
 export function toast(text, undo) {
   box.replaceChildren(text);
   if (undo) {
     const button = Object.assign(document.createElement("button"), { textContent: "Undo" });
     button.addEventListener("click", () =>
-      call(undo, { method: "DELETE" }).then(
-        () => conclude("Undone", { then: undo.includes("/edits/") && "reload" }),
+      call(undo.url, { method: undo.body ? "POST" : "DELETE", body: undo.body }).then(
+        () => conclude("Undone", { then: undo.reloads && "reload" }),
         (error) => toast(error.message),
       ),
     );
@@ -28,8 +29,9 @@ export function toast(text, undo) {
 
 /** Show the effect of a change, here or on the page `then`, with a message. */
 export async function conclude(text, { undo, then } = {}) {
-  sessionStorage.changed = Date.now();
-  if (!then && document.querySelector("[data-live]")) {
+  noteChange();
+  // Results that were loaded by scrolling are only made true by a reload.
+  if (!then && document.querySelector("[data-live]") && !document.getElementById("results")) {
     await refresh();
     if (text) toast(text, undo);
     return;
@@ -38,6 +40,8 @@ export async function conclude(text, { undo, then } = {}) {
   if (then && then !== "reload") location.assign(then);
   else location.reload();
 }
+
+addEventListener("pagehide", () => box.replaceChildren());
 
 if (sessionStorage.toast) {
   toast(...JSON.parse(sessionStorage.toast));
