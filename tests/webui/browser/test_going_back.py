@@ -25,9 +25,9 @@ def back(page, back_forward_cache):
     )
 
     def back(*, reloads=False):
-        page.wait_for_function("window.shown")
+        page.wait_for_function("() => window.shown")
         page.evaluate("shown = null; setTimeout(() => history.back())")
-        page.wait_for_function("window.shown")
+        page.wait_for_function("() => window.shown")
         if not reloads:
             assert page.evaluate("shown.persisted") == back_forward_cache
 
@@ -54,13 +54,14 @@ def test_the_box_the_menus_and_the_builder_agree_with_the_results(page, add, bac
     expect(page.locator(".menu[open]")).to_have_count(0)
     expect(menu).to_be_focused()
 
-    press(page, "Layout")
+    layout = page.get_by_role("button", name="Layout")
+    layout.click()
     page.get_by_label("What", exact=True).fill("snow")
     page.get_by_label("Where").select_option("at top")
-    press(page, "Add to the search")
+    page.get_by_role("button", name="Add to the search").click()
     expect(box).to_have_value('cat layout:"snow at top"')
     back()
-    expect(page.get_by_role("button", name="Layout")).to_be_focused()
+    expect(layout).to_be_focused()
     page.keyboard.press("Enter")
     menus = page.locator(".sentence > :visible").evaluate_all("(all) => all.map((e) => e.value)")
     expect(page.locator("#layout output")).to_have_text(f'layout:"{" ".join(menus)}"')
