@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from saltic.index.catalog import annotations, copies, images, sightings, vectors
+from saltic.imaging.relatives.kinship import Kinship
+from saltic.index.catalog import annotations, copies, families, images, sightings, vectors
 from saltic.records import Annotation, Context, Image, Label, Metadata, Probe, Sighting
 
 NEW_YEAR = datetime(2024, 1, 1, 12, tzinfo=UTC)
@@ -85,6 +86,13 @@ class Shelf:
         with self.catalog.writing() as tx:
             rows = list(images.rows_of(tx, ids).values())
             copies.set_groups(tx, dict.fromkeys(images.with_copies(tx, rows), min(rows)))
+
+    def relate(self, original, *edits):
+        """Make these images lesser relatives of the first, and leave none of them pending."""
+        with self.catalog.writing() as tx:
+            first, *others = rows = images.required_rows(tx, [original, *edits])
+            found = {(first, other): Kinship(1, (False, True)) for other in others}
+            families.record(tx, self.embedder.model, rows, found)
 
     def delete(self, *ids):
         with self.catalog.writing() as tx:

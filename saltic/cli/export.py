@@ -66,6 +66,9 @@ _OVERLAPS_SHOWN = 20
 )
 @click.option("--split", metavar="80/10/10", help="The shares of train, validation and test.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Another number, another split.")
+@click.option(
+    "--best-of-family", is_flag=True, help="Of a picture's crops and other edits, keep only one."
+)
 @click.option("--notes", is_flag=True, help="Include the private notes.")
 @options.weak
 @options.copies
@@ -97,6 +100,8 @@ def _report(summary: ExportSummary) -> None:
             note(f"{heading}: {', '.join(f'{name} {n:,}' for name, n in counts.items())}.")
     if opted_out := summary.opted_out:
         note(f"Left out, since their sites refuse training: {opted_out:,}. See opt-out:training.")
+    if summary.lesser_relatives:
+        note(f"Left out for a better relative: {summary.lesser_relatives:,}.")
     if summary.unclassified:
         note(f"Left out, since they fit no class: {summary.unclassified:,}.")
     if overlaps := summary.overlaps:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
@@ -51,6 +52,8 @@ if TYPE_CHECKING:
     from saltic.maintenance.backup import BackupSummary
     from saltic.maintenance.check import Report
 
+
+log = logging.getLogger(__name__)
 
 __all__ = ["Collection", "Correction"]
 
@@ -289,7 +292,10 @@ class Collection:
             from saltic.export.exporter import Export
 
         check_keywords(choices, Export)
-        return Export(self.store, self.searcher, query, format, **choices)
+        export = Export(self.store, self.searcher, query, format, **choices)
+        if export.warning:
+            log.warning("%s", export.warning)
+        return export
 
     def ids(
         self,

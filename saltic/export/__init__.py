@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from saltic.plurals import counted
+
 Format: TypeAlias = Literal["csv", "jsonl", "zip", "webdataset", "coco", "parquet", "imagefolder"]
 Per: TypeAlias = Literal["picture", "sighting"]
 
@@ -49,3 +51,19 @@ class ExportSummary:
     """The number of pictures in each class."""
     splits: Mapping[str, int] = field(default_factory=dict)
     """The number of pictures in each split."""
+    lesser_relatives: int = 0
+    """The matches left out because a better picture of their family was kept."""
+    families_pending: int = 0
+    """The exported pictures whose near-duplicates have yet to be looked for, which takes an
+    embedding. Their families may be incomplete, and so divided by a split."""
+
+
+def pending_families(count: int) -> str | None:
+    """The warning that the families of this many pictures may be incomplete, if any are."""
+    if not count:
+        return None
+    return (
+        f"Near-duplicates have yet to be looked for in {counted(count, 'picture')}, so their "
+        "families may be incomplete, and a split may leak. `saltic annotate` finds them, with the "
+        "annotator `embedding`."
+    )

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from saltic.export import pending_families
 from saltic.export.records import Record
 
 CARD_FILE = "README.md"
@@ -44,6 +45,7 @@ class Card:
         sections = (
             self._overview(),
             self._counts(),
+            self._families(),
             ["## Sources", _tally("Site", self._sources)],
             [
                 "## Licences",
@@ -92,6 +94,17 @@ class Card:
                 _table(("Picture", "Classes"), listed),
             ]
         return parts
+
+    def _families(self) -> list[str]:
+        about = self._about
+        parts = [
+            "## Near-duplicates",
+            "Copies, crops, mirror images and other edits of one picture share a `family`"
+            + (", which no split divides." if about["splits"] else ". Split by that."),
+        ]
+        if about["best_of_family"]:
+            parts.append(f"Left out for a better relative: {about['lesser_relatives']:,}.")
+        return [*parts, pending_families(about["families_pending"]) or ""]
 
     def _refusals(self) -> list[str]:
         if self._about["ignore_opt_outs"]:

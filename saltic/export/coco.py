@@ -16,7 +16,7 @@ ANNOTATIONS_FILE = "annotations.json"
 
 _KEPT = (
     *("labels", "sightings", "license_scope", "copy_group", "models", "score", "weak"),
-    *("class", "split", "note"),
+    *("family", "class", "split", "note"),
 )
 _NO_LICENSE = "not stated"
 

@@ -1,4 +1,4 @@
-"""Which pictures an export holds, and the class and the split of each."""
+"""Which pictures an export holds, and the family, the class and the split of each."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +12,7 @@ from saltic.export.classes import Classes
 from saltic.export.records import Record
 from saltic.index.search_index.pictures import Pictures
 from saltic.index.search_index.shards import Array, Mask
+from saltic.search import relatives
 from saltic.search.results import Hit, Sort
 from saltic.search.searcher import Searcher
 from saltic.search.selection import Selection
@@ -32,6 +33,7 @@ class Contents:
         limit: int | None,
         ids: Sequence[str] | None,
         for_training: bool,
+        best_of_family: bool,
         classes: Mapping[str, str],
         shares: Mapping[str, Fraction],
         seed: int,
@@ -44,10 +46,14 @@ class Contents:
         self._classes = fitting = Classes(searcher, pictures, classes)
         classified = matches.among(fitting.counts > 0) if classes else matches
         allowed = classified.for_training() if for_training else classified
-        self._selection = kept = allowed.among(fitting.counts == 1) if classes else allowed
+        eligible = kept = allowed.among(fitting.counts == 1) if classes else allowed
+        scope, families = matches.scope, matches.scope.snapshot.families
+        if best_of_family:
+            kept = eligible.among(families.best(eligible.rows(sort)))
+        self._selection, self._families = kept, families.oldest(scope.images)
         self._rows = rows = kept.rows(sort, limit)
         if shares:
-            self._splits = splits.assign(pictures, rows, fitting.numbers, shares, seed)
+            self._splits = splits.assign(scope.snapshot, rows, fitting.numbers, shares, seed)
         self.summary = ExportSummary(
             pictures=len(rows),
             pending=kept.pending,
@@ -56,17 +62,20 @@ class Contents:
             overlaps=fitting.overlaps(allowed.rows(sort)) if classes else (),
             classes=_counts(self._class_names, fitting.numbers[rows]) if classes else {},
             splits=_counts(self._split_names, self._splits[rows]) if shares else {},
+            lesser_relatives=eligible.available - kept.available,
+            families_pending=int(np.count_nonzero(relatives.pending(scope)[rows])),
         )
 
     def hits(self, *, regions: bool) -> Iterator[Hit]:
         return self._selection.stream(self._sort, len(self._rows), regions=regions)
 
     def labelled(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Add `class` and `split`, where they were asked for, to the records of `hits()`."""
+        """Add `family` to the records of `hits()`, and `class` and `split` if they are wanted."""
         rows = map(int, self._rows)
         for record in records:
             # A picture that was removed meanwhile has a row but no record.
             row = next(each for each in rows if self._pictures.id(each) == record["id"])
+            record["family"] = self._pictures.id(self._families[row])
             if self._class_names:
                 record["class"] = self._class_names[self._classes.numbers[row]]
             if self._split_names:

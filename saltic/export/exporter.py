@@ -23,6 +23,7 @@ from saltic.export import (
     containers,
     destinations,
     embeddings,
+    pending_families,
     records,
     sets,
     splits,
@@ -72,6 +73,7 @@ class Export:
         page_license: bool = False,
         ignore_opt_outs: bool = False,
         notes: bool = False,
+        best_of_family: bool = False,
         ids: Sequence[str] | None = None,
         classes: Mapping[str, str] | Iterable[str] = (),
         split: str | Sequence[float] | None = None,
@@ -95,12 +97,17 @@ class Export:
             limit=limit,
             ids=ids,
             for_training=format in _DATA_SETS and not ignore_opt_outs,
+            best_of_family=best_of_family,
             classes=queries,
             shares=shares,
             seed=seed,
         )
         self._scope = scope = searcher.scope()
         self.summary = self._contents.summary
+        self.warning = None
+        """Why near-duplicates may slip through, though the options ask to deal with them."""
+        if shares or best_of_family:
+            self.warning = pending_families(self.summary.families_pending)
         self._about = {
             "description": "Pictures exported by Saltic",
             "version": _version(),
@@ -115,6 +122,7 @@ class Export:
             "page_license": page_license,
             "ignore_opt_outs": ignore_opt_outs,
             "notes": notes,
+            "best_of_family": best_of_family,
             "selected": ids is not None,
             "class_queries": queries,
             "split": "/".join(f"{float(each) * 100:g}" for each in shares.values()) or None,

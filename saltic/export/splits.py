@@ -11,13 +11,13 @@ from fractions import Fraction
 import numpy as np
 
 from saltic.errors import InputError
-from saltic.index.search_index.pictures import Pictures
 from saltic.index.search_index.shards import Array
+from saltic.index.search_index.snapshot import Snapshot
 
 _NAMES = {2: ("train", "test"), 3: ("train", "validation", "test")}
 _SHARE = re.compile(r"\s*([0-9]{0,3}\.?[0-9]{1,6})\s*%?\s*")
 # A split may exceed its share by two percentage points. With less, a removal moves more pictures.
-_GROUPS_PER_SLACK = 50
+_FAMILIES_PER_SLACK = 50
 
 
 def shares(split: str | Sequence[float]) -> dict[str, Fraction]:
@@ -34,18 +34,18 @@ def shares(split: str | Sequence[float]) -> dict[str, Fraction]:
 
 
 def assign(
-    pictures: Pictures, rows: Array, classes: Array, wanted: Mapping[str, Fraction], seed: int
+    snapshot: Snapshot, rows: Array, classes: Array, wanted: Mapping[str, Fraction], seed: int
 ) -> Array:
     """For each image of the collection, the position in `wanted` of its split.
 
     Only the entries of `rows`, the exported images, mean anything. `classes` has each image's
-    class. A group that spans classes counts towards that of its oldest exported picture.
+    class. A family that spans classes counts towards that of its oldest exported picture.
     """
-    founders, rows = _founders(pictures), np.sort(rows)
-    groups, first = np.unique(founders[rows], return_index=True)
+    pictures, founders, rows = snapshot.pictures, snapshot.families.founders, np.sort(rows)
+    families, first = np.unique(founders[rows], return_index=True)
     by_class = defaultdict(list)
-    for group, class_ in zip(groups.tolist(), classes[rows[first]].tolist(), strict=True):
-        by_class[class_].append(group)
+    for family, class_ in zip(families.tolist(), classes[rows[first]].tolist(), strict=True):
+        by_class[class_].append(family)
     chosen = np.zeros(pictures.size, np.int8)
     for members in by_class.values():
         chosen[members] = list(deal(map(pictures.id, members), list(wanted.values()), seed))
@@ -68,15 +68,7 @@ def deal(ids: Iterable[str], wanted: Sequence[Fraction], seed: int) -> Iterator[
         draw = int.from_bytes(hashlib.sha256(f"{seed}/{id_}".encode()).digest()) % scale
         split = sum(draw >= bound for bound in bounds)
         behind = [weight * dealt - counts[n] * scale for n, weight in enumerate(weights)]
-        if behind[split] + dealt // _GROUPS_PER_SLACK * scale <= 0:
+        if behind[split] + dealt // _FAMILIES_PER_SLACK * scale <= 0:
             split = behind.index(max(behind))
         counts[split] += 1
         yield split
-
-
-def _founders(pictures: Pictures) -> Array:
-    """For each image, the row of the oldest image of its group, which no split divides."""
-    units, rows = pictures.image("group"), np.flatnonzero(pictures.exists)
-    oldest = np.full(units.max() + 1, pictures.size - 1)
-    np.minimum.at(oldest, units[rows], rows)
-    return np.asarray(oldest[units])

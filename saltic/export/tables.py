@@ -37,6 +37,7 @@ COLUMNS = (
     "heading",
     "nearby",
     *FLAWS,
+    "family",
 )
 LIST_COLUMNS = ("labels", "person_labels", "model_labels", "keywords", "opt_outs", "sets")
 """The columns that are joined by semicolons in CSV, and are lists in a typed row."""
@@ -136,4 +137,5 @@ def _values(record: Record) -> tuple[object, ...]:
         sighting.get("heading"),
         sighting.get("nearby"),
         *map(record["quality"].get, FLAWS),
+        record["family"],
     )

@@ -42,6 +42,8 @@ _LIMIT_GROWTH = 0.12
 # Resizers disagree on where a pixel's centre is. Beyond that, the camera has moved.
 _MAX_RESIZED_SHIFT_PX = 0.75
 _MAX_SHIFT_PX = 0.12
+# Resampling and sharpening change fine detail by up to 1.2, and a blur of 1.5 px by 1.4 or more.
+_MAX_DETAIL_RATIO = 1.35
 
 _Plane: TypeAlias = NDArray[np.float32]
 
@@ -51,7 +53,11 @@ def difference(copy: View, original: View) -> float:
     scale = min(1, MAX_SIDE_PX / max(copy.extent))
     size = max(1, round(copy.extent[0] * scale)), max(1, round(copy.extent[1] * scale))
     target = _resized(copy.picture.convert("L"), copy, size, Image.Resampling.BICUBIC)
-    remade, shift_px = _remake(original, target)
+    gray = original.picture.convert("L")
+    base = _resized(gray, original, size, Image.Resampling.BICUBIC)
+    if _detail_ratio(base, target) > _MAX_DETAIL_RATIO:
+        return math.inf
+    remade, shift_px = _remake(base, target, _filterings(gray, original, base))
     if shift_px > (_MAX_SHIFT_PX if copy.size == original.size else _MAX_RESIZED_SHIFT_PX):
         return math.inf
     squares = _blurred(target - remade, _SMOOTHING_SIGMA_PX) ** 2
@@ -64,12 +70,19 @@ def difference(copy: View, original: View) -> float:
     return float(errors.max() / (growth * min(_MAX_ERROR, _MAX_ERROR_PER_NOISE * noise)))
 
 
-def _remake(original: View, target: _Plane) -> tuple[_Plane, float]:
-    """Fit the original to `target` by least squares. Return the fit, and its shift in pixels."""
-    height, width = target.shape
-    gray = original.picture.convert("L")
-    base = _resized(gray, original, (width, height), Image.Resampling.BICUBIC)
-    terms = [*_shifts(base), *_filterings(gray, original, base), np.ones_like(base)]
+def _detail_ratio(base: _Plane, target: _Plane) -> float:
+    """How many times stronger the softer picture's fine detail is in the other.
+
+    Grain or banding in just one of them does not count. A blurred version is only a relative.
+    """
+    fine, coarse = _BLUR_SIGMAS_PX
+    ours, theirs = (_blurred(each, fine) - _blurred(each, coarse) for each in (base, target))
+    return float(np.vdot(ours, theirs) / (min(np.vdot(ours, ours), np.vdot(theirs, theirs)) + 1))
+
+
+def _remake(base: _Plane, target: _Plane, filterings: Iterator[_Plane]) -> tuple[_Plane, float]:
+    """Fit the resized original to `target`. Return the fit, and its shift in pixels."""
+    terms = [*_shifts(base), *filterings, np.ones_like(base)]
     step = math.ceil(base.size / _FITTED_PIXELS) | 1  # odd, to keep out of step with JPEG's blocks
     known = np.array([term.ravel()[::step] for term in terms], float)
     wanted = (target - base).ravel()[::step]

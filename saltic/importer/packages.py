@@ -15,6 +15,7 @@ from saltic.curation.label_corrections import label_name
 from saltic.errors import InputError, PictureError, in_plain_words
 from saltic.export import sets
 from saltic.export.datasets import MANIFEST_FILE, PICTURES_FOLDER, TABLE_FILE
+from saltic.export.imagefolder import METADATA_FILE
 from saltic.export.layouts import ABOUT_FILE
 from saltic.export.sets import ExportedSet
 from saltic.importer.archive_records import YEARS
@@ -26,7 +27,7 @@ BROKEN = "broken export"
 MAX_RECORD_BYTES = 2**28
 """A record lists every page that its picture is on, and a logo may be on 100,000."""
 
-_DESCRIBING_FILES = (ABOUT_FILE, MANIFEST_FILE, TABLE_FILE, sets.FILE)
+_DESCRIBING_FILES = (ABOUT_FILE, MANIFEST_FILE, TABLE_FILE, METADATA_FILE, sets.FILE)
 _PICTURE_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
 _UNREADABLE = (OSError, PictureError, InputError, ValueError, RecursionError, msgspec.MsgspecError)
 

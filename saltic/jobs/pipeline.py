@@ -1,4 +1,4 @@
-"""The work that follows storing pictures: annotating, joining copies and indexing.
+"""The work that follows storing pictures: annotating, joining copies and families, indexing.
 
 It runs alongside a crawl or an import, so that pictures can be searched as they arrive.
 """
@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from saltic.index.outages import retry_on_outage
 from saltic.index.search_index.follower import SearchIndex
 from saltic.index.store import Store
-from saltic.jobs import copies
+from saltic.jobs import copies, families
 from saltic.jobs.annotation import AnnotationSummary
 from saltic.jobs.copy_verification import CopyVerifier
 from saltic.records import Progress, silent
@@ -45,6 +45,8 @@ def following(
             copies.join_thumbnails(store, shown, verifier)
             index.complete(shown)
         index.catch_up(shown)
+        if last and not stop.is_set():
+            families.find_relatives(store, index, shown, stop)
 
     def keep_indexing() -> None:
         rest_s = _INTERVAL_S

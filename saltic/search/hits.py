@@ -20,7 +20,7 @@ from saltic.index.catalog.schema import Transaction
 from saltic.index.search_index import tables
 from saltic.index.search_index.shards import Array
 from saltic.records import CatalogueFields, Sighting
-from saltic.search import quality
+from saltic.search import quality, relatives
 from saltic.search.printed_lines import standing_lines
 from saltic.search.results import Details, Hit
 from saltic.search.scope import Match, Scope
@@ -101,6 +101,7 @@ class Reader:
         copies = images.load(tx, others)
         outcomes = sorted(annotations.outcomes(tx, [row]), key=lambda each: each.annotator)
         ruled = corrections.verdicts(tx, [row])[row]
+        family, related = relatives.family_of(self.scope, tx, row)
         return Details(
             hit=found[0],
             colors=list(dict.fromkeys(color for each in outcomes for color in each.colors.split())),
@@ -111,6 +112,8 @@ class Reader:
             text_corrected=bool(printed_text.corrections(tx, [row])),
             pages=self._pages(tx, row),
             note="" if self.scope.public else edits.standing(tx, [row])[row].get("note", ""),
+            family=family,
+            relatives=related,
         )
 
     def group(self, row: int) -> list[int]:

@@ -32,7 +32,7 @@ class Selection:
         copies: bool,
         exact: bool,
     ) -> None:
-        self._catalog, self._scope, self._copies = catalog, scope, copies
+        self._catalog, self.scope, self._copies = catalog, scope, copies
         self.pictures = scope.snapshot.pictures
         evaluation = Evaluation(scope, exact=exact, copies=copies)
         self._matches = [evaluation.match(query, scope.images)]
@@ -54,9 +54,9 @@ class Selection:
             return self
         whole = copy.copy(self)
         whole._matches = [_with_files(match, *links.T) for match in self._matches]
-        whole._matches[0].images[:] &= self._scope.images
+        whole._matches[0].images[:] &= self.scope.images
         for weak in whole._matches[1:]:
-            weak.images[:] &= self._scope.images & ~whole._matches[0].images
+            weak.images[:] &= self.scope.images & ~whole._matches[0].images
         whole._rank()
         return whole
 
@@ -79,7 +79,7 @@ class Selection:
     def facets(self, limit: int) -> dict[str, list[FacetValue]]:
         if limit not in self._facets:
             sightings = self._matches[0].sightings
-            self._facets[limit] = facets.count(self._scope, self._tiers[0], sightings, limit)
+            self._facets[limit] = facets.count(self.scope, self._tiers[0], sightings, limit)
         return self._facets[limit]
 
     def page(self, sort: Sort, offset: int, limit: int) -> list[Hit]:
@@ -118,7 +118,7 @@ class Selection:
 
     def _below_cut_off(self, evaluation: Evaluation, query: Query) -> Match:
         confident = self._matches[0].images
-        match = evaluation.match(query, self._scope.images, weak=True)
+        match = evaluation.match(query, self.scope.images, weak=True)
         if not self._copies:
             confident = result_order.with_copies(self.pictures, confident)
         return replace(match, images=match.images & ~confident)
@@ -137,7 +137,7 @@ class Selection:
     def _hits(self, sort: Sort, start: int, stop: int, **extent: Any) -> Iterator[Hit]:
         """`extent` says how much to read of each, as for `hits.Reader.read`."""
         for number, rows, scores in self._ordered(sort, start, stop):
-            reader = hits.Reader(self._scope, self._matches[number], copies=self._copies)
+            reader = hits.Reader(self.scope, self._matches[number], copies=self._copies)
             for begin in range(0, len(rows), _BATCH):
                 batch = slice(begin, begin + _BATCH)
                 scored = dict(zip(rows[batch].tolist(), scores[batch].tolist(), strict=True))

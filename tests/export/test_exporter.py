@@ -134,7 +134,7 @@ def test_zip_holds_the_originals_and_a_manifest(collection, marked, tmp_path):
         assert [row["file"] for row in table] == [each["file"] for each in manifest]
         hashes = [hashlib.sha256(archive.read(each["file"])).hexdigest() for each in manifest]
         assert json.loads(archive.read("export.json"))["query"] == "label:sky"
-        assert len(archive.namelist()) == len(marked) + 3
+        assert len(archive.namelist()) == len(marked) + 4
     assert hashes == [each["id"] for each in manifest] == marked
     assert manifest[0]["models"] == {"blobs": "old"}
 

@@ -177,6 +177,22 @@ def test_coco_has_a_file_for_each_split(collection, stock, tmp_path):
     }
 
 
+@pytest.mark.parametrize("way", ["zipped", "unpacked", "data_dir"])
+def test_the_zip_loads_in_datasets_with_its_labels(collection, stock, load_dataset, tmp_path, way):
+    collection.export("", "zip", tmp_path / "out.zip", **DIVIDED)
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        archive.extractall(tmp_path / "out")
+    if way == "zipped":
+        loaded = load_dataset("imagefolder", data_files=str(tmp_path / "out.zip"))
+    elif way == "unpacked":
+        loaded = load_dataset(tmp_path / "out")
+    else:
+        loaded = load_dataset("imagefolder", data_dir=str(tmp_path / "out"))
+    rows = list(loaded["train"])
+    compare(stock, ((row["id"], row["image"], row["labels"].split("; ")) for row in rows))
+    assert all(row["label"] in row["labels"] and row["family"] == row["id"] for row in rows)
+
+
 def test_tables_and_the_zip_load_in_pandas(collection, stock, tmp_path):
     for format in ("csv", "jsonl", "zip"):
         collection.export("", format, tmp_path / f"out.{format}", **DIVIDED)

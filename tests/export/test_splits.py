@@ -45,6 +45,34 @@ def test_copies_are_never_divided(shelf):
     assert Counter(split for _, split in found.values()) == {"train": 15, "test": 15}
 
 
+def test_families_are_never_divided_and_new_relatives_move_nothing(shelf):
+    originals = [shelf.add() for _ in range(20)]
+    before = placed(shelf, split="50/50")
+    crops = {}
+    for id_ in originals:
+        crop, copy, crop_of_copy = (shelf.add(size=(400, 300)) for _ in range(3))
+        shelf.relate(id_, crop)
+        shelf.join(crop, copy)
+        shelf.relate(copy, crop_of_copy)
+        crops[crop_of_copy] = before[id_]
+    assert placed(shelf, split="50/50").items() > (before | crops).items()
+    # They keep to their originals' split in an export that leaves the originals out.
+    assert placed(shelf, "width:400", split="50/50").items() > crops.items()
+
+
+def test_a_split_says_when_families_may_be_incomplete(shelf, tmp_path, caplog):
+    searched, waiting = shelf.add(), shelf.add()
+    shelf.relate(searched)
+    assert shelf.collection.export("", "csv", tmp_path / "plain.csv").families_pending == 1
+    assert not caplog.text
+    shelf.collection.records(split="50/50")
+    assert "looked for in 1 picture," in caplog.text
+    caplog.clear()
+    shelf.relate(waiting)
+    shelf.collection.records(split="50/50")
+    assert not caplog.text
+
+
 @pytest.mark.parametrize("count", [10, 37, 100, 5_000])
 def test_a_split_is_at_most_a_picture_and_two_points_over_its_share(count):
     for seed in range(5):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from benchmarks.copies import score, take_in
 from benchmarks.copies_samples import card, coin, form, next_frames
@@ -58,6 +58,13 @@ def test_a_copy_with_jaggies(store, how):
     photo = (np.asarray(scene(1)) + grain).clip(0, 255).astype(np.uint8)
     pictures = map(Image.fromarray, (photo, cv2.resize(photo, (148, 111), interpolation=how)))
     assert joined(store, map(saved, pictures)) == [[0, 1]]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])  # the PNG is the larger file, and so the better
+def test_a_blurred_version_is_no_copy(store, format):
+    photo = scene(1, (240, 180))
+    blurred = photo.filter(ImageFilter.GaussianBlur(1.5))
+    assert joined(store, [saved(photo), saved(blurred, format)]) == [[0], [1]]
 
 
 def test_a_copy_in_256_colors(store):

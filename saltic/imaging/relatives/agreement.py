@@ -15,10 +15,27 @@ _MIN_AGREEING_SHARE = 0.65
 _MIN_MEDIAN = 0.82  # most edits reach 0.98, and two shots of one scene seldom 0.8
 _MAX_UNRELATED_SHARE = 0.08  # room for an opaque logo, but not for a template's other photo
 
+_FLAT_LEVELS = 1.5
+_MAX_FRAME_SHARE = 0.15
+
 _CHARACTER_PX = 5
 _CHANGED = 0.75  # a correlation
 _INK_SHARE = 0.3
 _MIN_ONE_SIDED_SHARE = 0.8
+
+
+def inside_frames(ours: Levels, theirs: Levels) -> tuple[Levels, Levels]:
+    """Cut off the flat lines at the edges of either. A crop's frame hides more of its original."""
+    both = np.array([ours, theirs])
+    for _ in range(2):
+        count, length = both.shape[1:]
+        middles = both[..., length // 4 : length - length // 4]
+        flat = (middles.std(axis=2) < _FLAT_LEVELS).any(axis=0)
+        reach = int(count * _MAX_FRAME_SHARE)
+        # The last flat line within reach, since a caption or a mat's edge may come before it.
+        before, after = (np.flatnonzero(e[:reach]).max(initial=-1) + 1 for e in (flat, flat[::-1]))
+        both = both[:, before : count - after].transpose(0, 2, 1)
+    return np.ascontiguousarray(both[0]), np.ascontiguousarray(both[1])
 
 
 class Overlap:

@@ -11,7 +11,7 @@ import numpy as np
 from saltic.imaging.decoder import decode
 from saltic.imaging.inspection import THUMBNAIL_HEIGHT_PX
 from saltic.imaging.relatives import alignment, graphics, losses
-from saltic.imaging.relatives.agreement import Overlap
+from saltic.imaging.relatives.agreement import Overlap, inside_frames
 from saltic.imaging.relatives.alignment import Gray, Keypoints, Placement
 from saltic.imaging.relatives.kinship import Kinship
 from saltic.records import Pixels
@@ -55,7 +55,7 @@ class Comparer:
             grays = _gray(colored[0]), _gray(colored[1])
             if not (cuts := alignment.overlap(*grays, placement, _COARSE_AREA_PX)):
                 continue
-            shared = Overlap(*cuts)
+            shared = Overlap(*inside_frames(*cuts))
             if agreement := shared.agreement():
                 kinship = Kinship(agreement, losses.lesser(colored, grays, placement, shared))
                 if any(map(graphics.is_plain, cuts)):

@@ -31,10 +31,11 @@ def lesser(
     found = framed | shows_more[::-1]
 
     changed, adder = shared.changes()
-    if adder is not None and changed.mean() > _MIN_MARK_SHARE:
-        found[adder] = True
-    else:  # a watermark would pass for sharpness
-        found |= _falls_short(list(map(_sharpness, shared.pictures)), _BLURRED_RATIO)
+    sharpness = list(map(_sharpness, shared.pictures))
+    if changed.mean() < _MIN_MARK_SHARE:
+        found |= _falls_short(sharpness, _BLURRED_RATIO)
+    else:  # a watermark passes for sharpness
+        found[np.argmax(sharpness) if adder is None else adder] = True
     colors = list(map(_colorfulness, colored))
     if max(colors) > _MIN_COLOR_LEVELS and not framed.any():  # a frame has colours of its own
         found |= _falls_short(colors, _FADED_RATIO)

@@ -45,11 +45,15 @@ class Families:
     def ranked(self, rows: Array) -> Array:
         """These images, those that are nearest to an original first.
 
-        Those are the ones that lack nothing that a relative has, and of them the largest.
+        They go by the share of their links in which they are the lesser, then by size and age.
         """
         group, links = self._pictures.image("group"), self._links
-        is_lesser = np.isin(group[rows], group[links["image"][links["is_lesser"]]])
-        return np.asarray(rows[np.lexsort((rows, -self._pictures.pixels[rows], is_lesser))])
+        linked, lesser = (
+            np.bincount(group[links["image"]], weights, len(group))[group[rows]]
+            for weights in (None, links["is_lesser"])
+        )
+        worst_last = rows, -self._pictures.pixels[rows], lesser / np.maximum(linked, 1)
+        return np.asarray(rows[np.lexsort(worst_last)])
 
     def best(self, rows: Array) -> Mask:
         """Of these images, the best picture of each family, in as many copies as `rows` has."""

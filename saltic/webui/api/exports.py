@@ -35,6 +35,7 @@ class Choices(SearchParameters):
     limit: Count | None = None
     page_license: bool = False
     notes: bool = False
+    best_of_family: bool = False
     ids: Annotated[
         str, msgspec.Meta(description="Only these matches: ids of 12 digits or more, with commas.")
     ] = ""
@@ -52,6 +53,7 @@ class Choices(SearchParameters):
             per=self.per,
             page_license=self.page_license,
             notes=self.notes,
+            best_of_family=self.best_of_family,
             ids=self.ids.split(",") if self.ids else None,
             classes=self.classes.splitlines(),
             split=self.split or None,
@@ -86,7 +88,8 @@ _lock = threading.Lock()
 def export(query: Wanted) -> Response:
     """Every match, streamed. If the export breaks part-way, the download fails.
 
-    The header `X-Pictures` has their number, `X-Pending` the number that await annotation, and
+    The header `X-Pictures` has their number, `X-Pending` the number that await annotation,
+    `X-Families-Pending` the number whose near-duplicates have yet to be looked for, and
     `X-Ticket` the ticket by which to ask why it broke.
     """
     ticket = query.ticket or secrets.token_hex(12)
@@ -103,6 +106,7 @@ def export(query: Wanted) -> Response:
     response.headers.set("Content-Disposition", "attachment", filename=name + packaging.suffix)
     response.headers["X-Pictures"] = made.summary.pictures
     response.headers["X-Pending"] = made.summary.pending
+    response.headers["X-Families-Pending"] = made.summary.families_pending
     response.headers["X-Ticket"] = ticket
     response.headers["X-Accel-Buffering"] = "no"  # or nginx would spool it all to its disk
     return response
