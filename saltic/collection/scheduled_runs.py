@@ -66,7 +66,8 @@ class ScheduledRuns:
         self, urls: Iterable[str], options: CrawlOptions, *, private: bool = False
     ) -> CrawlOptions:
         """The options with the credentials that the settings hold for these seeds today."""
-        seeds = crawler.check(list(urls), options)
+        crawler.check(typed := list(urls), options)
+        seeds = list(crawler.parse_seeds(typed).values())
         setting = Settings.load(self._store.folder).credentials
         headers = credentials.headers_for(seeds, setting)
         if not headers and (private or Scope(seeds, options).private):

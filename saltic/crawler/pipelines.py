@@ -17,7 +17,7 @@ from saltic.crawler.extraction import urls
 from saltic.crawler.harvest.downloads import ACCEPT_PICTURE
 from saltic.crawler.harvest.visits import result_of
 from saltic.crawler.options import CrawlOptions
-from saltic.crawler.policies import sites
+from saltic.crawler.policies.referers import referer
 from saltic.errors import PictureError
 from saltic.index.catalog import failures, outcomes
 from saltic.index.catalog.outcomes import Outcome, State
@@ -76,7 +76,7 @@ class CollectionPipeline:
     async def _fetch(self, url: str, page_url: str) -> StoredPicture | PictureError:
         if not url.startswith(("http://", "https://", "data:")):
             return reasons.Failed(reasons.BAD_URL)
-        headers = {"Accept": ACCEPT_PICTURE, "Referer": sites.referer(page_url, url) or None}
+        headers = {"Accept": ACCEPT_PICTURE, "Referer": referer(page_url, url) or None}
         try:
             request = Request(url, NO_CALLBACK, headers=headers)
             response = await self._crawler.engine.download_async(request)

@@ -5,7 +5,7 @@ They only harvest, and can be made from any thread: Scrapy runs in a process of 
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import get_args
 
@@ -64,17 +64,20 @@ def crawl(
     `captions` describes those of the seeds that are pictures, by the seeds as they were typed.
     `on_start` is told the crawl's id as soon as it has one.
     """
-    parsed = check(seeds, options)
-    private = Scope(parsed, options).private
-    command = _command(sorted(seed.url for seed in parsed), options, private)
+    check(seeds, options)
+    parsed = parse_seeds(seeds)
+    ways_in = _ways_in(parsed.values())
+    private = Scope(ways_in, options).private
+    command = _command(sorted(parsed[e].url for e in seeds if e in parsed), options, private)
     typed = [sites.without_password(seed) for seed in seeds if seed.strip()]
     with _holding(store, command):
         entry = _begin(store, command, options, private=private, seeds=typed)
         if not entry.seeded:
-            _queue_seeds(store, entry.id, seeds, captions or {})
+            _queue_seeds(store, entry.id, seeds, parsed, captions or {})
+        del parsed  # which may be large, and the crawl long
         if on_start:
             on_start(entry.id)
-        plan = _plan(store, entry, parsed, options, timetable)
+        plan = _plan(store, entry, ways_in, options, timetable)
         supervise(store, plan, progress, stop or threading.Event())
     return history.crawl(store, entry.id)
 
@@ -118,7 +121,9 @@ def resume(
     options = options_of(entry, header, cookie)
     if not entry.seeded:
         raise InputError(f"crawl {crawl_id} never got started; run its command again")
-    seeds = check(entry.seeds, options) if entry.seeds else []
+    if entry.seeds:
+        check(entry.seeds, options)
+    seeds = _ways_in(parse_seeds(entry.seeds).values())
     with _holding(store, entry.command):
         with store.catalog.writing() as tx:
             latest = crawls.latest_of(tx, entry.command)
@@ -154,33 +159,47 @@ def options_of(entry: crawls.Entry, header: Sequence[str], cookie: Sequence[str]
     return options
 
 
-def check(seeds: Sequence[str], options: CrawlOptions) -> list[Seed]:
-    """The seeds that can be crawled. Raises `InputError` if a crawl could not even begin."""
-    parsed, errors = [], []
+def check(seeds: Sequence[str], options: CrawlOptions) -> None:
+    """Raise `InputError` if a crawl could not even begin. One good seed is enough."""
+    first_error = None
     for typed in filter(str.strip, seeds):
         try:
-            parsed.append(sites.parse_seed(typed))
+            sites.parse_seed(typed)
+            break
         except InputError as error:
-            errors.append(error)
-    if not parsed:
-        raise errors[0] if errors else InputError("name a site to crawl, such as example.org")
-    Scope(parsed, options)
+            first_error = first_error or error
+    else:
+        raise first_error or InputError("name a site to crawl, such as example.org")
+    Scope((), options)
     if options.render:
         find_chromium()
+
+
+def parse_seeds(seeds: Iterable[str]) -> dict[str, Seed]:
+    """The seeds that can be crawled, by the way they were typed."""
+    parsed = {}
+    for typed in seeds:
+        with suppress(InputError):
+            parsed[typed] = sites.parse_seed(typed)
     return parsed
 
 
+def _ways_in(seeds: Iterable[Seed]) -> list[Seed]:
+    """Those of the seeds that a plan needs: one for each origin and login, and all fallbacks."""
+    return list({(sites.origin(e.url), e.authorization, e.fallback): e for e in seeds}.values())
+
+
 def _queue_seeds(
-    store: Store, crawl_id: int, seeds: Sequence[str], captions: Mapping[str, str]
+    store: Store,
+    crawl_id: int,
+    seeds: Sequence[str],
+    parsed: Mapping[str, Seed],
+    captions: Mapping[str, str],
 ) -> None:
     """Put the seeds in the frontier, in transactions that are short enough for others to wait."""
     for batch in batches(filter(str.strip, seeds)):
-        tasks, mistyped = [], []
-        for typed in batch:
-            try:
-                tasks.append(seed_task(sites.parse_seed(typed).url, captions.get(typed, "")))
-            except InputError:
-                mistyped.append(sites.without_password(typed))
+        tasks = [seed_task(parsed[e].url, captions.get(e, "")) for e in batch if e in parsed]
+        mistyped = [sites.without_password(typed) for typed in batch if typed not in parsed]
         with store.catalog.writing() as tx:
             visit_writer.offer(tx, crawl_id, tasks)
             _fail_mistyped(tx, crawl_id, mistyped)

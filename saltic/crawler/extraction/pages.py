@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from saltic.crawler import reasons
+from saltic.crawler.extraction import referrer_policies
 from saltic.crawler.extraction.contexts import describe, is_shown
 from saltic.crawler.extraction.display import display_of
 from saltic.crawler.extraction.markup import parse
 from saltic.crawler.extraction.offer_groups import Groups, candidates_of, group
 from saltic.crawler.extraction.offers import Offer
-from saltic.crawler.extraction.references import References, referrer_policy
+from saltic.crawler.extraction.references import References
 from saltic.crawler.extraction.results import Document, Picture
 from saltic.crawler.extraction.sizes import access_copy, best_first
 from saltic.crawler.extraction.urls import names_picture
@@ -51,7 +52,7 @@ def _picture(offers: list[Offer], context: Context, page_policy: str, max_size_p
     candidates = candidates_of(offers)
     urls = best_first(candidates, max_size_px)
     element = offers[0].element
-    policy = referrer_policy(element.get("referrerpolicy")) or page_policy
+    policy = referrer_policies.in_markup(element.get("referrerpolicy")) or page_policy
     if "noreferrer" in element.words("rel"):
         policy = "no-referrer"
     return Picture(

@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from saltic import dates
-from saltic.crawler.extraction import forms, linked_data, links, scripts
+from saltic.crawler.extraction import forms, linked_data, links, referrer_policies, scripts
 from saltic.crawler.extraction.css import read_css
 from saltic.crawler.extraction.markup import Element, Markup, tidy
 from saltic.crawler.extraction.offers import LIGHTBOX_ATTRIBUTES, Offers
@@ -36,21 +36,6 @@ _HANDLERS = frozenset(
 _REDIRECT_CHARS = 200
 _JUMP_MENU = re.compile(r"location|jump|window\.open", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
-_REFERRER_POLICIES = {
-    name: name
-    for name in """no-referrer no-referrer-when-downgrade same-origin origin strict-origin
-    origin-when-cross-origin strict-origin-when-cross-origin unsafe-url""".split()
-} | {
-    "never": "no-referrer",
-    "always": "unsafe-url",
-    "default": "strict-origin-when-cross-origin",
-    "origin-when-crossorigin": "origin-when-cross-origin",
-}
-
-
-def referrer_policy(value: str) -> str:
-    """The standard name for a referrer policy as markup spells it, or "" if it is none."""
-    return _REFERRER_POLICIES.get(value.strip().lower(), "")
 
 
 class References:
@@ -246,7 +231,7 @@ class References:
         elif name in DATE_METAS:
             self.published = self.published or dates.parse(content)
         elif name == "referrer":
-            self.referrer_policy = referrer_policy(content) or self.referrer_policy
+            self.referrer_policy = referrer_policies.in_markup(content) or self.referrer_policy
         elif name in _PICTURE_METAS:
             self.offers.add_url(meta, "meta", content)
         elif name in ("og:image:alt", "twitter:image:alt"):

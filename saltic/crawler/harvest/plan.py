@@ -20,6 +20,7 @@ class Plan:
     crawl_id: int
     started: datetime
     seeds: tuple[Seed, ...]
+    """Enough of them to tell the crawl's hosts and logins. The frontier has them all."""
     options: CrawlOptions
     private: bool
     timetable: Timetable

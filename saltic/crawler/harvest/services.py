@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
 from saltic.crawler import extraction
+from saltic.crawler.extraction import referrer_policies
 from saltic.crawler.harvest.attachment_pages import Galleries
 from saltic.crawler.harvest.body_worker import Body, ParsedDocument
 from saltic.crawler.harvest.crawl_store import CrawlStore
@@ -13,7 +14,6 @@ from saltic.crawler.harvest.opt_out_finder import OptOutFinder
 from saltic.crawler.harvest.pool import Pool
 from saltic.crawler.harvest.robots_cache import RobotsCache
 from saltic.crawler.harvest.router import Router
-from saltic.crawler.policies import sites
 from saltic.crawler.policies.content import SeenContent
 from saltic.crawler.policies.cookie_walls import CookieWalls
 from saltic.crawler.policies.scope import Scope
@@ -54,7 +54,7 @@ class Services:
 
     async def parse(self, download: Download) -> ParsedDocument:
         header = download.headers.get
-        policy = sites.referrer_policy(header("referrer-policy", ""))
+        policy = referrer_policies.in_header(header("referrer-policy", ""))
         return await self.pool.parse(
             Body(
                 download.body,

@@ -20,18 +20,6 @@ _REMEMBERED_URLS = 256  # each middleware asks about the URLs that are under way
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
 _USER = re.compile(r"^((?:\w+:[/\\]+)?+)(?:[^/?#]*|[^/?#:]*:(?!\d+[?#])[^/]*)@")
-# What each policy sends to the page's own origin, to another, and from https down to http.
-_DEFAULT_POLICY = "strict-origin-when-cross-origin"
-_REFERRER_POLICIES = {
-    "no-referrer": ("", "", ""),
-    "same-origin": ("url", "", ""),
-    "strict-origin": ("origin", "origin", ""),
-    "origin": ("origin", "origin", "origin"),
-    _DEFAULT_POLICY: ("url", "origin", ""),
-    "origin-when-cross-origin": ("url", "origin", "origin"),
-    "no-referrer-when-downgrade": ("url", "url", ""),
-    "unsafe-url": ("url", "url", "url"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,23 +104,3 @@ def on_origin(url: str, home: str) -> str:
     """The URL with the scheme and host of the origin `home`, if the two are of one site."""
     is_respelled = not url.startswith(f"{home}/") and site(url) == site(home)
     return home + split(url)[2] if is_respelled else url
-
-
-def referer(page_url: str, url: str, policy: str = "") -> str:
-    """The Referer that a browser sends to `url`, from a page with this referrer policy.
-
-    No policy, or an unknown one, means the browsers' default, strict-origin-when-cross-origin.
-    """
-    if not page_url.startswith("http"):
-        return ""
-    source = origin(page_url)
-    is_downgrade = page_url.startswith("https") and not url.startswith("https")
-    case = 0 if source == origin(url) else 2 if is_downgrade else 1
-    sent = _REFERRER_POLICIES.get(policy, _REFERRER_POLICIES[_DEFAULT_POLICY])[case]
-    return {"url": source + split(page_url)[2], "origin": f"{source}/"}.get(sent, "")
-
-
-def referrer_policy(header: str) -> str:
-    """The policy that a Referrer-Policy header sets: the last in its list that is known."""
-    names = (name.strip() for name in reversed(header.lower().split(",")))
-    return next((name for name in names if name in _REFERRER_POLICIES), "")

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import sites
+from saltic.crawler.policies.referers import referer
 from saltic.crawler.policies.scope import Scope
 from saltic.errors import InputError
 
@@ -109,15 +110,15 @@ def test_credentials_never_leave_the_host_nor_its_tls():
 
 
 @pytest.mark.parametrize(
-    ("url", "referer"),
+    ("url", "sent"),
     [
         (f"{HOME}/a", f"{HOME}/p?q"),
         ("https://cdn.example/a", f"{HOME}/"),
         ("http://a.example/", ""),
     ],
 )
-def test_the_referer_is_what_a_browser_sends(url, referer):
-    assert sites.referer(f"{HOME}/p?q", url) == referer
+def test_the_referer_is_what_a_browser_sends(url, sent):
+    assert referer(f"{HOME}/p?q", url) == sent
 
 
 @pytest.mark.parametrize(

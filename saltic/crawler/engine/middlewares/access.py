@@ -34,8 +34,7 @@ class OfflineMiddleware(Component):
 class ScopeMiddleware(Component):
     """Keeps to --only-host, and keeps a page's redirects within the crawl.
 
-    Scrapy's OffsiteMiddleware has one list of domains for all requests, while pictures may come
-    from any host and pages may not.
+    Scrapy's OffsiteMiddleware takes other ports for the same site, and drops links unrecorded.
     """
 
     async def process_request(self, request: Request) -> None:

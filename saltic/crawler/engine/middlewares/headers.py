@@ -10,6 +10,7 @@ from saltic.crawler.harvest.router import PAGE_KINDS
 from saltic.crawler.harvest.services import BINDING, cached_directives
 from saltic.crawler.harvest.visits import Queued
 from saltic.crawler.policies import sites
+from saltic.crawler.policies.referers import referer
 from saltic.errors import PictureError
 from saltic.index.catalog.http_cache import CacheEntry
 
@@ -17,13 +18,13 @@ from saltic.index.catalog.http_cache import CacheEntry
 class RefererMiddleware(Component):
     """Sends the Referer that a browser would, by `referrer` and `referrer_policy` in `meta`.
 
-    Scrapy's own needs the referring response, which a request from the frontier no longer has.
+    Scrapy's own acts on a callback's output, which a request from the frontier never is.
     """
 
     async def process_request(self, request: Request) -> None:
         meta = request.meta
-        if referer := sites.referer(meta["referrer"], request.url, meta.get("referrer_policy", "")):
-            request.headers["Referer"] = referer
+        if sent := referer(meta["referrer"], request.url, meta.get("referrer_policy", "")):
+            request.headers["Referer"] = sent
         else:
             request.headers.pop("Referer", None)
 

@@ -3,7 +3,6 @@
 from urllib.request import getproxies
 
 from scrapy.downloadermiddlewares import httpproxy
-from scrapy.http import Request
 
 
 class HttpProxyMiddleware(httpproxy.HttpProxyMiddleware):
@@ -14,7 +13,3 @@ class HttpProxyMiddleware(httpproxy.HttpProxyMiddleware):
         if "all" in self.proxies:
             for scheme in ("http", "https"):
                 self.proxies.setdefault(scheme, self._get_proxy(getproxies()["all"], "http"))
-
-    def process_request(self, request: Request) -> None:  # type: ignore[override]
-        request.meta.pop("proxy", None)  # or a redirect to a host in `no_proxy` would keep it
-        super().process_request(request)
