@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from saltic.collection.arguments import StrPath, listed
-from saltic.crawler import history
+from saltic.crawler import history, seeding
 from saltic.crawler import runner as crawler
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.summary import CrawlSummary
@@ -47,7 +47,7 @@ class Retries:
 
 def check_crawl(urls: str | Iterable[str], **options: Any) -> None:
     """Raise `InputError` if a crawl could not even begin. This needs no collection."""
-    crawler.check(listed(urls), CrawlOptions.of(**options))
+    seeding.check(listed(urls), CrawlOptions.of(**options))
 
 
 def read_seeds(path: StrPath, rejected: Callable[[int, str], None]) -> dict[str, str]:

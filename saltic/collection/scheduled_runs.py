@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from saltic.crawler import credentials, webhook
+from saltic.crawler import credentials, seeding, webhook
 from saltic.crawler import runner as crawler
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies.scope import Scope
@@ -66,8 +66,8 @@ class ScheduledRuns:
         self, urls: Iterable[str], options: CrawlOptions, *, private: bool = False
     ) -> CrawlOptions:
         """The options with the credentials that the settings hold for these seeds today."""
-        crawler.check(typed := list(urls), options)
-        seeds = list(crawler.parse_seeds(typed).values())
+        seeding.check(typed := list(urls), options)
+        seeds = list(seeding.parse(typed).values())
         setting = Settings.load(self._store.folder).credentials
         headers = credentials.headers_for(seeds, setting)
         if not headers and (private or Scope(seeds, options).private):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import ray
 
-from saltic.crawler import runner
+from saltic.crawler import runner, seeding
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import sites
 from saltic.crawler.summary import CrawlSummary
@@ -47,7 +47,7 @@ def crawl_sites(
     """
     if not (store.settings.catalog_url and store.settings.files_url):
         raise InputError("crawling on Ray needs catalog_url and files_url, for all nodes to share")
-    runner.check(seeds, options)
+    seeding.check(seeds, options)
     variables = credentials(*CATALOG_VARIABLES, *FILES_VARIABLES) | {
         "SALTIC_CATALOG_URL": store.settings.catalog_url,
         "SALTIC_FILES_URL": store.settings.files_url,

@@ -7,7 +7,7 @@ from saltic.records import Pixels
 _BLOCK_PX = 8  # JPEG's, so that the ringing around a letter stays in the letter's block
 _MIN_GRAIN_LEVELS = 1.2  # smooth gradients stay under this, even as JPEG
 _EDGE_LEVELS = 80
-# Shares of all blocks. Drawn notices reached 0.02 and 0.58, and 99% of photos had over 0.04.
+# Shares of all blocks. Drawn notices reached 0.02 and 0.58, and 98% of photos had over 0.04.
 _MIN_SOFT_SHARE = 0.04
 _MIN_DETAILED_SHARE = 0.7
 
