@@ -42,6 +42,7 @@ QUALITY = (
     "embedding_quality",
     "embedding_regions",
     "teaching",
+    "quality",
 )
 
 

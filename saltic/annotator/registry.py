@@ -9,6 +9,7 @@ from saltic.annotator.base import Annotator, EmbeddingAnnotator, PixelAnnotator,
 from saltic.annotator.blobs import Blobs, Blobs1996
 from saltic.annotator.embedding import Concepts, Siglip
 from saltic.annotator.ocr import Ocr
+from saltic.annotator.quality import Marks, Sharpness
 from saltic.lazy_imports import import_lock
 from saltic.records import PERSON
 from saltic.settings import Settings
@@ -32,7 +33,7 @@ def installed(
     `extra_words` are those that a user added to the embedding's vocabulary.
     """
     annotators: list[Annotator] = [Blobs(), Blobs1996(), Concepts(embedder, tuple(extra_words))]
-    annotators.append(Ocr(settings))
+    annotators += [Ocr(settings), Sharpness(), Marks(embedder)]
     for entry_point in _entry_points():
         try:
             annotators.append(_load(entry_point, taken=[each.name for each in annotators]))

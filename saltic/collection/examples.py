@@ -126,6 +126,7 @@ class Examples:
         return [
             each
             for each in scope.expected
-            if each.outputs.isdisjoint({"text", "flaws"})
+            if "text" not in each.outputs
+            and each.outputs != {"flaws"}
             and (scope.space or isinstance(each, PixelAnnotator))
         ]

@@ -1,6 +1,6 @@
-"""One answer from the two annotators that name everyday things: the blob trees and the embedding.
+"""One answer where annotators overlap, as the blob trees and the embedding do on everyday things.
 
-Both results are stored as they were given, and reconciled whenever they are read. So it does not
+Their results are stored as they were given, and reconciled whenever they are read. So it does not
 matter which annotator ran first, and the trees' labels stand alone where there is no embedding.
 """
 
@@ -23,9 +23,15 @@ def agreed_regions(regions: Iterable[Region], overruled: Collection[str]) -> lis
     return [each for each in standing if each.annotator != EMBEDDING or each.name not in by_trees]
 
 
-def likeliest(results: Iterable[Mapping[Flaw, float]]) -> dict[Flaw, float]:
-    """The highest probability of each flaw, since annotators look for different signs of it."""
-    return dict(sorted((pair for each in results for pair in each.items()), key=lambda e: e[1]))
+def agreed_flaws(results: Iterable[Mapping[Flaw, float]]) -> dict[Flaw, float]:
+    """The probability of each flaw. Annotators look for different signs, so their odds multiply."""
+    agreed: dict[Flaw, float] = {}
+    for result in results:
+        for flaw, probability in result.items():
+            so_far = agreed.get(flaw, 0.5)
+            for_it, against = so_far * probability, (1 - so_far) * (1 - probability)
+            agreed[flaw] = round(for_it / (for_it + against), 5) if for_it else 0.0
+    return agreed
 
 
 def _is_overruled(found: Label | Region, overruled: Collection[str]) -> bool:

@@ -65,7 +65,7 @@ class Labeller:
             regions=tuple(consensus.agreed_regions(regions, overruled)),
             colors=tuple(dict.fromkeys(color for result in results for color in result.colors)),
             text=tuple(line for result in results for line in result.text),
-            flaws=consensus.likeliest(result.flaws for result in results),
+            flaws=consensus.agreed_flaws(result.flaws for result in results),
         )
 
 

@@ -11,7 +11,7 @@ from saltic import demo, imaging
 from saltic.annotator import registry
 from saltic.annotator.base import PixelAnnotator
 from saltic.jobs.annotation_worker import annotate_embeddings
-from saltic.records import COLORS
+from saltic.records import COLORS, FLAWS
 from saltic.settings import Settings
 
 EMBEDDER = registry.embedder(Settings.load())
@@ -41,6 +41,8 @@ def test_results_are_well_formed_and_depend_only_on_the_picture(annotator):
         assert set(names) <= set(annotator.classes)
         assert set(result.colors) <= set(COLORS)
         given = {"places": result.regions, "colors": result.colors, "text": result.text}
+        given["flaws"] = result.flaws
+        assert all(flaw in FLAWS and 0 <= sure <= 1 for flaw, sure in result.flaws.items())
         assert {output for output in given if given[output]} <= annotator.outputs
         for found in (*result.labels, *result.regions):
             assert (found.annotator, 0 < found.confidence <= 1) == (annotator.name, True)

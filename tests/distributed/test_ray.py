@@ -127,7 +127,8 @@ def test_ray_gives_the_results_of_one_machine(nodes, remote, collection):
     stock(remote, 12)
     collection.annotate()
     out, err = command("annotate", "-c", remote.store.folder, "--ray", nodes.address).communicate()
-    assert out.split()[3:] == ["blobs", "12", "0", "embedding", "12", "0", "ocr", "12", "0"], err
+    names = "blobs", "sharpness", "embedding", "marks", "ocr"
+    assert sorted(out.split()[3:]) == sorted([*names, *["12", "0"] * len(names)]), err
     assert "lack onnxruntime-gpu" in err
     (outcomes, labels, embeddings), local = results(remote), results(collection)
     assert [outcomes, embeddings] == local[::2]

@@ -31,9 +31,11 @@ def test_the_surest_come_first_and_the_unjudged_pass_neither_way(shelf):
     assert (quality(shelf, sharp), quality(shelf, unjudged)) == (Quality(blurry=False), Quality())
 
 
-def test_of_two_annotators_the_one_that_sees_a_flaw_decides(shelf):
-    id_ = judged(shelf, judged(shelf, shelf.add(), "a", watermarked=0.9), "b", watermarked=0.1)
-    assert shelf.found("is:watermarked") == [id_]
+def test_of_two_annotators_the_surer_decides(shelf):
+    doubted, denied = (judged(shelf, shelf.add(), "marks", watermarked=p) for p in (0.2, 0.01))
+    for id_ in doubted, denied:
+        judged(shelf, id_, "ocr", watermarked=0.9)
+    assert (shelf.found("is:watermarked"), shelf.found("-is:watermarked")) == ([doubted], [denied])
 
 
 def test_a_picture_is_as_good_as_its_best_image(shelf):

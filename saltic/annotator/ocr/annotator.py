@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from saltic.annotator.base import PixelAnnotator
-from saltic.annotator.ocr import models
+from saltic.annotator.ocr import credits, models
 from saltic.lazy_imports import import_lock
 from saltic.records import Annotation, Pixels, Progress
 from saltic.settings import Settings
@@ -21,7 +21,7 @@ class Ocr(PixelAnnotator):
     settings: Settings
 
     name = "ocr"
-    outputs = frozenset({"text"})
+    outputs = frozenset({"text", "flaws"})
     cost_ms = 60  # on a web graphic, and half as much on a photo
     side_px = 6000  # A2 at 360 dpi, on which six-point print is still 30 px high
 
@@ -33,7 +33,9 @@ class Ocr(PixelAnnotator):
         models.locate(self.settings, progress)
 
     def annotate(self, pixels: Pixels) -> Annotation:
-        return Annotation(text=self._reader.read(pixels))
+        lines, (height, width, _) = self._reader.read(pixels), pixels.shape
+        probability = credits.watermark_probability(lines, width, height)
+        return Annotation(text=lines, flaws={"watermarked": probability} if probability else {})
 
     @cached_property
     def _reader(self) -> "Reader":

@@ -24,8 +24,8 @@ collection = click.option(
 annotators = click.option(
     "--annotators",
     metavar="LIST",
-    help="A comma list of blobs, blobs-1996, embedding, ocr and taught names, or none.  "
-    "[default: all but blobs-1996]",
+    help="A comma list of blobs, blobs-1996, embedding, ocr, sharpness, marks and taught names, or "
+    "none.  [default: all but blobs-1996]",
 )
 min_size = click.option(
     "--min-size",

@@ -144,11 +144,11 @@ def regions_of(tx: Transaction, rows: Collection[int]) -> dict[int, list[Region]
 
 
 def flaws_of(tx: Transaction, rows: Iterable[int]) -> dict[int, dict[Flaw, float]]:
-    """The highest probability that any annotator gives to each flaw, before any correction."""
+    """The probability that annotators together give to each flaw, before any correction."""
     found: dict[int, dict[Flaw, float]] = defaultdict(dict)
     query = sa.select(*table.c["image_row", "flaws"]).where(table.c.flaws.is_not(None))
     for row, flaws in select_in(tx, query, table.c.image_row, rows):
-        found[row] = consensus.likeliest([found[row], flaws])
+        found[row] = consensus.agreed_flaws([found[row], flaws])
     return found
 
 

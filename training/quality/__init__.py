@@ -1,0 +1,1 @@
+"""Fitting the models behind `is:blurry`, `is:watermarked` and `is:placeholder`."""
