@@ -3,31 +3,26 @@
 python -m benchmarks.copies_speed DATA_DIR
 """
 
-import os
 import tempfile
 from pathlib import Path
 
 from benchmarks.copies import take_in
 from benchmarks.copies_samples import card, saved
+from benchmarks.measuring import cpu_s
 from benchmarks.report import data_folder, heading, row
 from saltic.index.store import Store
 from saltic.jobs.copies import join_copies
-
-
-def _cpu_s() -> float:
-    """With that of the worker processes that have ended."""
-    return sum(os.times()[:4])
 
 
 def _milliseconds(files: list[bytes]) -> tuple[float, float]:
     """Per file, for intake and for finding copies."""
     with tempfile.TemporaryDirectory() as folder:
         store = Store.open(Path(folder))
-        started = _cpu_s()
+        started = cpu_s()
         take_in(store, files)
-        stored = _cpu_s()
+        stored = cpu_s()
         join_copies(store)
-        ended = _cpu_s()
+        ended = cpu_s()
         store.close()
     return (stored - started) / len(files) * 1000, (ended - stored) / len(files) * 1000
 

@@ -1,5 +1,6 @@
 """Time and memory. The memory figures need Linux."""
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,11 @@ def times_ms(call, arguments):
         call(argument)
         times.append(1000 * (time.perf_counter() - started))
     return times
+
+
+def cpu_s():
+    """Of this process, and of the worker processes that have ended."""
+    return sum(os.times()[:4])
 
 
 def memory_mb(pid, kind="RssAnon"):

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 _TITLE = "Finding near-duplicates"
 _ROUND_ROWS = 16_384
 _SAVED_TOGETHER = 256
+_MAX_POOL_WHILE_WAITING = 20_000  # reading the pool takes 13 ms for each thousand
 
 
 def find_relatives(
@@ -43,6 +44,7 @@ def find_relatives(
 ) -> None:
     """Look for the relatives of each pending picture, or `only` of those with these ids.
 
+    `only` is for a person who is waiting, so in a large collection it leaves them pending.
     The index must have caught up, and is caught up again. It can be stopped at any point, and
     several processes may run it at once.
     """
@@ -50,7 +52,10 @@ def find_relatives(
     if not (space := snapshot.spaces and snapshot.spaces.get(embedder.model)):
         return
     pending = np.flatnonzero(snapshot.families.pending(embedder.model) & space.embedded)
+    pool = np.flatnonzero(snapshot.pictures.best_copies & space.embedded)
     if only is not None:
+        if len(pool) > _MAX_POOL_WHILE_WAITING:
+            return
         with store.catalog.reading() as tx:
             named = images.with_copies(tx, images.rows_of(tx, only).values())
         pending = pending[np.isin(pending, named)]
@@ -62,7 +67,6 @@ def find_relatives(
         log.warning("Finding near-duplicates is left for `saltic annotate`: %s", error)
         return
     progress(Step(_TITLE, 0, len(pending)))
-    pool = np.flatnonzero(snapshot.pictures.best_copies & space.embedded)
     proposer = Proposer(
         snapshot.pictures,
         lambda rows: unit(space.vectors[rows] - centre),

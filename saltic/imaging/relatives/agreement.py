@@ -11,8 +11,8 @@ _WINDOWS_ACROSS = 7  # each is wider than a watermark's strokes, so the picture 
 _NOISE_LEVELS = 1  # a slope that compression alone can make
 _MIN_DETAIL = 0.12
 _AGREEING, _UNRELATED = 0.6, 0.25  # correlations
-_MIN_AGREEING_SHARE = 0.65
-_MIN_MEDIAN = 0.82  # most edits reach 0.98, and two shots of one scene seldom 0.8
+_MIN_AGREEING_SHARE = 0.6
+_MIN_MEDIAN = 0.8  # most edits reach 0.98, and two shots of one scene seldom 0.75
 _MAX_UNRELATED_SHARE = 0.08  # room for an opaque logo, but not for a template's other photo
 
 _FLAT_LEVELS = 1.5

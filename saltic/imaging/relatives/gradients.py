@@ -17,16 +17,13 @@ def of(picture: Levels, blur_px: float = BASE_BLUR_PX) -> Levels:
 
 
 def equally_sharp(ours: Levels, theirs: Levels) -> tuple[Levels, Levels]:
-    """The gradients of both, with the sharper one blurred for as long as that makes them agree."""
-    best = [of(ours), of(theirs)]
-    for sharper, picture in enumerate((ours, theirs)):
-        blur_px, other = BASE_BLUR_PX * _BLUR_STEP, best[1 - sharper]
-        while blur_px < _MAX_BLUR_SHARE * max(picture.shape):
-            tried = of(picture, blur_px)
-            if _cosine(tried, other) <= _cosine(best[sharper], other):
-                break
-            best[sharper], blur_px = tried, blur_px * _BLUR_STEP
-    return best[0], best[1]
+    """The gradients of both, with the sharper one blurred for as long as that makes them agree.
+
+    The other is left alone, since any two landscapes agree once both are blurred.
+    """
+    first, second = of(ours), of(theirs)
+    pairs = (_softened(ours, first, second), second), (first, _softened(theirs, second, first))
+    return max(pairs, key=lambda pair: _cosine(*pair))
 
 
 def correlated(first: Levels, second: Levels, window_px: int) -> tuple[Levels, Levels]:
@@ -40,6 +37,16 @@ def correlated(first: Levels, second: Levels, window_px: int) -> tuple[Levels, L
     )
     floored = np.maximum(energies, 1e-4, dtype=np.float32)
     return floored, np.abs(product) / np.sqrt(floored[0] * floored[1])
+
+
+def _softened(picture: Levels, gradient: Levels, other: Levels) -> Levels:
+    blur_px = BASE_BLUR_PX * _BLUR_STEP
+    while blur_px < _MAX_BLUR_SHARE * max(picture.shape):
+        tried = of(picture, blur_px)
+        if _cosine(tried, other) <= _cosine(gradient, other):
+            break
+        gradient, blur_px = tried, blur_px * _BLUR_STEP
+    return gradient
 
 
 def _cosine(first: Levels, second: Levels) -> float:
