@@ -7,15 +7,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeGuard
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from saltic.index.catalog import crawls, outcomes
+from saltic.index.search_index.shards import Mask
 from saltic.search.fields import CRAWL_STATES, refusal
 from saltic.search.query import And, Filter, Not, Or, Query, sought
 from saltic.search.scope import Match, Scope
 
 _STORED = ("new", "changed", "unchanged")
+
+_last_read: WeakKeyDictionary[Scope, tuple[object, dict[str, Mask]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,11 +78,30 @@ def matching(scope: Scope, node: Filter) -> Match:
         crawl, states = None, [_state(node)]
     if crawl is not None and not re.fullmatch("[0-9]{1,15}", crawl.strip()):
         raise refusal("crawl", crawl, "a crawl's number")
+    by_state = _counted(scope, None if crawl is None else int(crawl))
+    return Match(np.logical_or.reduce([by_state[state] for state in states]))
+
+
+def _counted(scope: Scope, crawl_id: int | None) -> dict[str, Mask]:
+    """For each state, the images that a crawl counted in it, or that the latest crawls did."""
     with scope.catalog.reading() as tx:
-        ids = crawls.latest_ids(tx) if crawl is None else [int(crawl)]
-        rows = np.array(outcomes.image_rows(tx, ids, states), int)
-    indexed = rows[rows < scope.snapshot.pictures.size]
-    return Match(scope.snapshot.mask(indexed))
+        latest = crawls.latest_ids(tx)
+        ids = latest if crawl_id is None else [crawl_id]
+        # A crawl's lists change only while it runs, and when a later crawl trims them.
+        key = crawl_id, max(latest, default=0), crawls.finished_at(tx, ids)
+        if (known := _last_read.get(scope)) and known[0] == key:
+            return known[1]
+        prefixes = outcomes.id_prefixes(tx, ids, CRAWL_STATES, digits=16)
+    found = {state: _starting_with(scope, digits) for state, digits in prefixes.items()}
+    if key[-1]:
+        _last_read[scope] = key, found
+    return found
+
+
+def _starting_with(scope: Scope, digits: str) -> Mask:
+    """The images whose ids start with one of these runs of 16 digits."""
+    pictures, wanted = scope.snapshot.pictures, np.frombuffer(bytes.fromhex(digits), ">u8")
+    return np.isin(pictures.id_order, wanted.astype(np.uint64)) & pictures.exists
 
 
 def _state(query: Query) -> str:

@@ -8,7 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from saltic.index.catalog.schema import Moment, RowNumber, Text, Transaction, metadata, upsert
+from saltic.index.catalog.schema import (
+    Moment,
+    RowNumber,
+    Text,
+    Transaction,
+    metadata,
+    select_in,
+    upsert,
+)
 
 table = sa.Table(
     "crawls",
@@ -114,6 +122,13 @@ def latest_of(tx: Transaction, command: int) -> Entry | None:
 def latest_ids(tx: Transaction) -> list[int]:
     """The id of the latest crawl of each command."""
     return list(tx.scalars(sa.select(sa.func.max(table.c.id)).group_by(table.c.command)))
+
+
+def finished_at(tx: Transaction, ids: Iterable[int]) -> datetime | None:
+    """When the last of these crawls was updated, or None if one of them has not finished."""
+    found = list(select_in(tx, sa.select(*table.c["state", "updated"]), table.c.id, ids))
+    is_over = found and all(each.state == "finished" for each in found)
+    return max(each.updated for each in found) if is_over else None
 
 
 def newest(tx: Transaction, limit: int | None = None) -> list[Entry]:

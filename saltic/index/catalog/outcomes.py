@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 
 import sqlalchemy as sa
 
-from saltic.index.catalog import crawls, images
+from saltic.index.catalog import crawls
 from saltic.index.catalog.schema import (
     Moment,
     RowNumber,
@@ -222,13 +222,17 @@ def of_urls(tx: Transaction, urls: Iterable[str]) -> list[Outcome]:
     return [Outcome(*row) for row in tx.execute(query)]
 
 
-def image_rows(tx: Transaction, crawl_ids: Iterable[int], states: Sequence[str]) -> list[int]:
-    """The rows of the stored images that these crawls counted in these states."""
-    query = sa.select(images.table.c.row).join_from(
-        table, images.table, images.table.c.id == table.c.image_id
-    )
-    found = select_in(tx, query.where(table.c.state.in_(states)), table.c.crawl_id, crawl_ids)
-    return [row for (row,) in found]
+def id_prefixes(
+    tx: Transaction, crawl_ids: Iterable[int], states: Sequence[str], digits: int
+) -> dict[str, str]:
+    """For each state, the first digits of the ids that these crawls counted in it, run together.
+
+    For a large crawl, one string is read many times faster than a row for each picture.
+    """
+    prefix = sa.func.substr(table.c.image_id, 1, digits)
+    joined = (sa.func.aggregate_strings(sa.case((table.c.state == e, prefix)), "") for e in states)
+    found = list(select_in(tx, sa.select(*joined), table.c.crawl_id, crawl_ids))
+    return {state: "".join(row[n] or "" for row in found) for n, state in enumerate(states)}
 
 
 def of_image(tx: Transaction, image_id: str, limit: int) -> list[tuple[datetime, Outcome]]:
