@@ -17,6 +17,7 @@ SPEED = (
         "pdfs",
         "formats_speed",
         "copies_speed",
+        "families_speed",
     ),
     *(
         "blobs",
@@ -38,6 +39,7 @@ QUALITY = (
     "finding",
     "formats",
     "copies",
+    "families",
     "blobs_quality",
     "embedding_quality",
     "embedding_regions",

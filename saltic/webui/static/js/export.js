@@ -35,9 +35,12 @@ function show(summary) {
     shares(summary.classes) && `Classes: ${shares(summary.classes)}.`,
     shares(summary.splits) && `Splits: ${shares(summary.splits)}.`,
     summary.opted_out && `Left out, since their sites refuse training: ${number(summary.opted_out)}.`,
+    summary.lesser_relatives && `Left out for a better relative: ${number(summary.lesser_relatives)}.`,
     summary.unclassified && `Left out, since they fit no class: ${number(summary.unclassified)}.`,
     overlaps.length && `Left out, since they fit several classes: ${number(overlaps.length)}, such as ${named.join(", ")}.`,
     summary.pending && `Awaiting annotation, and so perhaps missed: ${number(summary.pending)}.`,
+    summary.families_pending && (shares(summary.splits) || form.elements.best_of_family.checked) &&
+      `Not yet searched for near-duplicates, which may slip through: ${number(summary.families_pending)}. That follows their embedding.`,
   ];
   document.getElementById("export-title").textContent = summary ? `Export ${pictures(summary.pictures)}` : "Export";
   document.getElementById("export-summary").textContent = sentences.filter(Boolean).join(" ");
