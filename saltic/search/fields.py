@@ -33,7 +33,7 @@ FIELDS = {
         ("page-license", "cc", "its own licence or, if it has none, that of its page"),
         ("opt-out", "training", "its site has opted it out of training, or of search"),
         ("crawl", "12", "the crawl with this number stored it, or found it unchanged"),
-        ("is", "gone", "it has left its site or folder; beside crawl:, new, changed or gone then"),
+        ("is", "gone", "off its site or folder; duplicate, blurry; beside crawl:, new, changed"),
         ("format", "png", "its file format"),
         ("shape", "portrait", "landscape, portrait or square"),
         ("width", ">800", "in pixels; also 800..1200"),

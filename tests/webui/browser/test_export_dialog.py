@@ -42,6 +42,17 @@ def test_it_follows_weak_matches_its_options_and_the_selection(page, add):
     assert [row["id"] for row in downloaded(page)] == ids[2:]
 
 
+def test_it_keeps_the_best_of_a_family_and_says_what_may_slip_through(page, add, shelf):
+    photo, crop, waiting = (add(shows={"cat": 3}) for _ in range(3))
+    shelf.relate(photo, crop)
+    page.goto("/search")
+    press(page, "Export")
+    page.get_by_label("only the best", exact=False).last.check()
+    expect(page.locator("#export-summary")).to_contain_text("for a better relative: 1.")
+    expect(page.locator("#export-summary")).to_contain_text("may slip through: 1.")
+    assert {row["id"] for row in downloaded(page)} == {photo, waiting}
+
+
 def test_it_says_what_is_left_out_and_what_is_wrong(page, add, shelf):
     add(shows={"cat": 3})
     both = add(shows={"cat": 3, "dog": 3})
