@@ -8,9 +8,13 @@ import shlex
 from pathlib import Path
 from urllib.request import urlopen
 
+import numpy as np
+import pandas
 import PIL.Image
+import PIL.ImageFilter
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 from saltic import Collection, demo
 from saltic.cli import main, serve
@@ -108,3 +112,29 @@ def test_site_owner(follow):
     assert found(printed["search --image portrait.jpg"]) == ["b.png"]
     assert re.search(r"Mended since .*: 1\n", printed["audit example.org"])
     assert found(printed["search is:gone"]) == ["b.png"]
+
+
+def chart(seed):
+    dice, figure = np.random.default_rng(seed), Figure((4 + seed % 3, 3))
+    axes = figure.add_subplot()
+    (axes.barh if seed % 2 else axes.bar)(range(4 + seed), dice.random(4 + seed), color=f"C{seed}")
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()
+
+
+def test_data_set_builder(follow):
+    names = ("chelsea.png", "coffee.png", "china.jpg", "rocket.jpg", "motorcycle_left.png")
+    cat, cup, *_ = map(PIL.Image.open, photos.copied(Path("photos"), *names))
+    cat.transpose(PIL.Image.Transpose.FLIP_LEFT_RIGHT).save("photos/mirrored.png")
+    cup.filter(PIL.ImageFilter.GaussianBlur(5)).save("photos/blurred.png")
+    charts = {f"/chart{seed}.png": chart(seed) for seed in range(5)}
+    with Site({"/": "".join(f"<img src={path}>" for path in charts), **charts}) as site:
+        printed = dict(follow("data-set-builder.md", site.host))
+    assert len(found(printed["search a bar chart"])) == 5
+    assert "blurred.png" in found(printed["search 'is:blurry OR is:watermarked'"])
+    assert {"chelsea.png", "mirrored.png"} <= {*found(printed["search is:duplicate"])}
+    table = pandas.concat(map(pandas.read_parquet, Path("data-set/data").iterdir()))
+    splits = {row.url.rpartition("/")[2]: row.split for row in table.itertuples()}
+    assert splits.keys() >= set(names) and "blurred.png" not in splits
+    assert splits["chelsea.png"] == splits["mirrored.png"]
+    assert float(printed["python"]) == 1

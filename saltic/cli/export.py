@@ -81,6 +81,7 @@ def command(query: str, folder: Path, format_: Format | None, output: Path, **ch
       saltic export 'layout:"sky above water"' --format coco -o seascapes
       saltic export --class dog=label:dog --class cat=label:cat --split 80/10/10 -o pets.parquet
     """
+    options.only_with("--split", "--seed")
     chosen: Any = format_ or _FORMAT_OF.get(output.suffix.lower())
     if not chosen:
         raise click.UsageError(f"name a --format: {', '.join(PACKAGINGS)}")

@@ -16,6 +16,7 @@ from saltic.index.search_index.snapshot import Snapshot
 
 _NAMES = {2: ("train", "test"), 3: ("train", "validation", "test")}
 _SHARE = re.compile(r"\s*([0-9]{0,3}\.?[0-9]{1,6})\s*%?\s*")
+_ROUNDING = Fraction(1, 1000)  # so that 33.3/33.3/33.3 adds up
 # A split may exceed its share by two percentage points. With less, a removal moves more pictures.
 _FAMILIES_PER_SLACK = 50
 
@@ -25,7 +26,8 @@ def shares(split: str | Sequence[float]) -> dict[str, Fraction]:
     parts = split.split("/") if isinstance(split, str) else [f"{each:f}" for each in split]
     numbers = [Fraction(found[1]) for part in parts if (found := _SHARE.fullmatch(part))]
     total = sum(numbers)
-    if len(numbers) != len(parts) or len(parts) not in _NAMES or total not in (1, 100):
+    adds_up = any(abs(total - whole) <= _ROUNDING * whole for whole in (1, 100))
+    if len(numbers) != len(parts) or len(parts) not in _NAMES or not adds_up:
         raise InputError(
             f"split cannot be {split!r}; give two or three shares that add up to 100, "
             "such as 80/10/10"

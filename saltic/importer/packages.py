@@ -29,6 +29,7 @@ MAX_RECORD_BYTES = 2**28
 
 _DESCRIBING_FILES = (ABOUT_FILE, MANIFEST_FILE, TABLE_FILE, METADATA_FILE, sets.FILE)
 _PICTURE_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
+_DATE = r"^([12][0-9]{3}(-(0[1-9]|1[0-2])(-[0-3][0-9])?)?)?\Z"
 _UNREADABLE = (OSError, PictureError, InputError, ValueError, RecursionError, msgspec.MsgspecError)
 
 
@@ -158,7 +159,7 @@ class _Bounds(msgspec.Struct):
 
     first_seen: Annotated[datetime, msgspec.Meta(tz=True)]
     last_seen: Annotated[datetime, msgspec.Meta(tz=True)]
-    date: Annotated[str, msgspec.Meta(pattern=r"^([12][0-9]{3}(-[0-3][0-9]){0,2})?\Z")] = ""
+    date: Annotated[str, msgspec.Meta(pattern=_DATE)] = ""
     embedded_bytes: Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None = None
     page_number: Annotated[int, msgspec.Meta(ge=0, le=2**30)] | None = None
 

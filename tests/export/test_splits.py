@@ -96,3 +96,8 @@ def test_ways_to_write_a_split(split):
 def test_a_bad_split_is_refused(split):
     with pytest.raises(InputError, match="such as 80/10/10"):
         splits.shares(split)
+
+
+@pytest.mark.parametrize("thirds", ["33.3/33.3/33.3", [1 / 3] * 3])
+def test_rounded_shares_add_up(thirds):
+    assert [3 * share for share in splits.shares(thirds).values()] == [1, 1, 1]
