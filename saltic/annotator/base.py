@@ -32,7 +32,10 @@ class Annotator(ABC):
     """
 
     cost_ms: float = 100
-    """Roughly what one picture takes on one core. Cheaper annotators run first."""
+    """Roughly what one picture takes on one core. Cheaper annotators run first.
+
+    Those of up to 10 ms run together, on one decoding of the picture.
+    """
 
     ranking: Ranking = "decisive"
 

@@ -43,6 +43,11 @@ def adopt(variables: Mapping[str, str]) -> None:
     os.environ.update(variables)
 
 
+def total(resource: str) -> float:
+    """How much of a resource, such as "CPU", the cluster has at this moment."""
+    return float(ray.cluster_resources().get(resource, 0))
+
+
 def result_of(task: "ray.ObjectRef[Any]") -> Any:
     """Return a task's result, or raise its `SalticError` as if it had run in this process."""
     try:

@@ -43,6 +43,11 @@ class Jpeg(Source):
             return salvage(lambda: _drafted(self.data, size)), extent
         return picture, extent
 
+    def resolution(self, size: Size) -> int:
+        """The factor by which Pillow's `draft` reduces the picture."""
+        most = min(whole // part for whole, part in zip(self.stored_size, size, strict=True))
+        return max(factor for factor in (1, 2, 4, 8) if factor <= most)
+
     def as_plain_jpeg(self) -> bytes | None:
         picture = self.picture
         if self.orientation > 1 or not is_srgb(picture):

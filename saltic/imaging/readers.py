@@ -29,17 +29,31 @@ from saltic.lazy_imports import how_to_install, import_lock
 
 @contextlib.contextmanager
 def opened(data: bytes) -> Iterator[tuple[str, Source]]:
-    """The format's name and the picture. Whatever a decoder raises becomes a `PictureError`."""
+    """`open_source`, for a block in which whatever a decoder raises becomes a `PictureError`."""
+    name, source = open_source(data)
+    with as_picture_errors(name):
+        yield name, source
+
+
+def open_source(data: bytes) -> tuple[str, Source]:
+    """The format's name and the picture, whose pixels may not have been decoded yet."""
     name = sniff(data)
     if not name:
         raise PictureError(limits.NOT_A_PICTURE, _what_it_is(data))
     _configure_pillow()
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    try:
+    with as_picture_errors(name):
         source = _source(name, data)
         if signal := stated_signal(name, data):
             source.picture.info["hdr"] = signal
-        yield name, source
+    return name, source
+
+
+@contextlib.contextmanager
+def as_picture_errors(name: str) -> Iterator[None]:
+    """Turn whatever the decoder of the format `name` raises into a `PictureError`."""
+    try:
+        yield
     except (PictureError, ImportError):
         raise
     except Image.DecompressionBombError:

@@ -1,6 +1,7 @@
 """An opened picture file. Its size and tags are read at once, and its pixels only on demand."""
 
 import contextlib
+from collections.abc import Hashable
 from typing import TypeAlias
 
 from PIL import ExifTags, Image
@@ -26,7 +27,7 @@ UPRIGHT = {
 class Source:
     """A picture that Pillow has opened. Formats with ways of their own override `load`.
 
-    It can be rendered once.
+    It can be loaded once, and so rendered only at the scales that `can_render` allows.
     """
 
     def __init__(self, picture: Image.Image) -> None:
@@ -35,6 +36,7 @@ class Source:
         self.stored_size = picture.size
         self.exif = _exif(picture)
         self.orientation = self.read_orientation()
+        self._loaded: tuple[Hashable, Image.Image, Extent] | None = None
 
     @property
     def size(self) -> Size:
@@ -54,6 +56,13 @@ class Source:
         self.picture.load()
         return self.picture, self.picture.size
 
+    def resolution(self, size: Size) -> Hashable:
+        """A value that is the same for all the sizes for which `load` gives the same pixels."""
+        return None
+
+    def can_render(self, scale: float) -> bool:
+        return not self._loaded or self._loaded[0] == self.resolution(self.scaled(scale))
+
     def as_plain_jpeg(self) -> bytes | None:
         """Return the file without its metadata, if it is an upright sRGB JPEG that any browser
         shows."""
@@ -62,8 +71,10 @@ class Source:
     def render(self, scale: float) -> Image.Image:
         """Upright sRGB at exactly this scale, or whole if `scale` is over 1."""
         size = self.scaled(scale)
-        picture, extent = self.load(size)
-        picture = to_8_bits(picture)
+        if not self._loaded:
+            picture, extent = self.load(size)
+            self._loaded = self.resolution(size), to_8_bits(picture), extent
+        _, picture, extent = self._loaded
         if picture.size != size:
             picture = picture.resize(size, Image.Resampling.BILINEAR, (0, 0, *extent), 3)
         return self._finished(picture)

@@ -52,6 +52,9 @@ class Svg(Source):
     def limited(self, scale: float) -> float:
         return min(scale, MAX_SIDE_PX / max(self.stored_size))
 
+    def resolution(self, size: Size) -> Size:
+        return size
+
     def load(self, size: Size) -> tuple[Image.Image, Extent]:
         _confine(self.root)
         self.root.set("width", str(size[0]))

@@ -1,9 +1,10 @@
 """What a worker does to annotate one stored picture, here or on another machine."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import Protocol, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 import msgspec
 import numpy as np
@@ -17,16 +18,30 @@ from saltic.records import Annotation, Embedding, Pixels, Progress, Vectors
 Finding: TypeAlias = Annotation | Embedding
 FromEmbeddings: TypeAlias = VectorAnnotator | EmbeddingAnnotator
 Preparation: TypeAlias = Callable[[Progress], None]
+Model: TypeAlias = str | None
+"""The name of a `PixelAnnotator`, or None for the embedding."""
+Findings: TypeAlias = dict[Model, Finding]
+
+QUICK_MS = 10
+"""Annotators that cost no more than this always look at a picture together."""
+_COST_PER_DECODING = 3
+"""A costlier one joins them if it is spared a decoding of over a third of its own cost. Otherwise
+it waits for its turn, so that the quick labels of all pictures come first."""
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
     row: int
     id: str
-    annotator: str | None
-    """None asks for the picture's embedding."""
+    model: Model
     data: bytes | None = field(default=None, repr=False)
     """The original, if it has been read already."""
+    others: tuple[Model, ...] = ()
+    """Models that await the picture too, the cheapest first. They may share its decoding."""
+
+    def without_embedding(self) -> Self:
+        """The task for a worker that must leave embedding to a GPU."""
+        return replace(self, others=tuple(each for each in self.others if each is not None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,24 +52,38 @@ class AnnotationWorker:
     annotators: Mapping[str, PixelAnnotator]
     embedder: Embedder
 
-    def __call__(self, task: Task) -> Finding:
-        return self.examine(task, self.decode(task))
+    def __call__(self, task: Task) -> Findings:
+        return self.examine(self.decode(task))
 
-    def decode(self, task: Task) -> Pixels:
-        data = task.data or read_original(self.files, task.id)
-        return imaging.decode(data, self._model(task).side_px)
+    def decode(self, task: Task) -> dict[Model, Pixels]:
+        """The pixels for the task's model, and for those of the others that are to run with it."""
+        started = time.process_time()
+        decoder = imaging.Decoder(task.data or read_original(self.files, task.id))
+        pixels = {task.model: decoder(self._named(task.model).side_px)}
+        decoding_ms = 1000 * (time.process_time() - started)
+        for model in task.others:
+            side_px = self._named(model).side_px
+            cost_ms = VectorAnnotator.cost_ms if model is None else self.annotators[model].cost_ms
+            spared_ms = decoding_ms if decoder.has_decoded(side_px) else 0
+            if cost_ms <= max(QUICK_MS, _COST_PER_DECODING * spared_ms):
+                pixels[model] = decoder(side_px)
+        return pixels
 
-    def examine(self, task: Task, pixels: Pixels) -> Finding:
-        if task.annotator is None:
-            return embed_pixels(self.embedder, pixels)
-        return plain(self.annotators[task.annotator].annotate(pixels))
+    def examine(self, pixels: Mapping[Model, Pixels]) -> Findings:
+        return {
+            model: embed_pixels(self.embedder, each)
+            if model is None
+            else plain(self.annotators[model].annotate(each))
+            for model, each in pixels.items()
+        }
 
     def prepare(self, task: Task, progress: Progress) -> None:
-        """Fetch the model that `task` needs, on a machine that may not have it yet."""
-        self._model(task).prepare(progress)
+        """Fetch the models that `task` names, on a machine that may not have them yet."""
+        for model in task.model, *task.others:
+            self._named(model).prepare(progress)
 
-    def _model(self, task: Task) -> Embedder | PixelAnnotator:
-        return self.embedder if task.annotator is None else self.annotators[task.annotator]
+    def _named(self, model: Model) -> Embedder | PixelAnnotator:
+        return self.embedder if model is None else self.annotators[model]
 
 
 def preparations(annotator: Annotator, embedder: Embedder) -> list[Preparation]:
@@ -102,7 +131,7 @@ def _as_stored(vector: Vectors) -> Vectors:
 class Pool(Protocol):
     """Where an `AnnotationWorker` runs. `LocalPool` is the one for this machine."""
 
-    def map(self, items: Iterable[Task]) -> Iterator[tuple[Task, Future[Finding]]]:
+    def map(self, items: Iterable[Task]) -> Iterator[tuple[Task, Future[Findings]]]:
         """Each task with its future, in any order, reading only a little ahead."""
 
     def close(self) -> None: ...

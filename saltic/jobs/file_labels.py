@@ -1,72 +1,30 @@
 """Labelling pictures that are not stored, exactly as they would be labelled if they were."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from saltic import imaging, roster
+from saltic import roster
 from saltic.annotator import registry
-from saltic.annotator.base import Annotator, PixelAnnotator
+from saltic.annotator.base import Annotator
 from saltic.annotator.models import runtime
 from saltic.annotator.protocols import Embedder
 from saltic.annotator.taught.annotators import is_stale
-from saltic.errors import ModelUnavailableError, PictureError
-from saltic.index import consensus
+from saltic.errors import ModelUnavailableError
 from saltic.index.store import Store
 from saltic.jobs.annotation_worker import (
     FromEmbeddings,
     Preparation,
-    annotate_embeddings,
-    embed_pixels,
-    plain,
     preparations,
 )
+from saltic.jobs.labeller import Labeller
 from saltic.jobs.workers import Workers
-from saltic.records import Annotation, Pixels, Progress
+from saltic.records import Annotation, Progress
 from saltic.settings import Settings
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Labeller:
-    """Gives all its annotators' results for a file, or for a file's bytes, as one."""
-
-    annotators: Sequence[Annotator]
-    embedder: Embedder
-
-    def __call__(self, picture: str | bytes) -> Annotation:
-        try:
-            data = picture if isinstance(picture, bytes) else Path(picture).read_bytes()
-        except OSError as error:
-            raise PictureError("cannot be read", error.strerror or "") from None
-        return self.label(partial(imaging.decode, data))
-
-    def label(self, pixels: Callable[[int], Pixels]) -> Annotation:
-        """`pixels` gives the picture at the shorter side that an annotator asks for."""
-        results, embedding = [], None
-        for annotator in self.annotators:
-            if isinstance(annotator, PixelAnnotator):
-                results.append(plain(annotator.annotate(pixels(annotator.side_px))))
-            elif isinstance(annotator, FromEmbeddings):
-                embedding = embedding or embed_pixels(self.embedder, pixels(self.embedder.side_px))
-                results += annotate_embeddings(annotator, [embedding])
-        overruled = {name for result in results for name in result.overrules}
-        labels = consensus.agreed_labels(
-            (e for result in results for e in result.labels), overruled
-        )
-        regions = (region for result in results for region in result.regions)
-        return Annotation(
-            labels=tuple(sorted(labels, key=lambda label: -label.confidence)),
-            regions=tuple(consensus.agreed_regions(regions, overruled)),
-            colors=tuple(dict.fromkeys(color for result in results for color in result.colors)),
-            text=tuple(line for result in results for line in result.text),
-            flaws=consensus.agreed_flaws(result.flaws for result in results),
-        )
 
 
 def for_folder(folder: Path, choice: roster.Choice, progress: Progress) -> Labeller:

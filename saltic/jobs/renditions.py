@@ -38,12 +38,7 @@ def preview(data: bytes, side_px: int) -> bytes:
 
 
 def at_sides(path: Path, sides_px: Collection[int]) -> dict[int, Pixels]:
-    """The picture as `imaging.decode` gives it for each of these shorter sides."""
-    data = path.read_bytes()
-    # Only JPEG can be decoded cheaply at a small size, so other formats are reduced once.
-    if len(sides_px) > 1 and imaging.sniff(data) != "jpeg":
-        data = imaging.encode(imaging.decode(data, max(sides_px)), "png")
-    return {side_px: imaging.decode(data, side_px) for side_px in sides_px}
+    return imaging.decode_at(path.read_bytes(), sides_px)
 
 
 def blob_stages(original: bytes, thumbnail: bytes) -> BlobStages:

@@ -25,7 +25,7 @@ from saltic.distributed import Cluster
 from saltic.index.catalog import annotations, crawls, failures, images, sightings, vectors
 from saltic.jobs import liveness
 from saltic.jobs.annotation_worker import AnnotationWorker, Task
-from saltic.records import Annotation, Label
+from saltic.records import Annotation, Embedding, Label
 from tests.annotator.embedding.conftest import write_checkpoint
 from tests.distributed import servers
 from tests.imaging.pictures import saved
@@ -207,7 +207,9 @@ def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection,
     def examine(ids):
         tasks = (Task(row, id_, "witness") for row, id_ in enumerate(ids))
         return Counter(
-            future.exception().reason if future.exception() else future.result().labels[0].name
+            future.exception().reason
+            if future.exception()
+            else future.result()["witness"].labels[0].name
             for _, future in pool.map(tasks)
         )
 
@@ -219,23 +221,40 @@ def test_each_worker_loads_once_and_a_crash_costs_one_picture(nodes, collection,
     assert outcomes.total() == 2
 
 
-def test_embedding_goes_to_a_gpu_that_can_be_used(nodes, collection, monkeypatch):
+class Signing:
+    """An embedder that gives the id of its process, and that of its GPU, in place of blobs."""
+
+    side_px = 32
+
+    def prepare(self, progress):
+        pass
+
+    def embed_with_blobs(self, pixels):
+        return Embedding(np.zeros(1), f"{os.getpid()} {os.getenv('CUDA_VISIBLE_DEVICES')}".encode())
+
+
+def test_a_gpu_has_one_session_which_is_replaced_if_it_dies(nodes, collection, monkeypatch):
+    """The GPU is only declared."""
     import ray
 
     from saltic.annotator.models import runtime
-    from saltic.distributed import annotation_tasks
 
-    def gpus_of(pickled, batch, variables):
-        return [(ray.get_gpu_ids(), None)] * len(batch)
+    def sessions(pool):
+        tasks = [Task(row, "", None, photo(0) if row else b"rotten") for row in range(60)]
+        found = {task.row: future for task, future in pool.map(tasks)}
+        assert len(found) == 60 and found.pop(0).exception().reason == "not a picture"
+        return {each.result()[None].blobs for each in found.values()}
 
     monkeypatch.setattr(runtime, "has_gpu", lambda: True)
-    for task in (annotation_tasks.ON_CPU, annotation_tasks.ON_GPU):
-        monkeypatch.setattr(task, "_function", gpus_of)
-    worker = AnnotationWorker(collection.store.files, {}, collection.roster.embedder)
-    with pool_of(nodes, collection, worker) as pool:
-        [(_, embedded)] = pool.map([Task(1, "any", None)])
-        [(_, labelled)] = pool.map([Task(1, "any", "blobs")])
-    assert (len(embedded.result()), len(labelled.result())) == (1, 0)
+    with pool_of(nodes, collection, AnnotationWorker(None, {}, Signing())) as pool:
+        (first,) = sessions(pool)
+        process, gpu = first.split()
+        assert gpu == b"0" and sessions(pool) == {first}
+        os.kill(int(process), signal.SIGKILL)
+        (second,) = sessions(pool)
+        assert second != first
+        pool.close()
+        wait_until(lambda: ray.available_resources().get("GPU") == 1)
 
 
 def test_annotating_outlasts_a_worker_a_node_and_both_servers(nodes, remote, postgres, seaweed):

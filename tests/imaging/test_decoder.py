@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageDraw
 
 from saltic.errors import PictureError
-from saltic.imaging import FORMATS, decode, encode, inspect, sniff
+from saltic.imaging import FORMATS, Decoder, decode, encode, inspect, sniff
 from tests.imaging.pictures import RED, gap, opened, quarters, saved, scene, tiff
 
 PICTURE = quarters((64, 64))
@@ -306,3 +306,11 @@ def test_a_phones_heic_is_upright(public_data):
     data = (public_data / "formats/exif-samples/heic/IMG_5195.HEIC").read_bytes()
     image = inspect(data).image
     assert decode(data).shape == (image.height, image.width, 3)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_shared_decoding_gives_the_same_pixels_at_every_size(name):
+    decoder = Decoder(SAMPLES[name])
+    for side_px in (7, 8, 9, 16, 31, 32, 33, None, 12, 200):
+        np.testing.assert_array_equal(decoder(side_px), decode(SAMPLES[name], side_px))
+        assert decoder.has_decoded(side_px)

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import threading
 
 import numpy as np
@@ -10,6 +12,7 @@ from saltic.annotator.embedding import Siglip
 from saltic.errors import InputError, ModelUnavailableError
 from saltic.index.catalog import annotations, vectors
 from saltic.jobs import annotation
+from saltic.jobs.workers import settled
 from saltic.records import Annotation, Label, Region
 from tests import photos
 
@@ -72,6 +75,49 @@ def test_annotators_run_by_cost_and_may_give_one_name_several_places(collection,
     assert len(collection.ids("label:dog")) == 3
     found = collection.search("label:dog")
     assert [each.x for each in found.hits[0].labels if each.annotator == "dogs"] == [0.75, 0.25]
+
+
+class Priced(PixelAnnotator):
+    name, version, side_px = "", "1", 32
+
+    def __init__(self, name, cost_ms):
+        self.name, self.cost_ms = name, cost_ms
+
+    def annotate(self, pixels):
+        if self.name == "crashing":
+            os.kill(os.getpid(), signal.SIGSEGV)
+        return Annotation()
+
+
+def test_quick_annotators_share_a_decoding_and_a_costly_one_waits(collection, files):
+    collection.import_(files, annotators="none")
+    annotators = [Priced("costly", 10**6), Priced("first", 1), Priced("second", 2)]
+    annotation.annotate(collection.store, annotators[2:])
+    with collection.store.catalog.writing() as tx:
+        annotations.make_pending(tx, "second", [1, 2])
+    visits = []
+
+    class Here:
+        def __init__(self, worker):
+            self.worker = worker
+
+        def map(self, tasks):
+            for task in tasks:
+                visits.append([*(found := self.worker(task))])
+                yield task, settled(found, None)
+
+        def close(self):
+            pass
+
+    summary = annotation.annotate(collection.store, annotators, make_pool=Here)
+    assert visits == [["first", "second"]] * 2 + [["first"]] + [["costly"]] * 3
+    assert summary.annotated == {"first": 3, "second": 2, "costly": 3}
+
+
+def test_a_crash_counts_only_against_the_annotator_that_caused_it(collection, files):
+    collection.import_(files[0], annotators="none")
+    summary = annotation.annotate(collection.store, [Priced("sound", 1), Priced("crashing", 2)])
+    assert (summary.annotated, summary.failed) == ({"sound": 1}, {"crashing": 1})
 
 
 def test_an_unknown_annotator_is_refused_before_any_work(collection, files):

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from saltic.annotator.blobs import Blobs
 from saltic.annotator.models import runtime
 from saltic.errors import PictureError
 from saltic.jobs import annotation_worker
@@ -18,7 +19,7 @@ def test_with_a_gpu_workers_decode_and_only_this_process_embeds(store, monkeypat
     """The GPU is a stand-in. Only this process has the patched `examine`."""
     monkeypatch.setattr(runtime, "has_gpu", lambda: True)
     monkeypatch.setattr(
-        annotation_worker.AnnotationWorker, "examine", lambda _, task, pixels: pixels.shape
+        annotation_worker.AnnotationWorker, "examine", lambda _, pixels: pixels[None].shape
     )
     tasks = [Task(row, "", None, photo(row) if row else b"rotten") for row in range(9)]
     with closing(LocalPool(AnnotationWorker(store.files, {}, Embedder()), 2)) as pool:
@@ -28,3 +29,11 @@ def test_with_a_gpu_workers_decode_and_only_this_process_embeds(store, monkeypat
         ]
         with pytest.raises(PictureError):
             rotten.result()
+
+
+def test_with_a_gpu_no_worker_embeds_along_with_another_annotator(store, monkeypatch):
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
+    worker = AnnotationWorker(store.files, {"blobs": Blobs()}, Embedder())
+    with closing(LocalPool(worker, 1)) as pool:
+        [(task, found)] = pool.map([Task(1, "", "blobs", photo(1), others=(None,))])
+        assert (task.others, [*found.result()]) == ((), ["blobs"])

@@ -59,6 +59,11 @@ def pending(
     return dict(tx.execute(query.order_by(row).limit(limit)).all())
 
 
+def pending_among(tx: Transaction, annotator: str, version: str, rows: Iterable[int]) -> set[int]:
+    query = sa.select(images.table.c.row).where(lacking(annotator, version))
+    return {row for (row,) in select_in(tx, query, images.table.c.row, rows)}
+
+
 def count_pending(tx: Transaction, annotator: str, version: str, after_row: int = 0) -> int:
     query = sa.select(sa.func.count()).where(images.table.c.row > after_row)
     return tx.scalar(query.where(lacking(annotator, version))) or 0
