@@ -38,7 +38,12 @@ def test_demo(tmp_path, saltic, chromium):
                 e for e in answer["results"] if e["sightings"][0]["url"].endswith("china.jpg")
             )
             assert hit["sightings"][0]["caption"] == "The Summer Palace"
-            assert get(f"{url}/api/search?q=")["total"] == 20
+            assert get(f"{url}/api/search?q=")["total"] == 22
+            for state, name in (("new", "rocket"), ("changed", "poster"), ("gone", "clock")):
+                (found,) = get(f"{url}/api/search?q=crawl:2+is:{state}")["results"]
+                assert name in found["sightings"][0]["url"]
+            with urlopen(hit["sightings"][0]["page_url"]) as source:
+                assert b"The Summer Palace" in source.read()
 
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page()
@@ -55,13 +60,13 @@ def test_demo(tmp_path, saltic, chromium):
 
 def test_searches_run_through_a_crawl_and_a_second_crawl_adds_nothing(collection):
     with (
-        demo.site() as url,
+        demo.SampleSite(collection) as site,
         Collection(collection.store.folder) as other,
         Server(0) as server,
         server.serving(other),
         ThreadPoolExecutor(17) as threads,
     ):
-        crawl = threads.submit(collection.crawl, url, annotators="none")
+        crawl = threads.submit(collection.crawl, site.url, annotators="none")
 
         def client():
             while not crawl.done():
@@ -71,6 +76,6 @@ def test_searches_run_through_a_crawl_and_a_second_crawl_adds_nothing(collection
 
         assert {each.result() for each in [threads.submit(client) for _ in range(16)]} == {20}
         before = collection.status()
-        collection.crawl(url, annotators="none")
+        collection.crawl(site.url, annotators="none")
     assert collection.status() == before
     assert before.sightings == 20

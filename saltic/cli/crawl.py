@@ -79,7 +79,7 @@ cookie = click.option(
 @cookie
 @schedule.every
 @click.option("--serve", "serving", is_flag=True, help="Serve the collection, during and after.")
-@serve.port
+@serve.any_port
 @options.ray
 @options.as_json
 def command(
@@ -89,7 +89,7 @@ def command(
     seeds: Path | None,
     every: str | None,
     serving: bool,
-    port: int,
+    port: int | None,
     ray: str | None,
     as_json: bool,
     **given: Any,

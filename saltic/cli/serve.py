@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,22 +15,18 @@ from saltic.cli.common import options
 from saltic.cli.common.logs import logging_with_times
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note
+from saltic.errors import InputError
 
 if TYPE_CHECKING:
     from saltic.collection import Collection
+    from saltic.webui import Access, Server
 
 log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8765
 
-port = click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    default=DEFAULT_PORT,
-    show_default=True,
-    help="Serve on this port; 0 takes a free one.",
-)
+_port = partial(click.option, "--port", type=click.IntRange(0, 65535), metavar="N")
+any_port = _port(help=f"Serve on this port.  [default: {DEFAULT_PORT}, or else a free one]")
 
 
 @click.command("serve")
@@ -41,7 +38,7 @@ port = click.option(
     show_default=True,
     help="Any address but loopback needs SALTIC_PASSWORD to be set, or --public.",
 )
-@port
+@_port(default=DEFAULT_PORT, show_default=True, help="Serve on this port; 0 takes a free one.")
 @click.option("--public", is_flag=True, help="Read-only, for anyone, with previews and links.")
 @click.option("--only", metavar="QUERY", help="Publish just its matches, even those that are gone.")
 @click.option("--allow-downloads", is_flag=True, help="Give the public originals and exports too.")
@@ -65,13 +62,13 @@ def command(folder: Path, port: int, **access: Any) -> None:
 
 
 @contextmanager
-def serving(folder: Path, port: int = DEFAULT_PORT, **given: Any) -> Iterator["Collection"]:
+def serving(folder: Path, port: int | None, **given: Any) -> Iterator["Collection"]:
     """Serve a collection while the block runs, and after it until Ctrl-C or SIGTERM."""
     from saltic import Collection, Settings
-    from saltic.webui import Access, Server
+    from saltic.webui import Access
 
     access = Access(password=Settings.load(folder.expanduser()).password, **given)
-    with Server(port, access) as server, Collection(folder, create=not access.public) as collection:
+    with _bound(port, access) as server, Collection(folder, create=not access.public) as collection:
         with showing_progress() as progress:
             collection.load_index(progress)
         with server.serving(collection):
@@ -80,6 +77,16 @@ def serving(folder: Path, port: int = DEFAULT_PORT, **given: Any) -> Iterator["C
             note(f"Serving {folder} at {server.url}{proxied}")
             yield collection
             _wait(access.url or server.url)
+
+
+def _bound(port: int | None, access: "Access") -> "Server":
+    """A server on the port that was asked for or, if none was, on the usual one or a free one."""
+    from saltic.webui import Server
+
+    if port is None:
+        with suppress(InputError):
+            return Server(DEFAULT_PORT, access)
+    return Server(port or 0, access)
 
 
 def _wait(url: str) -> None:
