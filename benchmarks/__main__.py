@@ -9,6 +9,7 @@ from pathlib import Path
 
 SPEED = (
     *(
+        "default_job",
         "whole_job",
         "crawl",
         "crawl_scale",

@@ -61,8 +61,11 @@ def tools(url, url_list):
     return found
 
 
-def run(command, pattern, count):
-    """Seconds on the clock, and of CPU where the tool waits for its own processes."""
+def run(command, pattern, count, check=None):
+    """Seconds on the clock, and of CPU where the tool waits for its own processes.
+
+    `check` is given the tool's folder afterwards.
+    """
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "out"
         os.sync()
@@ -71,6 +74,8 @@ def run(command, pattern, count):
         seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
         kept = len(list(out.glob(pattern)))
         assert kept == count, f"{command(out)} kept {kept} of {count}"
+        if check:
+            check(out)
     return seconds, sum(after[:2]) - sum(before[:2])
 
 
