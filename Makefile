@@ -11,7 +11,8 @@ IIIF_CHECKER := $(BIN)/python -m pip install --quiet --no-deps iiif-prezi3==3.1.
 unexport PYTHONDONTWRITEBYTECODE
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 ON_POSTGRES := tests/index tests/search tests/curation tests/teaching/test_training.py \
-	tests/collection/test_annotation.py tests/collection/test_trash.py tests/webui/test_publishing.py
+	tests/collection/test_annotation.py tests/collection/test_trash.py tests/webui/test_publishing.py \
+	tests/jobs/test_families.py
 
 .PHONY: demo test test-cluster lint bench
 

@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 from saltic.distributed import Cluster
 from saltic.errors import ModelUnavailableError
-from saltic.jobs import foreground
 from saltic.jobs.job import Attempt, Choices, Job
 from saltic.jobs.ownership import POLL_S
 from saltic.jobs.runner import Runner
 from saltic.lazy_imports import import_lock
 from saltic.maintenance.status import Standing
-from saltic.records import Progress, Step, silent
+from saltic.records import Progress, silent
 from saltic.roster import Choice
 
 if TYPE_CHECKING:
     from saltic.collection.core import Collection
     from saltic.jobs.annotation import AnnotationSummary
-    from saltic.jobs.annotation_worker import PoolMaker
 
 __all__ = ["AnnotationJob", "Backlog", "Workload"]
 
-log = logging.getLogger(__name__)
-
-_KIND = "annotation"  # as in `jobs.kinds_of_job`
+_KIND = "annotation"  # as in `jobs.kinds_of_job`, and in `pipeline`, which is slow to import
 _KEY = "annotation"  # of the one background job, which annotates for all the others
 _PACE_WINDOW_S = 60
 
@@ -140,53 +134,19 @@ class AnnotationJob:
 
         self._runner.submit(_KIND, _KEY, added)
 
-    def _following(
-        self,
-        annotators: Choice,
-        progress: Progress,
-        stop: threading.Event,
-        make_pool: PoolMaker | None,
-    ) -> AbstractContextManager[Future[AnnotationSummary]]:
-        """`Collection.following`. To stop its job ends the annotating, but not the block."""
-        with import_lock:
-            from saltic.jobs import annotation, pipeline
-
-        store, chosen = self._collection.store, self._collection.roster.chosen(annotators)
-
-        def annotate(all_stored: threading.Event) -> AnnotationSummary:
-            if not chosen:
-                return annotation.AnnotationSummary()
-            choices = {"annotators": sorted(each.name for each in chosen)}
-            with foreground.as_job(store, _KIND, choices, stop) as job:
-
-                def show(step: Step) -> None:
-                    job.progress(step)
-                    progress(step)
-
-                summary = annotation.annotate(
-                    store, chosen, show, stop=job.stop, all_stored=all_stored, make_pool=make_pool
-                )
-                if summary.stopped and not stop.is_set():
-                    log.warning("Annotation was paused; `saltic annotate` does what is left.")
-                return summary
-
-        return pipeline.following(store, self._collection.index, annotate, progress, stop)
-
     def _work(self, attempt: Attempt) -> None:
         with import_lock:
-            from saltic.jobs import annotation, pipeline
+            from saltic.jobs import pipeline
 
-        collection, progress, stop = self._collection, attempt.progress, attempt.stop
+        collection = self._collection
         names = collection.roster.existing(attempt.choices["annotators"])
         if attempt.key != _KEY:  # the job of a command that was killed
             self._submit(set(names))
             return
-        store, chosen = collection.store, collection.roster.chosen(names)
-
-        def annotate(all_stored: threading.Event) -> AnnotationSummary:
-            return annotation.annotate(store, chosen, progress, stop=stop, all_stored=all_stored)
-
-        with pipeline.following(store, collection.index, annotate, progress, stop) as annotated:
+        store, index, chosen = collection.store, collection.index, collection.roster.chosen(names)
+        with pipeline.following(
+            store, index, chosen, attempt.progress, attempt.stop, is_job=True
+        ) as annotated:
             while self._is_fed() and not attempt.stop.wait(POLL_S):
                 pass
         if causes := annotated.result().unavailable:

@@ -231,8 +231,11 @@ class Collection:
         make_pool: PoolMaker | None = None,
     ) -> AbstractContextManager[Future[AnnotationSummary]]:
         """Annotate, join copies and index alongside whatever the block stores, and after it."""
-        stop = stop or threading.Event()
-        return self.annotation._following(annotators, progress, stop, make_pool)
+        with import_lock:
+            from saltic.jobs import pipeline
+
+        chosen, stop = self.roster.chosen(annotators), stop or threading.Event()
+        return pipeline.following(self.store, self.index, chosen, progress, stop, make_pool)
 
     def search(
         self,

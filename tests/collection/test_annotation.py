@@ -99,6 +99,16 @@ def test_it_does_what_the_other_process_leaves(collection, server, pool, threads
     assert [each.result().annotated["blobs"] for each in (first, second)] == [1, 2]
 
 
+def test_the_search_for_relatives_waits_its_turn_and_can_be_paused(collection, server, threads):
+    with server.store.catalog.try_lock(f"{server.identity} finding relatives"):
+        call = threads.submit(collection.annotate, "blobs")
+        (job,) = wait_until(lambda: [job for job in server.jobs.list() if job.step])
+        assert "near-duplicates" in job.step.task
+        server.annotation.stop()
+        call.result()
+    assert jobs_of(server) == []
+
+
 @pytest.mark.parametrize("heir", ["a server", "the same command", "nobody, after Ctrl-C"])
 def test_after_a_kill_it_is_taken_up_with_its_own_annotators(collection, pool, heir):
     stocked(collection, photo(0))

@@ -15,10 +15,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 import sqlalchemy as sa
+from PIL import ImageFilter, ImageOps
 
-from saltic import Collection
+from saltic import Collection, demo
 from saltic.annotator import PixelAnnotator
 from saltic.crawler import history
 from saltic.distributed import Cluster
@@ -167,6 +169,22 @@ def test_curation_lasts_through_a_change_of_model(nodes, urls, open_with, tmp_pa
     assert new.ids("label:sign label:favourite ocr:harbour") == [sign]
     assert np.isfinite(new.embeddings(new.ids("label:favourite"))).all(axis=1).tolist() == [1, 1]
     assert new.check().ok
+
+
+def test_flaws_and_relatives_are_found_with_a_cluster(nodes, urls, open_with, tmp_path):
+    model = write_checkpoint(tmp_path / "model")
+    collection = open_with(urls | {"model": str(model), "cache_dir": str(tmp_path / "cache")})
+    sharp = PIL.Image.open(demo.photo_path("coffee.png")).convert("RGB")
+    edited = ImageOps.mirror(sharp).filter(ImageFilter.GaussianBlur(4))
+    original, blurred = stocked(collection, saved(sharp), saved(edited))
+    summary = collection.annotation.run_on_ray(nodes.address, "embedding,sharpness,marks")
+    assert summary.annotated["sharpness"] == summary.annotated["marks"] == 2
+    assert collection.ids("is:blurry is:duplicate") == [blurred]
+    collection.remove(blurred)
+    collection.trash.restore("all")
+    assert [each.id for each in collection.details(original).relatives] == [blurred]
+    assert collection.ids("is:blurry") == [blurred]
+    assert collection.check().ok
 
 
 def test_no_annotator_takes_a_secret_or_this_machines_home_to_a_node(urls, open_with):
