@@ -20,6 +20,7 @@ from PIL.ExifTags import GPS, IFD
 from PIL.ExifTags import Base as Tag
 
 from saltic.errors import PictureError
+from saltic.imaging.boxes import boxes
 from saltic.imaging.decoder import decode
 from saltic.imaging.encoder import encode
 from saltic.imaging.formats import sniff
@@ -219,16 +220,10 @@ def _has_gps(kind: bytes, body: bytearray) -> bool:
 
 def _free_compressed_boxes(file: bytearray) -> None:
     """Blank those of JPEG XL's compressed boxes that hold a position."""
-    at = 0
-    while file[:2] != b"\xff\x0a" and at < len(file):  # a bare codestream has no boxes
-        length, body = int.from_bytes(file[at : at + 4]), at + 8
-        if length == 1:
-            length, body = int.from_bytes(file[body : body + 8]), body + 8
-        end = at + length if length else len(file)
-        if file[at + 4 : at + 8] == b"brob" and _compressed_box_has_gps(file[body + 4 : end]):
-            file[at + 4 : at + 8] = b"free"
+    for kind, start, body, end in boxes(file):
+        if kind == b"brob" and _compressed_box_has_gps(file[body + 4 : end]):
+            file[start + 4 : start + 8] = b"free"
             _overwrite(file, body, end)
-        at = end
 
 
 def _compressed_box_has_gps(body: bytearray) -> bool:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pylibjxl
 from PIL import Image
 
+from saltic.imaging.boxes import BARE_JPEG_XL, boxes
 from saltic.imaging.hdr import HdrSignal
 from saltic.imaging.limits import check_size
 from saltic.imaging.source import Source, Upright
 
-_SIGNATURE = b"\xff\x0a"
 _HEADER_BYTES = 16_384
 _ALPHA, _SPOT_COLOR, _FILTER_ARRAY = 0, 2, 5
 _RGB, _D65 = 0, 1
@@ -41,18 +41,15 @@ def open_jpeg_xl(data: bytes) -> Source:
 
 def _codestream(data: bytes) -> bytes:
     """Return the start of the codestream, after its signature. A container may split it."""
-    if data.startswith(_SIGNATURE):
-        return data[len(_SIGNATURE) : _HEADER_BYTES]
-    found, start = b"", 0
-    while start < len(data) and len(found) < _HEADER_BYTES:
-        length, body = int.from_bytes(data[start : start + 4]), start + 8
-        if length == 1:
-            length, body = int.from_bytes(data[body : body + 8]), body + 8
-        end = start + length if length else len(data)
-        if (kind := data[start + 4 : start + 8]) in (b"jxlc", b"jxlp"):
+    if data.startswith(BARE_JPEG_XL):
+        return data[len(BARE_JPEG_XL) : _HEADER_BYTES]
+    found = b""
+    for kind, _, body, end in boxes(data):
+        if kind in (b"jxlc", b"jxlp"):
             found += data[body + 4 * (kind == b"jxlp") : min(end, body + _HEADER_BYTES)]
-        start = end
-    return found.removeprefix(_SIGNATURE)
+        if len(found) >= _HEADER_BYTES:
+            break
+    return found.removeprefix(BARE_JPEG_XL)
 
 
 class _Bits:
