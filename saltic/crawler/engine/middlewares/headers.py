@@ -12,6 +12,7 @@ from saltic.crawler.harvest.visits import Queued
 from saltic.crawler.policies import sites
 from saltic.crawler.policies.referers import referer
 from saltic.errors import PictureError
+from saltic.index.catalog.frontier import Kind
 from saltic.index.catalog.http_cache import CacheEntry
 
 
@@ -37,7 +38,7 @@ class ConditionalRequestMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         if queued := request.meta.get("queued"):
-            kind = "picture" if queued.cached_picture else queued.task.kind
+            kind: Kind = "picture" if queued.cached_picture else queued.task.kind
             is_wanted_whole = request.meta.get("whole")
             cached = None if is_wanted_whole else await self._cached(queued, request.url)
             request.meta["cached"] = cached
