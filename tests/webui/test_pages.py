@@ -131,6 +131,17 @@ def test_the_crawl_of_a_url_list_has_a_page(page, collection, tmp_path):
         (tmp_path / "list.txt").write_text(f"{site.url}/a.jpg\n{site.url}/b.jpg")
         collection.import_(tmp_path / "list.txt", annotators="none")
     assert "1 failure" in words(page("/crawls/1"))
+    assert page("/crawls/1/outcomes?state=new").cssselect(".changes img")
+    collection.trash.put(collection.trash.preview(ids=collection.ids()))
+    for url in ("/crawls/1/outcomes?state=new", f"/crawls/why?url={site.url}/a.jpg"):
+        assert not page(url).cssselect("main img")
+
+
+def test_each_edit_shows_one_of_its_pictures(page, add, collection):
+    ids = [add(), add()]
+    for id_ in ids:
+        collection.fields.edit(id_, title="Regatta")
+    assert links(page("/edits"), "#edits .square") == [f"/pictures/{id_}" for id_ in ids[::-1]]
 
 
 @pytest.mark.parametrize("public", [False, True])

@@ -60,6 +60,8 @@ class Edit:
     """The names of the fields that it set."""
     made: datetime
     pictures: int
+    sample: str
+    """The id of one of them."""
 
 
 def add(tx: Transaction, values: Mapping[int, Values]) -> int:
@@ -90,12 +92,14 @@ def latest(tx: Transaction, limit: int, offset: int = 0, row: int | None = None)
     """The edits that apply to one image, or those of all, the newest first."""
     own = edited.c.edit == table.c.row
     count = sa.select(sa.func.count()).where(own).scalar_subquery()
-    query = sa.select(table, count).where(sa.exists().where(own))
+    first = sa.select(sa.func.min(edited.c.image_row)).where(own).correlate(table).scalar_subquery()
+    sample = sa.select(images.table.c.id).where(images.table.c.row == first).scalar_subquery()
+    query = sa.select(table, count, sample).where(sa.exists().where(own))
     if row is not None:
         of_image = sa.select(applying.c.edit).where(applying.c.copy_row == row)
         query = query.where(table.c.row.in_(of_image))
     found = tx.execute(query.order_by(table.c.row.desc()).limit(limit).offset(offset))
-    return [Edit(number, tuple(names.split()), made, n) for number, names, made, n in found]
+    return [Edit(number, tuple(names.split()), *rest) for number, names, *rest in found]
 
 
 def move_to_copies(tx: Transaction, leaving: Collection[int]) -> None:

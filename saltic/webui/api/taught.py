@@ -28,7 +28,7 @@ class Named:
 
 
 @dataclass(frozen=True, slots=True)
-class Picked:
+class Labelled:
     ids: Ids
     label: Annotated[str, msgspec.Meta(description='"unclassified" marks counter-examples.')] = ""
 
@@ -37,7 +37,7 @@ class Picked:
 class Teaching:
     name: str
     examples: Annotated[
-        tuple[Picked, ...],
+        tuple[Labelled, ...],
         msgspec.Meta(description="With no label, pictures are examples of `name` itself."),
     ] = ()
     features: Annotated[
@@ -49,7 +49,7 @@ class Teaching:
 class Naming:
     name: str
     clusters: Annotated[
-        tuple[Picked, ...],
+        tuple[Labelled, ...],
         msgspec.Meta(description="Those with one label are merged, those with none skipped."),
     ]
     features: Vectors = "embedding"

@@ -1,12 +1,9 @@
 """The list of saved searches, and the Atom feed of each."""
 
-import re
-
 from flask import Blueprint, Response, render_template, request
 
+from saltic.webui.publishing.common import xml_text
 from saltic.webui.site import site
-
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 blueprint = Blueprint("saved_searches", __name__, url_prefix="/saved")
 
@@ -28,7 +25,7 @@ def feed(number: int) -> Response:
         origin=origin,
         urn=f"urn:saltic:{site.collection.identity}:saved:{number}",
     )
-    response = Response(_NOT_IN_XML.sub(" ", text), mimetype="application/atom+xml")
+    response = Response(xml_text(text), mimetype="application/atom+xml")
     response.add_etag()
     response.make_conditional(request)
     return response

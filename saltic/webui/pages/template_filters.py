@@ -8,9 +8,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from saltic import FIELDS, Figure, Hit, quoted
+from saltic.errors import NotFoundError
 from saltic.file_sizes import file_size
 from saltic.plurals import counted
 from saltic.records import Image, Label
+from saltic.webui.publishing.common import UNTITLED
+from saltic.webui.site import site
 
 _WEB_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TILE_RATIOS = (4, 30)  # in tenths: those that grid.css has a rule for
@@ -63,7 +66,7 @@ def heading(hit: Hit) -> str:
     names = [name for name in by_name(hit.labels) if name != _USUAL_KIND][:_LABELS_IN_HEADING]
     urls = (each.url for each in hit.sightings if not each.url.startswith("data:"))
     file_name = short_url(next(urls, "")).rpartition("/")[2]
-    return hit.title or ", ".join(names).capitalize() or file_name or "Untitled picture"
+    return hit.title or ", ".join(names).capitalize() or file_name or UNTITLED
 
 
 def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
@@ -74,6 +77,14 @@ def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
     return grouped
 
 
+def is_held(id_: str) -> bool:
+    try:
+        site.view.files.require(id_)
+    except NotFoundError:
+        return False
+    return True
+
+
 def data_url(figure: Figure) -> str:
     return f"data:image/{figure.format};base64,{base64.b64encode(figure.data).decode()}"
 
@@ -81,6 +92,7 @@ def data_url(figure: Figure) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     **{each.__name__: each for each in (counted, day, duration, ago, sentence, short_url)},
     **{each.__name__: each for each in (ratio, is_spoilt_by_filling, heading, by_name, data_url)},
+    "is_held": is_held,
     "size": file_size,
     "number": "{:,}".format,
     "total": lambda counts: sum(counts.values()),

@@ -84,12 +84,13 @@ def test_a_removal_is_undone_from_its_message(page, add, collection):
 
 def cramped(page):
     """The controls that are off the screen or cut short, and the fields too narrow to type in."""
-    return page.locator("a, button, summary, input, select, h1").evaluate_all(
+    return page.locator("a, button, summary, input, select, output, h1").evaluate_all(
         """(all) => all.filter((each) => {
             if (!each.checkVisibility() || each.closest(".skip, .one-line")) return false;
             const {left, right, width} = each.getBoundingClientRect();
             const isField = each.matches("input:not([type=checkbox], [type=radio], [type=number])");
-            return left < 0 || right > innerWidth || (isField && width < 110);
+            const spills = each.matches("output, h1") && each.scrollWidth > each.clientWidth;
+            return left < 0 || right > innerWidth || spills || (isField && width < 110);
         }).map((each) => each.outerHTML)"""
     )
 
@@ -109,9 +110,10 @@ def test_every_control_fits_a_phone(page, add, collection, width):
         page.keyboard.press("Escape")
         press(page, dialog)
         assert cramped(page) == []
+        expect(page.locator("dialog[open] .primary")).to_be_in_viewport(ratio=1)
 
     page.goto(f"/pictures/{collection.ids()[0]}?at=0")
     place = page.locator("#among .quiet")
-    place.evaluate("(place) => (place.textContent = '1,001 of 1,047')")
+    place.evaluate("(place) => (place.textContent = '1,001 of 100,047')")
     assert cramped(page) == []
     assert place.evaluate("(e) => e.offsetHeight < 30 && e.scrollWidth <= e.clientWidth")

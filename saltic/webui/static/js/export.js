@@ -1,7 +1,9 @@
 // The export form, which shows what it will write.
 // A page cannot see how a download ends, so it asks the server by a ticket.
 
+import { showError } from "./form_errors.js";
 import { call, root } from "./server.js";
+import { counted } from "./toast.js";
 
 const POLL_MS = 1000;
 const TYPING_MS = 250;
@@ -13,19 +15,12 @@ let counting; // aborts the request for a summary that is out of date
 let timer;
 
 const number = (count) => count.toLocaleString("en");
-const pictures = (count) => `${number(count)} picture${count === 1 ? "" : "s"}`;
 const shares = (counts) => Object.entries(counts).map(([name, count]) => `${name} ${number(count)}`).join(", ");
 
 function parameters() {
   const query = new URLSearchParams(new FormData(form));
   if (query.has("ids")) query.set("weak", "1"); // a selected tile may be a weak match
   return query;
-}
-
-function showError(textContent) {
-  form.querySelector(".form-error")?.remove();
-  if (!textContent) return;
-  form.append(Object.assign(document.createElement("p"), { className: "form-error", role: "alert", textContent }));
 }
 
 function show(summary) {
@@ -42,7 +37,7 @@ function show(summary) {
     summary.families_pending && (shares(summary.splits) || form.elements.best_of_family.checked) &&
       `Not yet searched for near-duplicates, which may slip through: ${number(summary.families_pending)}. That follows their embedding.`,
   ];
-  document.getElementById("export-title").textContent = summary ? `Export ${pictures(summary.pictures)}` : "Export";
+  document.getElementById("export-title").textContent = summary ? `Export ${counted(summary.pictures, "picture")}` : "Export";
   document.getElementById("export-summary").textContent = sentences.filter(Boolean).join(" ");
   download.disabled = summary?.pictures === 0;
 }
@@ -54,11 +49,11 @@ async function count() {
   const { signal } = (counting = new AbortController());
   try {
     show(await call(`${form.dataset.summary}?${parameters()}`, { signal }));
-    showError("");
+    showError(form);
   } catch (error) {
     if (signal.aborted) return;
     show(null);
-    showError(error.message);
+    showError(form, error.message);
   }
 }
 
@@ -103,10 +98,10 @@ form?.addEventListener("submit", async (event) => {
   Object.assign(document.createElement("a"), { href: `${form.action}?${query}`, download: "" }).click();
   clearTimeout(timer); // a late summary would wipe the download's error
   counting?.abort();
-  showError("");
+  showError(form);
   dialog.close();
   const error = await failure(ticket);
   if (!error) return;
-  showError(`The export failed: ${error}.`);
+  showError(form, `The export failed: ${error}.`);
   if (!dialog.open) dialog.showModal();
 });

@@ -15,6 +15,7 @@
 // an object in the list of that name, if it is filled in or has data-always. What follows a # in a
 // name only keeps radio groups apart.
 
+import { showError } from "./form_errors.js";
 import { call, root } from "./server.js";
 import { conclude, counted, toast } from "./toast.js";
 
@@ -60,8 +61,8 @@ function wording({ label, accepted = true }, { pictures }) {
 
 /** A toast would lie behind an open dialog. */
 function complain(form, message) {
-  if (!form.matches(".card, dialog *")) return toast(message);
-  form.append(Object.assign(document.createElement("p"), { className: "form-error", role: "alert", textContent: message }));
+  if (form.matches(".card, dialog *")) showError(form, message);
+  else toast(message);
 }
 
 /** Why there is nothing to send, if the form has a message for that. */
@@ -117,7 +118,7 @@ document.addEventListener("submit", async (event) => {
   const { api, method = "POST", ifNone, confirm: question } = data;
   if (!api) return;
   event.preventDefault();
-  form.querySelector(".form-error")?.remove();
+  showError(form);
   if (!button?.formNoValidate) {
     if (hasBlank(form)) return;
     const message = objection(form, data);

@@ -7,8 +7,12 @@ const part = document.getElementById("table-edit");
 
 function rowOf({ id, field, before, after }) {
   const row = document.createElement("tr");
-  const link = Object.assign(document.createElement("a"), { href: `${root}/pictures/${id}`, textContent: id.slice(0, 12) });
-  for (const content of [link, field, before, after]) row.insertCell().append(content);
+  const link = Object.assign(document.createElement("a"), { href: `${root}/pictures/${id}`, className: "square" });
+  link.append(Object.assign(new Image(), { loading: "lazy", src: `${root}/images/${id}/thumbnail`, alt: id.slice(0, 12) }));
+  row.insertCell().append(link);
+  for (const [name, textContent] of Object.entries({ Field: field, Before: before, After: after })) {
+    Object.assign(row.insertCell(), { textContent, dir: "auto" }).dataset.name = name;
+  }
   return row;
 }
 
