@@ -186,6 +186,7 @@ def delete_images(tx: Transaction, rows: Collection[int]) -> None:
     left = (groups_of(tx, rows).keys() | _linked_to(tx, rows)) - set(rows)
     for subject in _TYPED:
         subject.move_to_copies(tx, rows)
+    families.bypass(tx, rows)
     images.delete(tx, rows)
     regroup(tx, left)
 
