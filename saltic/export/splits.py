@@ -25,7 +25,7 @@ def shares(split: str | Sequence[float]) -> dict[str, Fraction]:
     """Read "80/10/10", "80/20" or (0.8, 0.2) as each split's share. An empty split is left out."""
     parts = split.split("/") if isinstance(split, str) else [f"{each:f}" for each in split]
     numbers = [Fraction(found[1]) for part in parts if (found := _SHARE.fullmatch(part))]
-    total = sum(numbers)
+    total = sum(numbers, Fraction())
     adds_up = any(abs(total - whole) <= _ROUNDING * whole for whole in (1, 100))
     if len(numbers) != len(parts) or len(parts) not in _NAMES or not adds_up:
         raise InputError(

@@ -77,7 +77,7 @@ class Fingerprints:
         down, across = (np.sign(each) * np.sqrt(np.abs(each)) for each in slopes)
         symmetric = down + down[..., ::-1], across - across[..., ::-1]
         folded = np.hstack([each[..., : _LAYOUT_PX // 2] for each in symmetric])
-        return np.rint(_LAYOUT_GAIN * folded).astype(np.int8).reshape(count, LAYOUT_LENGTH)
+        return np.asarray(np.rint(_LAYOUT_GAIN * folded), np.int8).reshape(count, LAYOUT_LENGTH)
 
     def distances(self, others: "Fingerprints") -> NDArray[np.float64]:
         """Of shape (count, other count); infinite where two are too far apart to be copies.

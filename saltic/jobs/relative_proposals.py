@@ -78,7 +78,8 @@ def _runs(neighbors: Neighbors, rows: Rows, limits: Limits) -> Iterator[list[tup
         others = np.flatnonzero(found != row)[:_NEAREST]
         found, cosines = found[others], cosines[others]
         least = max(limits.least, 1 - _RATIO * (1 - cosines[-1]))
-        runs = [(other,) for other in found[cosines > least][:_MOST_STANDING_OUT].tolist()]
+        standing_out = found[cosines > least][:_MOST_STANDING_OUT].tolist()
+        runs: list[tuple[int, ...]] = [(other,) for other in standing_out]
         if cosines[len(runs)] >= limits.in_a_crowd:
             crowd = found[_RANKS_IN_A_CROWD][cosines[_RANKS_IN_A_CROWD] >= limits.in_a_crowd]
             runs.append(tuple(crowd.tolist()))

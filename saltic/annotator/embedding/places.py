@@ -83,8 +83,11 @@ def find(maps: BlobMap, scores: Vectors) -> Places:
     kept = kept[np.lexsort([-weight[kept], picture[kept]])]
     x, y = ((np.bincount(piece, each) / size + 0.5)[kept] / side for each in (x, y))
     return Places(
-        picture[kept],
-        *(each.astype(np.float32) for each in (weight[kept], size[kept] / side**2, x, y)),
+        picture=picture[kept],
+        weight=weight[kept].astype(np.float32),
+        area=(size[kept] / side**2).astype(np.float32),
+        x=x.astype(np.float32),
+        y=y.astype(np.float32),
         _number=kept + 1,
         _numbered=np.asarray(numbered, np.int32).reshape(chosen.shape)[..., :-1].swapaxes(0, 1),
     )

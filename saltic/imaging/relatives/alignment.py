@@ -55,7 +55,7 @@ class Placement:
         lengths = np.array([[self.height], [abs(self.width)]])
         starts = np.array([[self.top], [self.left + min(self.width, 0)]])
         in_other = np.clip(starts + lengths * [0, 1], 0, 1)
-        return np.clip([(in_other - starts) / lengths, in_other], 0, 1)
+        return np.array([(in_other - starts) / lengths, in_other]).clip(0, 1)
 
 
 IN_PLACE = Placement(), Placement(left=1, width=-1)
@@ -160,7 +160,7 @@ def _matches(ours: Keypoints, theirs: Keypoints) -> tuple[Points, Points, NDArra
 def _rooted(keypoints: Keypoints) -> NDArray[np.float32]:
     """RootSIFT (Arandjelović and Zisserman, 2012), which has unit length."""
     values = keypoints.descriptors.astype(np.float32)
-    return np.sqrt(values / np.maximum(values.sum(axis=1, keepdims=True), 1))
+    return np.asarray(np.sqrt(values / np.maximum(values.sum(axis=1, keepdims=True), 1)))
 
 
 def _fits(

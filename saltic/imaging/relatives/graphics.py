@@ -50,8 +50,8 @@ def is_altered(overlap: Overlap, *, may_be_marked: bool) -> bool:
 
 def detail(picture: Gray) -> float:
     """A measure that cropping, blurring and reducing all lower, and that tones hardly change."""
-    contrast = np.float32(np.ptp(picture) or 1)
-    return float(np.square(gradients.of(picture / contrast)).sum())
+    stretched = np.asarray(picture / np.float32(np.ptp(picture) or 1), np.float32)
+    return float(np.square(gradients.of(stretched)).sum())
 
 
 def _ground(picture: Levels) -> Flags:

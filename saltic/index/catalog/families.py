@@ -170,7 +170,6 @@ def _keep_closest(tx: Transaction, rows: Iterable[int]) -> None:
 
 def _unlink(tx: Transaction, pairs: Collection[tuple[int, int]]) -> None:
     if ends := [{"ours": a, "theirs": b} for pair in pairs for a, b in (pair, pair[::-1])]:
-        ours, theirs = sa.bindparam("ours"), sa.bindparam("theirs")
-        delete = links.delete().where(_link.image_row == ours, _link.relative_row == theirs)
-        tx.execute(delete, ends)
+        delete = links.delete().where(_link.image_row == sa.bindparam("ours"))
+        tx.execute(delete.where(_link.relative_row == sa.bindparam("theirs")), ends)
         changes.log(tx, Part.FAMILY, (end["ours"] for end in ends))
