@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from saltic.curation.typed_text import one_line
 from saltic.errors import InputError, NotFoundError
 from saltic.index.catalog import saved_searches
 from saltic.index.catalog.saved_searches import SavedSearch
@@ -46,7 +47,7 @@ class SavedSearches:
 
     def add(self, query: str, name: str = "") -> SavedSearch:
         """Save a query. What matches it today is not new. Saving it again changes nothing."""
-        query, name = query.strip(), " ".join(name.split())
+        query, name = query.strip(), one_line(name)
         if len(name) > MAX_NAME_CHARACTERS:
             raise InputError(f"a name may have {MAX_NAME_CHARACTERS} characters at most")
         rows = self._matching(query)

@@ -117,15 +117,15 @@ def test_a_missing_model_is_reported_in_its_own_words(client, shelf, monkeypatch
     assert [each["error"] for each in jobs] == ["cannot download the model"]
 
 
-def test_annotators_are_added_to_a_running_job_and_no_others_start(client, collection, monkeypatch):
+def test_annotators_are_added_to_a_running_job_and_no_others_start(client, monkeypatch):
     @contextmanager
-    def following(names, progress, stop):
-        begun.put(set(names))
+    def following(store, index, annotators, progress, stop, is_job):
+        begun.put({each.name for each in annotators})
         stop.wait()
         yield SimpleNamespace(result=AnnotationSummary)
 
     begun = queue.Queue()
-    monkeypatch.setattr(collection, "following", following)
+    monkeypatch.setattr("saltic.jobs.pipeline.following", following)
     both = {"blobs", "blobs-1996"}
     for asked, running in (("blobs", {"blobs"}), ("none", {"blobs"}), ("blobs-1996", both)):
         client.post("/api/annotation", json={"annotators": asked})

@@ -1,3 +1,6 @@
+import re
+from importlib import resources
+
 import lxml.html
 import pytest
 
@@ -5,6 +8,7 @@ from saltic import View
 from saltic.search.fields import FIELDS
 from saltic.search.selection import Selection
 from tests.loopback import Site, photo
+from tests.search.test_quality import judged
 from tests.shelf import seen
 
 SKY = {"sky": (0.9, 0.5, 0.5, 0.2)}
@@ -31,6 +35,29 @@ def links(page, selector):
 @pytest.mark.parametrize("url", ["/", "/search", "/concepts", "/crawls", "/teach", "/clusters"])
 def test_an_empty_collection_has_every_page(page, url):
     assert len(page(url).cssselect("main h1")) == 1
+
+
+def test_every_template_script_and_style_sheet_is_used():
+    files = [each for each in resources.files("saltic.webui").rglob("*.*") if each.suffix != ".pyc"]
+    source = "".join(each.read_text(encoding="utf-8") for each in files)
+    named = set(re.findall(r"\w+\.(?:html|xml|js|css|svg)\b", source))
+    assert {each.name for each in files if each.suffix != ".py"} - named == set()
+
+
+def test_a_picture_shows_its_relatives_and_its_flaws(page, add, shelf, client, client_for):
+    original, crop, private = add(), add(), add(private=True)
+    shelf.relate(original, crop, private)
+    url = f"/pictures/{judged(shelf, original, blurry=0.9)}"
+    assert set(links(page(url), "#relatives a")) == {f"/pictures/{crop}", f"/pictures/{private}"}
+    assert links(page(url), "#quality a") == ["/search?q=is:blurry"]
+    public = lxml.html.fromstring(client_for(public=True).get(url).text)
+    assert links(public, "#relatives a") == [f"/pictures/{crop}"]
+    assert not public.cssselect("#quality form")
+
+    (rejection,) = page(url).cssselect("#quality form")
+    body = rejection.get("data-fields")
+    client.post(rejection.get("data-api"), data=body, content_type="application/json")
+    assert links(page(url), "#quality a") == []
 
 
 def test_home_gives_each_concept_a_cover_of_its_own(page, add):

@@ -12,7 +12,7 @@ def test_a_feed_lists_each_newly_matching_picture_once(collection, client_for, t
 
     def titles():
         feed = ElementTree.fromstring(client.get("/saved/1/feed").data)
-        assert feed.findtext(f"{ATOM}title") == "Wide <&> "
+        assert feed.findtext(f"{ATOM}title") == "Wide <&>"
         return [each.findtext(f"{ATOM}title") for each in feed.iter(f"{ATOM}entry")]
 
     client = client_for()

@@ -1,13 +1,13 @@
 """One picture, and the parts of its page that are loaded later."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from flask import Blueprint, render_template
 
 from saltic import Hit
-from saltic.collection.core import Correction
 from saltic.errors import SalticError
-from saltic.records import Region, Ring
+from saltic.records import CORRECTABLE_FLAWS, Region, Ring
 from saltic.webui import arguments, files, quotas
 from saltic.webui.arguments import Count, SearchParameters
 from saltic.webui.pages import overlays
@@ -16,7 +16,7 @@ from saltic.webui.site import site
 
 SIMILAR = 12
 
-_CORRECTIONS = 50
+_CHANGES_SHOWN = 50
 
 blueprint = Blueprint("picture", __name__, url_prefix="/pictures/<id>")
 
@@ -53,12 +53,7 @@ def show(id: str) -> str:
         matches=overlays.overlay(matching_regions, hit.image.width, hit.image.height),
         matching_words=matching_words,
         among=_among(asked, hit),
-        corrections=_corrections(hit.id),
-        edits=[]
-        if site.access.public
-        else site.collection.fields.history(hit.id, limit=_CORRECTIONS),
-        sets=[] if site.access.public else site.view.sets(),
-        history=[] if site.access.public else site.collection.outcomes.history(hit.id),
+        **({} if site.access.public else _for_the_owner(hit.id)),
     )
 
 
@@ -114,7 +109,12 @@ def _matches(query: str, hit: Hit) -> tuple[list[Region], list[Ring]]:
         return [], []
 
 
-def _corrections(id_: str) -> list[Correction]:
-    if site.access.public:
-        return []
-    return site.collection.corrections(id_, limit=_CORRECTIONS)
+def _for_the_owner(id_: str) -> dict[str, Any]:
+    """The parts of the page that visitors do not see."""
+    return {
+        "corrections": site.collection.corrections(id_, limit=_CHANGES_SHOWN),
+        "correctable_flaws": CORRECTABLE_FLAWS,
+        "edits": site.collection.fields.history(id_, limit=_CHANGES_SHOWN),
+        "history": site.collection.outcomes.history(id_),
+        "sets": site.view.sets(),
+    }
