@@ -18,7 +18,7 @@ else:
         return extract
 
 
-VERSION = 3
+VERSION = 4
 """Raise this when `extract` finds more or better, so that crawls read unchanged pages again."""
 
 __all__ = ["VERSION", "Document", "Kind", "Link", "Picture", "extract"]

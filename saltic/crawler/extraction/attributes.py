@@ -6,10 +6,16 @@ from itertools import islice
 
 from saltic.crawler.extraction.css import image_set, read_css
 from saltic.crawler.extraction.markup import Element
-from saltic.crawler.extraction.renditions import named_size_px
+from saltic.crawler.extraction.renditions import named_size_px, size_rank
 from saltic.crawler.extraction.sizes import Candidate
 from saltic.crawler.extraction.srcset import parse_srcset
-from saltic.crawler.extraction.urls import is_data, names_other_file, names_picture, resolve
+from saltic.crawler.extraction.urls import (
+    IMAGE_SUFFIXES,
+    is_data,
+    names_other_file,
+    names_picture,
+    resolve,
+)
 
 IMAGE_TAGS = frozenset({"img", "amp-img", "amp-anim", "image"})
 
@@ -34,6 +40,9 @@ _FULL_SIDES = (
     *("data-original-width", "data-original-height"),
 )
 _SMALL = re.compile(r"thumb|small|medium|preview")
+_ADDRESS = re.compile(r"\.{0,2}/|https?:|[\w./-]+\?")
+_LIST_SEPARATOR = re.compile("[,;|]")
+_MAX_THUMBNAIL_PX = 400
 _MAX_ATTRIBUTES = 100
 _SHOPIFY_WIDTHS = "2048 1024"
 
@@ -72,6 +81,8 @@ def read_attributes(base: str, element: Element, shown_as: Element | None = None
             named.lazy += _set(base, value, shown_as)
         elif "url(" in value and not is_data(value):
             _merge_layers(layers, read_css(value, base).pictures, _density(name))
+        elif listed := _listed(value):
+            named.others += filter(None, (_single(base, element, each, None) for each in listed))
         elif files := _single(base, element, value, shown_as, _density(name)):
             _file_under(named, element, name, files)
     named.others += layers
@@ -124,7 +135,7 @@ def _file_under(named: Named, element: Element, name: str, files: list[Candidate
     is_image = element.tag in IMAGE_TAGS or element.tag == "source"
     if is_picture and _DENSE.search(name):
         named.larger += files
-    elif is_picture and _FULL.search(name):
+    elif _FULL.search(name) and (is_picture or (is_image and _is_served(name, element.get(name)))):
         named.larger.append(as_full(element, url))
     elif is_image and _REPLACES_SRC.fullmatch(name):
         named.lazy[:0] = files if is_picture or is_path or "?" in url else []
@@ -132,6 +143,18 @@ def _file_under(named: Named, element: Element, name: str, files: list[Candidate
         named.lazy[:0] = files if is_picture or is_path else []
     elif is_picture and (is_path or _SOURCE.search(name)):
         named.others.append([replace(files[0], weight=0)] if _SMALL.search(name) else files)
+
+
+def _is_served(name: str, value: str) -> bool:
+    """Whether an attribute holds the address of a route, as in `data-full="/media/7/original"`."""
+    return name.startswith("data-") and _ADDRESS.match(value) is not None
+
+
+def _listed(value: str) -> list[str]:
+    """The files in a value such as "a.jpg,b.jpg". A lone URL gives none, whatever its commas."""
+    files = [each.strip() for each in _LIST_SEPARATOR.split(value) if each.strip()]
+    are_pictures = all(each.rpartition(".")[2].lower() in IMAGE_SUFFIXES for each in files)
+    return files if len(files) > 1 and are_pictures else []
 
 
 def as_full(element: Element, url: str) -> Candidate:
@@ -157,7 +180,11 @@ def _shown_px(image: Element | None) -> tuple[int, int]:
 
 
 def _estimate_px(url: str, shown_as: Element | None, density: float) -> float | None:
-    return named_size_px(url) or max(_shown_px(shown_as)) * density or None
+    shown_px = max(_shown_px(shown_as)) * density
+    # Galleries give a thumbnail the dimensions of its original, only to fix its shape.
+    if shown_px > _MAX_THUMBNAIL_PX and (size_rank(url) or 1) < 0.5:
+        shown_px = _MAX_THUMBNAIL_PX
+    return named_size_px(url) or shown_px or None
 
 
 def full_size_px(element: Element) -> int | None:

@@ -23,6 +23,7 @@ from saltic.crawler.options import DEFAULT_MAX_SIZE_PX
 from saltic.records import Context
 
 _HEAD_BYTES = 2048
+_MAX_PREAMBLE_BYTES = 65_536
 # Every raster format has one of these among its first bytes. UTF-16 has them too, after its mark.
 _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).{0,31}?[\x00-\x08\x0e-\x1a]|%PDF-", re.DOTALL)
 _FIRST_TAG = re.compile(
@@ -31,7 +32,12 @@ _FIRST_TAG = re.compile(
 _REFERENCE = re.compile(r"""((?:href|src)=["']?[^"'<>?=]{0,2000}+\?)([^"'<>\s]+)""", re.I)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.IGNORECASE)
-_HTML_TAGS = frozenset("html head body title meta script div p h1 table a img frameset".split())
+_HTML_TAGS = frozenset(
+    """html head body title meta script div p h1 table a img frameset li ul span figure
+    picture""".split()
+)
+# A server may print warnings, or a generator a long comment, before the root.
+_LATE_ROOT = re.compile(rb"<(urlset|sitemapindex|rss|feed)[\s>]")
 
 
 def extract(
@@ -49,10 +55,14 @@ def extract(
     media_type = content_type.partition(";")[0].strip().lower()
     head = _decode(body[:_HEAD_BYTES], content_type).lstrip()
     first_tag = tag[1].lower() if (tag := _FIRST_TAG.match(head)) else ""
+    is_xml = media_type.endswith("xml") and first_tag not in ("html", "svg")
+    if is_xml and (root := _LATE_ROOT.search(body, 0, _MAX_PREAMBLE_BYTES)):
+        first_tag = root[1].decode()
+        body = body if head.startswith("<?xml") else body[root.start() :]
     if first_tag in ("urlset", "sitemapindex"):
-        return read_sitemap(body, url)
+        return read_sitemap(_decode(body, ""), url)
     if first_tag in ("rss", "feed", "rdf"):
-        return read_feed(body, url, max_size_px)
+        return read_feed(_decode(body, ""), url, max_size_px)
     if first_tag == "svg" and b"</html>" not in body[-_HEAD_BYTES:]:
         return None
     if head.startswith(("{", "[")) and (value := linked_data.load(_decode(body, content_type))):
@@ -62,7 +72,7 @@ def extract(
     if first_tag in _HTML_TAGS or "html" in media_type:
         page = read_page(_markup(body, content_type), url, max_size_px)
         return page if _WHOLE_PAGE.search(head) else _with_sequel(page, url)
-    if media_type == "text/plain" and "sitemap" in file_name(url):
+    if media_type == "text/plain" and ("sitemap" in file_name(url) or head.startswith("http")):
         return read_text_sitemap(_decode(body, content_type), url)
     return None
 
@@ -87,7 +97,8 @@ def _read_json(value: object, url: str, max_size_px: int) -> Document | None:
     """Read what a "load more" control fetches, just as if a page held it in a script."""
     source = json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
     page = read_page(f"<script>{source}</script>", url, max_size_px)
-    return _with_sequel(replace(page, script_shell=False), url) if page.pictures else None
+    is_list = page.pictures or page.links
+    return _with_sequel(replace(page, script_shell=False), url) if is_list else None
 
 
 def _with_sequel(fragment: Document, url: str) -> Document:

@@ -13,7 +13,7 @@ from saltic.crawler.extraction.results import Document, Link, Picture
 from saltic.crawler.extraction.rights import spdx
 from saltic.crawler.extraction.sizes import Candidate, best_first
 from saltic.crawler.extraction.urls import may_be_document, names_picture, resolve
-from saltic.crawler.extraction.xml_entries import XmlElement, entries, local_name
+from saltic.crawler.extraction.xml_entries import XmlElement, entries, is_cut_off, local_name
 from saltic.records import Context
 
 _TEXT_ELEMENTS = ("encoded", "content", "description", "summary")
@@ -21,22 +21,23 @@ _DATE_ELEMENTS = ("pubDate", "published", "date")
 _FILE_ELEMENTS = ("enclosure", "content", "image", "link")
 
 
-def read_feed(body: bytes, url: str, max_size_px: int) -> Document:
+def read_feed(text: str, url: str, max_size_px: int) -> Document:
     """Read a feed. Each picture is placed on the page that its entry links to."""
     pictures: list[Picture] = []
     links: list[Link] = []
-    for entry in entries(body, "item", "entry", "channel", "feed"):
+    for entry in entries(text, "item", "entry", "channel", "feed"):
         if local_name(entry) in ("channel", "feed"):
             links.append(Link(_link(entry, url, "next"), "sitemap"))
             continue
-        page_url = _link(entry, url, "alternate")
+        base = resolve(url, entry.base or "") or url
+        page_url = _link(entry, base, "alternate")
         links.append(Link(page_url))
         title = _text(entry, "title")
         published = dates.parse(max(_text(entry, name) for name in _DATE_ELEMENTS))
         seen: set[str] = set()
         for picture in (
-            *_attached(entry, url, max_size_px),
-            *_in_text(entry, page_url or url, max_size_px),
+            *_attached(entry, base, max_size_px),
+            *_in_text(entry, page_url or base, max_size_px),
         ):
             if seen.isdisjoint(picture.urls):
                 context = replace(
@@ -46,7 +47,8 @@ def read_feed(body: bytes, url: str, max_size_px: int) -> Document:
                     context = replace(context, date=published, date_source="page")
                 pictures.append(replace(picture, context=context))
             seen.update(picture.urls)
-    return Document(tuple(pictures), tuple(link for link in links if may_be_document(link.url)))
+    links = [link for link in links if may_be_document(link.url)]
+    return Document(tuple(pictures), tuple(links), cut_off=is_cut_off(text))
 
 
 def _link(entry: XmlElement, base: str, relation: str) -> str:
@@ -80,7 +82,7 @@ def _attached(entry: XmlElement, base: str, max_size_px: int) -> Iterator[Pictur
                 creator=_text(holder, "credit"),
             )
             yield Picture(best_first(sizes, max_size_px), context)
-    if not found and not _html(entry).count("<img"):
+    if not found and "<img" not in _html(entry):
         stills = (_candidate(each, base) for each in entry.iter("{*}thumbnail"))
         if sizes := [each for each in stills if each.url]:
             yield Picture(best_first(sizes, max_size_px), Context())
@@ -96,7 +98,10 @@ def _file(element: XmlElement, base: str) -> Candidate | None:
 
 
 def _candidate(element: XmlElement, base: str) -> Candidate:
-    url = resolve(base, element.get("url") or element.get("href") or element.get("src") or "")
+    stated = element.get("url") or element.get("href") or element.get("src")
+    if not stated and local_name(element) == "image":
+        stated = element.findtext("{*}url") or element.text
+    url = resolve(base, stated or "")
     sides = (element.get(side, "") for side in ("width", "height"))
     stated_px = max((int(side[:6]) for side in sides if side.isdecimal()), default=None)
     return Candidate(url, stated_px or named_size_px(url))
@@ -108,9 +113,9 @@ def _in_text(entry: XmlElement, base: str, max_size_px: int) -> tuple[Picture, .
 
 
 def _html(entry: XmlElement) -> str:
-    """The entry's fullest text, which is escaped HTML or, in Atom, may be XHTML."""
+    """The entry's text with the most images, which is escaped HTML or, in Atom, may be XHTML."""
     texts = (
         etree.tostring(each, encoding="unicode") if len(each) else each.text or ""
         for each in entry.iterchildren(*(f"{{*}}{name}" for name in _TEXT_ELEMENTS))
     )
-    return max(texts, key=len, default="")
+    return max(texts, key=lambda text: (text.count("<img"), len(text)), default="")

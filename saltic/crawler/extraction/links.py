@@ -21,7 +21,15 @@ _URL_ATTRIBUTE = re.compile(
     r"data-(?:\w+-){0,2}(?:url|uri|href|link|endpoint|path|src|source|remote|ajax|api)"
 )
 _PAGED = re.compile(r"[?&](?:paged?|offset|cursor)=\w|/page/\d")
-_CALLED_WITH = re.compile(r"""\(\s*+(["'])((?:https?:|[/?])[^\s"']++)\1\s*+[,)]""")
+_ADDRESS = r"""(?:https?:|[/?]|[\w./-]+\.(?:json|html?|php)\b)[^\s"']*+"""
+_CALLED_WITH = re.compile(rf"""\(\s*+(["'])({_ADDRESS})\1\s*+[,)]""")
+_JSON_FILE = re.compile(r"[\w:./-]+\.json(?:\?\S*)?")
+# Narrower than `MORE_WORDS`, since "Show more" mostly unfolds a text.
+_LOADS_MORE = re.compile(
+    r"load[-_ ]?more|more (?:photo|picture|image)s|mehr laden|charger plus|car(?:re)?gar m[aá]i?s"
+    r"|carica altr|meer laden",
+    re.IGNORECASE,
+)
 _NEXT_ATTRIBUTE = re.compile(r"(?:data-)?hx-get|data-(?:\w+-){0,2}(?:next|(?:load)?more)(?:-\w+)*")
 _PAGE_NUMBER = re.compile(
     r"([?&](?:paged?|pg|p)=)(\d{1,4})(?=&|$)|(/[a-z_-]*)(\d{1,4})(?=(?:\.\w+|/)?$)"
@@ -49,10 +57,21 @@ def load_more_reference(element: Element, label: Callable[[Element], str]) -> st
             continue  # a page number or a selector
         if _NEXT_ATTRIBUTE.fullmatch(name) and not value.startswith((".", "#")):
             return value
-        is_url = name == "onclick" or _URL_ATTRIBUTE.fullmatch(name)
+        if name.startswith("data-") and _JSON_FILE.fullmatch(value):
+            return value
+        is_url = (
+            name == "onclick"
+            or _URL_ATTRIBUTE.fullmatch(name)
+            or (element.tag == "button" and name != "formaction" and re.fullmatch(_ADDRESS, value))
+        )
         if is_url and asks_for_more(element, label(element), value):
             return value
     return ""
+
+
+def is_load_more(control: Element, label: str) -> bool:
+    """Whether a button is plainly one that adds to a list, with or without an address."""
+    return bool(_LOADS_MORE.search(f"{label[:_LABEL_CHARS]} {control.get('class')}"))
 
 
 def asks_for_more(control: Element, label: str, reference: str) -> bool:

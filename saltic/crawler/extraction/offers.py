@@ -24,6 +24,7 @@ from saltic.crawler.extraction.renditions import (
     same_picture,
     same_service,
     seems_larger,
+    tell_sizes_apart,
 )
 from saltic.crawler.extraction.scripts import Listed
 from saltic.crawler.extraction.sizes import Candidate
@@ -69,6 +70,8 @@ class Offers:
     def add(self, element: Element, kind: str, *candidates: Candidate) -> None:
         if candidates:
             offer = Offer(element, kind, list(candidates))
+            if kind != "link" and (original := embedded_original(candidates[0].url)):
+                offer.candidates.append(Candidate(original, full=True))
             self.found.append(offer)
             if kind in ("link", "lazy"):
                 self._of_wrapper.setdefault(element, []).append(offer)
@@ -135,8 +138,6 @@ class Offers:
                 self.add(image, "img", *sizes)
             else:
                 candidates += sizes
-        if candidates and (original := embedded_original(candidates[0].url)):
-            candidates.append(Candidate(original, full=True))
         candidates += list(self._from_wrappers(image, candidates))
         self._add_with_others(image, "img", candidates, named.others)
 
@@ -190,7 +191,8 @@ class Offers:
         """Offer an element's own picture, then its other files, unless they are sizes of it."""
         different = []
         for sizes in others:
-            if own and same_picture(own[0].url, sizes[0].url):
+            pair = (own[0].url, sizes[0].url) if own else None
+            if pair and same_picture(*pair) and (tell_sizes_apart(*pair) or not sizes[0].weight):
                 own += [
                     as_full(element, each.url)
                     if each.weight and all(seems_larger(each.url, known.url) for known in own)

@@ -1,5 +1,6 @@
 """HTML pages: their pictures, each with what the page says about it."""
 
+import re
 from dataclasses import replace
 
 from saltic.crawler import reasons
@@ -10,13 +11,15 @@ from saltic.crawler.extraction.markup import parse
 from saltic.crawler.extraction.offer_groups import Groups, candidates_of, group
 from saltic.crawler.extraction.offers import Offer
 from saltic.crawler.extraction.references import References
-from saltic.crawler.extraction.results import Document, Picture
+from saltic.crawler.extraction.results import Document, Link, Picture
 from saltic.crawler.extraction.sizes import access_copy, best_first
 from saltic.crawler.extraction.urls import names_picture
 from saltic.records import Context, shortened
 
 SHELL_TEXT_CHARS = 200
 """Room for "Loading..." and a plea to switch JavaScript on."""
+
+_START, _END = re.compile("<html", re.IGNORECASE), re.compile("</(?:html|body)", re.IGNORECASE)
 
 
 def read_page(source: str, url: str, max_size_px: int, *, nested: bool = False) -> Document:
@@ -29,20 +32,25 @@ def read_page(source: str, url: str, max_size_px: int, *, nested: bool = False) 
         _picture(offers, context, references.referrer_policy, max_size_px)
         for offers, context in zip(groups.pictures, contexts, strict=True)
     ]
+    links = dict(references.links)
     if not nested:
-        pictures += _nested_pictures(references, pictures, url, max_size_px)
+        _add_nested(references, pictures, links, url, max_size_px)
     is_empty = len(markup.text) < SHELL_TEXT_CHARS and not any(
         is_shown(offers[0].element) and offers[0].kind != "script" for offers in groups.pictures
     )
     leads_on = any(link.kind == "page" and not link.embedded for link in references.links.values())
     is_viewer = any(link.kind == "manifest" for link in references.links.values())
     shows_nothing = is_empty and not is_viewer and not (leads_on and markup.text)
+    goes_on = any(link.embedded and link.guessed for link in links.values())
     return Document(
         tuple(pictures),
-        tuple(references.links.values()),
+        tuple(links.values()),
         references.title,
         frozenset(references.robots),
         script_shell=references.has_scripts and shows_nothing,
+        hides_more=references.has_load_more and not goes_on,
+        cut_off=bool(_START.search(source, 0, 1000)) and not _END.search(source),
+        refresh=references.refresh if is_empty else "",
         skipped=_skipped(references, groups, pictures),
         referrer_policy=references.referrer_policy,
     )
@@ -77,21 +85,24 @@ def _skipped(
     return tuple((shortened(url), reason) for url, reason in found.items() if url not in named)
 
 
-def _nested_pictures(
-    references: References, own: list[Picture], url: str, max_size_px: int
-) -> list[Picture]:
-    """The pictures of inline frames and of HTML in scripts, where the page has not named them."""
-    named = {each for picture in own for each in picture.urls}
-    found = []
-    for fragments, guessed in (
-        (references.fragments, False),
-        (references.scripted_fragments, True),
-    ):
-        for fragment in fragments:
-            for each in read_page(fragment, references.base, max_size_px, nested=True).pictures:
+def _add_nested(
+    references: References,
+    pictures: list[Picture],
+    links: dict[str, Link],
+    url: str,
+    max_size_px: int,
+) -> None:
+    """Add the pictures and links that only inline frames and the HTML in scripts name."""
+    named = {each for picture in pictures for each in picture.urls}
+    framed = [(fragment, True) for fragment in references.fragments]
+    for fragments, guessed in ((framed, False), (references.scripted_fragments, True)):
+        for fragment, is_whole in fragments:
+            found = read_page(fragment, references.base, max_size_px, nested=True)
+            for each in found.pictures:
                 # A string that is only the start of a tag names half a URL.
-                if each.urls[0] not in named and (not guessed or names_picture(each.urls[0])):
+                if each.urls[0] not in named and (is_whole or names_picture(each.urls[0])):
                     named.update(each.urls)
                     context = replace(each.context, page_url=url, page_title=references.title)
-                    found.append(replace(each, context=context, guessed=guessed))
-    return found
+                    pictures.append(replace(each, context=context, guessed=guessed))
+            for link in found.links if is_whole else ():
+                links.setdefault(link.url, replace(link, guessed=guessed or link.guessed))

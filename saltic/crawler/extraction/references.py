@@ -9,7 +9,14 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from saltic import dates
-from saltic.crawler.extraction import forms, linked_data, links, referrer_policies, scripts
+from saltic.crawler.extraction import (
+    forms,
+    linked_data,
+    links,
+    referrer_policies,
+    script_targets,
+    scripts,
+)
 from saltic.crawler.extraction.css import read_css
 from saltic.crawler.extraction.markup import Element, Markup, tidy
 from saltic.crawler.extraction.offers import LIGHTBOX_ATTRIBUTES, Offers
@@ -34,7 +41,7 @@ _HANDLERS = frozenset(
     {"onclick", "ondblclick", "onmousedown", "onmouseover", "x-on:click", "@click"}
 )
 _REDIRECT_CHARS = 200
-_JUMP_MENU = re.compile(r"location|jump|window\.open", re.IGNORECASE)
+_JUMP_MENU = re.compile(r"location|jump|window\.open|\.src\b", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 
 
@@ -45,6 +52,7 @@ class References:
         self._markup = markup
         bases = (e.get("href") for e in markup.elements if e.tag == "base" and e.get("href"))
         base = resolve(url, next(bases, ""))
+        self._url = url
         self.base = base if base and not is_data(base) else url
         self.offers = Offers(self.base, max_size_px)
         self.links: dict[str, Link] = {}
@@ -57,8 +65,11 @@ class References:
         """The links to films, archives and the like."""
         self.fragments: list[str] = []
         """The HTML of inline frames."""
-        self.scripted_fragments: list[str] = []
-        """The HTML that scripts hold in strings."""
+        self.scripted_fragments: list[tuple[str, bool]] = []
+        """The HTML that scripts hold in strings, and whether each is known to be whole."""
+        self.refresh = ""
+        """The URL to which a meta tag sends the browser at once."""
+        self.has_load_more = False
         self.has_scripts = False
         """Whether it has scripts that could add pictures, unlike one that only redirects."""
         readers: dict[str, Callable[[Element], None]] = {
@@ -69,6 +80,7 @@ class References:
             "script": self._script,
             "style": self._style,
             "title": self._title,
+            "button": self._button,
             "input": self._input,
             "option": self._option,
         }
@@ -112,7 +124,7 @@ class References:
         for name in sorted(handlers):  # first, since a thumbnail looks for what it opens
             self._handler(element, element.get(name))
         self.offers.read(element)
-        may_load_more = element.tag in links.FRAGMENT_TAGS or "onclick" in handlers
+        may_load_more = element.tag in (*links.FRAGMENT_TAGS, "button") or "onclick" in handlers
         for name, value in element.attributes.items():
             if name == "poster":
                 self.offers.add_url(element, "poster", value)
@@ -122,8 +134,10 @@ class References:
                 self.fragments.append(value)
             elif name in ("itemprop", "property", "class") and _names_creator(element, value):
                 self.creators.append(element)
-            elif value.startswith(("{", "[")):
+            elif name == "x-data" or value.lstrip().startswith(("{", "[")):
                 self._data(element, value)
+            elif value.startswith(("%7B", "%5B")):
+                self._data(element, unquote(value))
             elif "/" in value and ("iiif" in name or name.startswith("data-manifest")):
                 self._manifest(value)
             elif name.startswith(("data-", "hx-")):
@@ -136,12 +150,12 @@ class References:
             self._follow(Link(url, embedded=True, guessed=True))
 
     @cached_property
-    def _function_folders(self) -> dict[str, str]:
+    def _url_templates(self) -> dict[str, script_targets.UrlTemplate]:
         sources = (each.raw for each in self._markup.elements if each.tag == "script")
-        return scripts.function_folders("\n".join(sources))
+        return script_targets.url_templates("\n".join(sources))
 
     def _handler(self, element: Element, source: str) -> None:
-        for url in scripts.handler_targets(source, self.base, self._function_folders):
+        for url in script_targets.handler_targets(source, self.base, self._url_templates):
             if picture := url if names_picture(url) else links.viewer_picture(url):
                 self.offers.add_link(element, picture)
             else:
@@ -156,6 +170,8 @@ class References:
             self._manifest(url)
         for url in script.next_urls:
             self._load_more(url)
+        for url in script.pages:
+            self._follow(Link(url, guessed=True))
         self.scripted_fragments += script.fragments
 
     def _anchor(self, anchor: Element) -> None:
@@ -163,6 +179,7 @@ class References:
         if reference[:11].lower() == "javascript:":
             self._handler(anchor, unquote(reference[11:]))
         if not (url := resolve(self.base, reference)):
+            self._button(anchor)
             return
         rel = anchor.words("rel")
         if "license" in rel or "creativecommons.org" in url or "rightsstatements.org" in url:
@@ -171,6 +188,7 @@ class References:
         if (
             names_picture(url)
             or anchor.get("type").startswith("image/")
+            or anchor.get("data-type") == "image"
             or not _PICTURE_LIGHTBOX.isdisjoint(anchor.attributes)
             or (download and links.names_picture_file(anchor, self._label(anchor)))
         ):
@@ -188,6 +206,9 @@ class References:
             self._follow(
                 Link(url, nofollow="nofollow" in rel, download=download, around_image=has_image)
             )
+
+    def _button(self, control: Element) -> None:
+        self.has_load_more |= links.is_load_more(control, self._label(control))
 
     def _option(self, option: Element) -> None:
         """Take the target of a jump menu, which is a `select` that navigates when it changes."""
@@ -243,8 +264,10 @@ class References:
         elif name in _AUTHOR_METAS:
             self.author = self.author or tidy(content)
         elif meta.get("http-equiv").lower() == "refresh" and (refresh := _REFRESH.match(content)):
-            at_once = not refresh[1].strip("0")
-            self._follow(Link(resolve(self.base, refresh[2]), embedded=at_once))
+            url, at_once = resolve(self.base, refresh[2]), not refresh[1].strip("0")
+            self._follow(Link(url, embedded=at_once))
+            if at_once and not meta.unseen:  # in `noscript`, it is for other visitors
+                self.refresh = url or self._url
 
     def _script(self, script: Element) -> None:
         if "ld+json" in script.get("type").lower():
@@ -255,13 +278,13 @@ class References:
             if license := linked_data.schema_license(document):
                 self.licenses.append((script, license))
             return
-        targets = scripts.navigation_targets(script.raw, self.base)
+        targets = script_targets.navigation_targets(script.raw, self.base)
         self.has_scripts |= not targets or len(script.raw) > _REDIRECT_CHARS
         if script.raw.lstrip().startswith("<") and not script.raw.lstrip().startswith("<!--"):
-            self.scripted_fragments.append(script.raw)  # a template
+            self.scripted_fragments.append((script.raw, False))  # a template
             return
         self._data(script, script.raw)
-        for reference in scripts.requested_lists(script.raw):
+        for reference in script_targets.requested_lists(script.raw):
             self._load_more(reference)
         for url in targets:
             if not names_picture(url):

@@ -156,7 +156,21 @@ def same_picture(one: str, other: str) -> bool:
     if is_data(one) or is_data(other):
         return False
     one, other = identity(one), identity(other)
-    return one == other or _subject(one) == _subject(other)
+    if subject := _subject(one):
+        return subject == _subject(other)
+    # Names such as "large.jpg" leave it to their folders to say which picture is meant.
+    folders, other_folders = (set(key.split("/")[:-1]) - _SIZE_WORDS for key in (one, other))
+    return not _subject(other) and (folders <= other_folders or other_folders <= folders)
+
+
+def tell_sizes_apart(one: str, other: str) -> bool:
+    """Whether two URLs differ in what they say of size, as `front/1.jpg` and `back/1.jpg` don't."""
+    words = (_SIZE_WORDS.intersection(_WORD.findall(url.lower())) for url in (one, other))
+    return (
+        next(words) != next(words)
+        or named_size_px(one) != named_size_px(other)
+        or identity(one) == identity(other)
+    )
 
 
 def same_service(thumbnail: str, link: str) -> bool:
@@ -175,6 +189,12 @@ def size_rank(name: str) -> float | None:
     return next((rank for words, rank in _SIZE_RANKS if words.search(name)), None)
 
 
+def without_size_words(name: str) -> str:
+    for words, _ in _SIZE_RANKS:
+        name = words.sub("", name)
+    return name
+
+
 def seems_larger(url: str, other: str) -> bool:
     """Whether the words or numbers in two URLs of one picture say that the first is larger."""
     size_px, other_px = named_size_px(url), named_size_px(other)
@@ -188,7 +208,9 @@ def differ_only_in_size(one: str, other: str) -> bool:
     """Whether two whole URLs are the same but for words of size. Nothing else need tie them."""
     if identity(one) == identity(other):
         return True
-    if size_rank(one) == size_rank(other):
+    # A name's first word is part of its subject: "big-ben.jpg" is no size of "ben.jpg".
+    first_words = {"".join(_WORD.findall(file_name(url).lower())[:1]) for url in (one, other)}
+    if size_rank(one) == size_rank(other) or len(first_words) > 1:
         return False
     words = ([w for w in _WORD.findall(url.lower()) if not size_rank(w)] for url in (one, other))
     return next(words) == next(words)

@@ -66,6 +66,12 @@ class Document:
     """What its meta tags say to every robot or to Saltic, and any TDM reservation."""
     script_shell: bool = False
     """The page is empty but for the scripts that would fill it."""
+    hides_more: bool = False
+    """It has a "load more" button, and only a script knows what that fetches."""
+    cut_off: bool = False
+    """It lacks the end tag of its outermost element."""
+    refresh: str = ""
+    """For a page that shows nothing and sends the browser on at once, the URL that it goes to."""
     skipped: tuple[tuple[str, str], ...] = ()
     """Each URL that it names and that is not worth fetching, with the reason."""
     referrer_policy: str = ""

@@ -5,60 +5,44 @@ literals have in common, so a gallery's list is read the same way in either.
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from saltic import dates
-from saltic.crawler.extraction import linked_data
+from saltic.crawler.extraction.literals import TOKEN, is_picture, is_whole, value_of
 from saltic.crawler.extraction.markup import plain
 from saltic.crawler.extraction.renditions import (
     WIX_MEDIA,
     differ_only_in_size,
     named_size_px,
     size_rank,
+    without_size_words,
 )
 from saltic.crawler.extraction.sizes import Candidate
 from saltic.crawler.extraction.srcset import parse_srcset
-from saltic.crawler.extraction.urls import IMAGE_SUFFIXES, is_data, names_picture, resolve, suffix
+from saltic.crawler.extraction.urls import (
+    IMAGE_SUFFIXES,
+    is_data,
+    names_other_file,
+    resolve,
+    suffix,
+)
 from saltic.records import Context
 
-# The closing quote is optional, so that an unclosed string is scanned once and not from each quote.
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
-_TOKEN = re.compile(
-    rf"""//[^\n]*+ | /\*.*?(?:\*/|\Z)
-      | [=(,]\s?/(?![/*])(?:\\.|[^/\\\n]){{1,200}}+/  # a regular expression, which may hold a quote
-      | (?P<prefixed>\+\s*+)?(?P<string>{_STRING})\s*+(?P<after>[:+])?
-      | (?P<word>[\w$]++)\s*+(?P<colon>:)?
-      | (?P<bracket>[][{{}}])""",
-    re.DOTALL | re.VERBOSE,
-)
-_NAVIGATION = re.compile(
-    rf"""(?:\blocation(?:\.href)?\s*+=|\blocation\.(?:replace|assign)\(|\bwindow\.open\()
-    \s*+((?>{_STRING}))(?!\s*\+)""",
-    re.VERBOSE,
-)
-# Only what is plainly a list is asked for: any other request might change something.
-_LIST_REQUEST = re.compile(
-    r"""\b(?:fetch|getJSON|get|load)\(\s*+(["'`])
-    ([^\s"'`$]{0,300}?(?:\.json|[?&](?:paged?|offset)=\d)[^\s"'`$]{0,300}+)\1\s*+[,)]""",
-    re.VERBOSE,
-)
-_FUNCTION = re.compile(r"\bfunction\s++([\w$]++)")
-_CALL = re.compile(r"(?<![\w$])([\w$]++)\s*+\(")
-_FUNCTION_CHARS = 1000
 _MAY_NAME_FILES = re.compile(
     rf"\.(?:{'|'.join(sorted(IMAGE_SUFFIXES))})\b|<img|\\u003cimg|manifest|info\.json|tileSources"
-    r"|(?:format|fm)=|(?:image|photo|thumbnail)_?(?:url|src)?['\"]?:",
+    r"|(?:format|fm)=|(?:image|photo|thumbnail)_?(?:url|src)?['\"]?:|\"next\w*\":",
     re.IGNORECASE,
 )
 _IIIF_KEY = re.compile(r"manifest(?:id|uri|url)?|loadedmanifest|iiifmanifestid|tilesources")
 _PICTURE_KEY = re.compile(r"(?:image|photo|thumbnail)_?(?:url|src)?")
 _SIZES_KEYS = ("sizes", "formats", "renditions", "variants", "versions")
-_NEXT_KEY = re.compile(r"next_?(?:page)?_?(?:url|link|href)?|(?:load_?)?more_?url")
+_NEXT_KEY = re.compile(r"(?:next_?(?:page)?|(?:load_?)?more|older)_?(?:url|link|href)?")
+_LINK_KEY = re.compile(r"(?:page_?)?(?:url|href|link)|permalink")
+_ABSOLUTE = ("http", "/")
+_HTML = re.compile(r"<(?:img|a\s)")
 _FOLDER = re.compile(r"""(["'`])(?P<path>[\w:./-]{1,200}/)(?:\1\s*\+|\$\{)""")
-_FILE_NAME = re.compile(r"[^\s<>|*\\,;.][^<>|*\\\n]*")
 _WIX_FILE = re.compile(r"\w+~mv2\w*\.\w+")
-_PAGE_NAME = re.compile(r"[^\s<>]+\.(?:s?html?|php\d?|aspx?|jsp|cfm|cgi)(?:[?#]\S*)?", re.I)
 _TEXT_KEYS = {
     **dict.fromkeys(("alt", "alt_text", "alttext"), "alt"),
     **dict.fromkeys(("title", "name", "label"), "title"),
@@ -67,7 +51,8 @@ _TEXT_KEYS = {
     **dict.fromkeys(("date", "taken", "datetaken", "date_taken"), "date"),
 }
 _SIDE_KEYS = ("width", "height", "w", "h")
-_ADDRESS_KEYS = ("src", "url", "href", "source_url", "file", "path", "image", "img")
+# The words of a key that say nothing of which picture it names. Long numbers are sizes.
+_GENERIC_WORDS = re.compile(r"src|url|href|source|file|path|image|img|size|\dx|\d{3,}|[\W_]")
 _MAX_FOLDERS = 3
 _MAX_NESTING = 2  # JSON inside a string of JSON inside a script, as Next.js writes it
 
@@ -97,8 +82,10 @@ class Script:
 
     pictures: list[Listed] = field(default_factory=list)
     manifests: list[str] = field(default_factory=list)
-    fragments: list[str] = field(default_factory=list)
-    """Strings of HTML that hold images."""
+    fragments: list[tuple[str, bool]] = field(default_factory=list)
+    """Strings of HTML with images or links, and whether each is whole or goes on after a `+`."""
+    pages: list[str] = field(default_factory=list)
+    """What its pictures link to."""
     next_urls: list[str] = field(default_factory=list)
     """Where a paged list goes on."""
 
@@ -116,45 +103,6 @@ def read_script(source: str, base: str) -> Script:
     return script
 
 
-def navigation_targets(source: str, base: str) -> list[str]:
-    """The URLs that a script sends the browser to, or opens in a new window."""
-    return [url for each in _NAVIGATION.findall(source) if (url := resolve(base, _value(each)))]
-
-
-def requested_lists(source: str) -> list[str]:
-    """The JSON files and numbered pages that a script fetches from a spelled-out address."""
-    return [found[2] for found in _LIST_REQUEST.finditer(source)]
-
-
-def function_folders(source: str) -> dict[str, str]:
-    """For each function that puts a folder before a name, as in `"big/" + name`, that folder."""
-    parts = _FUNCTION.split(source)
-    folders = (_FOLDER.search(body[:_FUNCTION_CHARS]) for body in parts[2::2])
-    return {name: found["path"] for name, found in zip(parts[1::2], folders, strict=True) if found}
-
-
-def handler_targets(handler: str, base: str, folders: Mapping[str, str]) -> list[str]:
-    """The pictures and pages that a click handler opens, such as `show('big/mill.jpg')`.
-
-    `folders` are the page's `function_folders`.
-    """
-    if "confirm(" in handler:
-        return []  # what needs confirming changes something, even as a plain GET
-    literals = (
-        _value(token["string"])
-        for token in _TOKEN.finditer(handler)
-        if token["string"] and not token["prefixed"] and token["after"] != "+"
-    )
-    folder = next((folders[name] for name in _CALL.findall(handler) if name in folders), "")
-    named = [
-        url
-        for each in literals
-        if (url := resolve(base, each if "/" in each else folder + each))
-        and (_is_picture(each, url) or _PAGE_NAME.fullmatch(each))
-    ]
-    return list(dict.fromkeys(navigation_targets(handler, base) + named))
-
-
 @dataclass(slots=True)
 class _Brackets:
     """An object or array that is still open."""
@@ -164,6 +112,8 @@ class _Brackets:
     """How many pictures had been listed when it opened."""
     files: list[tuple[str, list[Candidate]]] = field(default_factory=list)
     """The files named directly inside it, each with its key."""
+    addresses: list[tuple[str, str]] = field(default_factory=list)
+    """The other URLs, with their keys. Beside a picture, they may be its sizes or its page."""
     texts: dict[str, str] = field(default_factory=dict)
     side_px: int = 0
 
@@ -180,15 +130,14 @@ class _Scanner:
         folders = dict.fromkeys(found["path"] for found in _FOLDER.finditer(source))
         self._folders = list(folders)[:_MAX_FOLDERS]
         key = ""
-        for token in _TOKEN.finditer(source):
+        for token in TOKEN.finditer(source):
             if token["colon"] or token["after"] == ":":
-                name = token["word"] or _value(token["string"])
+                name = token["word"] or value_of(token["string"])
                 if "." not in name:  # else it is the first branch of `a ? "x.jpg" : "y.jpg"`
                     key = name.lower()
                     continue
             if token["string"]:
-                is_whole = not token["prefixed"] and token["after"] != "+"
-                self._string(key, _value(token["string"]), is_whole)
+                self._string(key, value_of(token["string"]), is_whole(token))
             elif token["word"]:
                 self._note_side(key, token["word"])
             elif token["bracket"] in ("{", "["):
@@ -201,11 +150,11 @@ class _Scanner:
 
     def _string(self, key: str, value: str, is_whole: bool) -> None:
         brackets = self._open[-1]
-        if "<img" in value:
-            self._script.fragments.append(value)
-        elif not is_whole:
+        if _HTML.search(value):
+            self._script.fragments.append((value, is_whole))
+        if not is_whole or "<img" in value:
             return
-        elif key in _TEXT_KEYS:
+        if key in _TEXT_KEYS and (" " in value or "/" not in value or "." not in value):
             brackets.texts.setdefault(_TEXT_KEYS[key], plain(value))
         elif key in _SIDE_KEYS:
             self._note_side(key, value)
@@ -219,19 +168,23 @@ class _Scanner:
                 if (url := resolve(self._base, each.url)) and not is_data(url)
             ]
             brackets.files += [("src", sizes)] if sizes else []
-        elif ("." in value or "/" in value) and (url := resolve(self._base, value)):
+        elif ("." in value or "/" in value or value[:1] == "?") and (
+            url := resolve(self._base, value)
+        ):
             self._reference(key, value, url)
 
     def _reference(self, key: str, value: str, url: str) -> None:
         brackets = self._open[-1]
-        is_served = _PICTURE_KEY.fullmatch(key) and value.startswith(("http", "/"))
-        if _is_picture(value, url) or (is_served and not suffix(url) and not url.endswith("/")):
+        is_served = _PICTURE_KEY.fullmatch(key) and value.startswith(_ABSOLUTE)
+        if is_picture(value, url) or (is_served and not suffix(url) and not url.endswith("/")):
             if files := self._files(key, value, url):
                 brackets.files.append((key, files))
         elif value.endswith("info.json") or _IIIF_KEY.fullmatch(key or brackets.key):
             self._script.manifests.append(url)
-        elif _NEXT_KEY.fullmatch(key):
-            self._script.next_urls.append(url)
+        elif _NEXT_KEY.fullmatch(brackets.key if _LINK_KEY.fullmatch(key) else key):
+            self._script.next_urls += [] if " " in value else [url]
+        elif key and value.startswith(_ABSOLUTE):
+            brackets.addresses.append((key, url))
 
     def _files(self, key: str, value: str, url: str) -> list[Candidate]:
         """The files that a reference may mean. A bare name may get its folder from the script."""
@@ -254,6 +207,11 @@ class _Scanner:
 
     def _close(self) -> None:
         closed, pictures = self._open.pop(), self._script.pictures
+        for key, url in closed.addresses if closed.files else ():
+            if _LINK_KEY.fullmatch(key):
+                self._script.pages.append(url)
+            elif (rank := size_rank(key)) and not (_subject(key) or names_other_file(url)):
+                closed.files.append((key, [Candidate(url, weight=rank)]))
         found = _as_pictures(closed)
         if len(found) == 1 and self._open and (rank := size_rank(closed.key)):
             # One size among its siblings, as in {"large": {"url": ..., "width": ...}}.
@@ -272,12 +230,14 @@ class _Scanner:
 
 def _as_pictures(brackets: _Brackets) -> list[list[Candidate]]:
     """Sort the files of one object or array into pictures, each with all its sizes."""
-    sized = [each for key, files in brackets.files if size_rank(key) for each in files]
-    plain_files = [(key, files) for key, files in brackets.files if not size_rank(key)]
-    pictures = [sized] if sized else []
-    for key, files in plain_files:
-        if sized and key in _ADDRESS_KEYS:
-            sized += files
+    sized: dict[str, list[Candidate]] = {}
+    for key, files in brackets.files:
+        if size_rank(key):
+            sized.setdefault(_subject(key), []).extend(files)
+    pictures = list(sized.values())
+    for key, files in (each for each in brackets.files if not size_rank(each[0])):
+        if key and _subject(key) in sized:
+            sized[_subject(key)] += files
         elif pictures and differ_only_in_size(pictures[-1][-1].url, files[0].url):
             pictures[-1] += files
         else:
@@ -289,23 +249,7 @@ def _as_pictures(brackets: _Brackets) -> list[list[Candidate]]:
     return pictures
 
 
-def _is_picture(value: str, url: str) -> bool:
-    """Whether a string is a picture's address, and not a bare suffix, a selector or a sentence."""
-    name = value.rpartition("/")[2]
-    return names_picture(url) and not is_data(url) and _FILE_NAME.fullmatch(name) is not None
-
-
-def _value(literal: str) -> str:
-    """The text of a string literal, whose escapes JavaScript mostly shares with JSON."""
-    text = literal[1:].removesuffix(literal[0])
-    if "\\" not in text:
-        return text
-    as_json = re.sub(r"""\\(.)|\"""", _json_escape, text, flags=re.DOTALL)
-    return str(linked_data.load(f'"{as_json}"') or "")
-
-
-def _json_escape(found: re.Match[str]) -> str:
-    escaped = found[1] or '"'
-    if escaped == "x":
-        return "\\u00"
-    return f"\\{escaped}" if escaped in '"\\/bfnrtu' else escaped
+@lru_cache(256)
+def _subject(key: str) -> str:
+    """Which of an object's pictures a key is about: "back" for `back_large`, "" for `thumb_url`."""
+    return _GENERIC_WORDS.sub("", without_size_words(key))

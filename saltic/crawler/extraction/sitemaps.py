@@ -6,7 +6,7 @@ from saltic.crawler.extraction.markup import plain
 from saltic.crawler.extraction.results import Document, Link, Picture
 from saltic.crawler.extraction.rights import spdx
 from saltic.crawler.extraction.urls import may_be_document, names_picture, resolve
-from saltic.crawler.extraction.xml_entries import XmlElement, entries, local_name
+from saltic.crawler.extraction.xml_entries import XmlElement, entries, is_cut_off, local_name
 from saltic.errors import InputError
 from saltic.records import Context
 
@@ -25,11 +25,11 @@ def gunzip(body: bytes) -> bytes:
     return unpacked
 
 
-def read_sitemap(body: bytes, url: str) -> Document:
+def read_sitemap(text: str, url: str) -> Document:
     """Read an XML sitemap or an index of sitemaps."""
     pictures: list[Picture] = []
     links: list[Link] = []
-    for entry in entries(body, "url", "sitemap"):
+    for entry in entries(text, "url", "sitemap"):
         target = resolve(url, entry.findtext("{*}loc", ""))
         if local_name(entry) == "sitemap":
             links.append(Link(target, "sitemap"))
@@ -40,12 +40,13 @@ def read_sitemap(body: bytes, url: str) -> Document:
             for image in entry.iterchildren("{*}image", "{*}video"):
                 if picture := _picture(image, url, target):
                     pictures.append(picture)
-    return Document(tuple(pictures), tuple(link for link in links if may_be_document(link.url)))
+    links = [link for link in links if may_be_document(link.url)]
+    return Document(tuple(pictures), tuple(links), cut_off=is_cut_off(text))
 
 
 def read_text_sitemap(text: str, url: str) -> Document:
     """Read a sitemap that has one URL a line."""
-    urls = (resolve(url, line) for line in text.splitlines() if line.startswith("http"))
+    urls = (resolve(url, line) for line in text.splitlines() if line.lstrip().startswith("http"))
     return Document(links=tuple(Link(each) for each in urls if may_be_document(each)))
 
 

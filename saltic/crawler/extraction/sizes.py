@@ -9,7 +9,8 @@ from saltic.crawler.extraction.urls import suffix
 MAX_CANDIDATES = 24
 """Next.js, the most lavish, offers 16 sizes."""
 
-_ACCESS_SHARE = 1 / 3  # of the limit: about 850 px, where a thumbnail ends and a picture begins
+GOOD_SHARE = 1 / 3
+"""Of the size limit: about 850 px, where a thumbnail ends and a picture begins."""
 _DENSE = 1.1  # the least weight that is a pixel density; those nearer 1 only break ties
 _MASTER_SUFFIXES = ("tif", "tiff", "jp2")
 
@@ -49,20 +50,21 @@ def best_first(candidates: Sequence[Candidate], max_size_px: int) -> tuple[str, 
     largest = max(sizes.values(), default=0)
     full = {each.url for each in candidates if each.full}
     originals = {each.url for each in candidates if each.full and not each.size_px}
-    has_access_copy = len(full) > 1 or largest >= max_size_px * _ACCESS_SHARE
+    has_access_copy = len(full) > 1 or largest >= max_size_px * GOOD_SHARE
 
-    def rank(each: Candidate) -> tuple[_Tier, float, float]:
-        size_px = sizes.get(each.url, 0)
+    def rank(each: Candidate) -> tuple[_Tier, float, bool, float]:
+        # A thumbnail often bears the name or the dimensions of its original, so that wins a tie.
+        size_px, is_lesser = sizes.get(each.url, 0), each.url not in full
         if size_px > max_size_px:
-            return _Tier.TOO_LARGE, size_px, 0
+            return _Tier.TOO_LARGE, size_px, is_lesser, 0
         if each.url not in originals:
-            if size_px >= max_size_px * _ACCESS_SHARE:
-                return _Tier.GOOD, -size_px, -each.weight
-            return _Tier.SMALL if size_px else _Tier.UNKNOWN, -size_px, -each.weight
+            is_good = size_px >= max_size_px * GOOD_SHARE
+            tier = _Tier.GOOD if is_good else _Tier.SMALL if size_px else _Tier.UNKNOWN
+            return tier, -size_px, is_lesser and bool(size_px), -each.weight
         # An original is at least as large as any size made from it.
         if largest >= max_size_px or (has_access_copy and suffix(each.url) in _MASTER_SUFFIXES):
-            return _Tier.MASTER, 0, 0
-        return _Tier.ORIGINAL, 0, -each.weight
+            return _Tier.MASTER, 0, False, 0
+        return _Tier.ORIGINAL, 0, False, -each.weight
 
     ranked = list(dict.fromkeys(each.url for each in sorted(candidates, key=rank)))
     del ranked[MAX_CANDIDATES:]
@@ -75,7 +77,7 @@ def best_first(candidates: Sequence[Candidate], max_size_px: int) -> tuple[str, 
 def access_copy(candidates: Sequence[Candidate], best: str, max_size_px: int) -> str:
     """A good size to take instead of `best`, if that is of unknown size and proves too large."""
     sizes = _sizes_px(candidates)
-    good = [url for url, px in sizes.items() if max_size_px * _ACCESS_SHARE <= px <= max_size_px]
+    good = [url for url, px in sizes.items() if max_size_px * GOOD_SHARE <= px <= max_size_px]
     return "" if best in sizes else max(good, key=sizes.__getitem__, default="")
 
 

@@ -1,35 +1,35 @@
 """Reading the entries of sitemaps and feeds, which are often cut off or badly escaped."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from typing import TypeAlias
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode, read_bom
 
 XmlElement: TypeAlias = etree._Element
 
-# An ampersand that begins none of XML's own references, outside CDATA.
-_RAW_AMPERSAND = re.compile(
-    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x\w{1,6});)", re.DOTALL
+_CDATA = r"(<!\[CDATA\[.*?(?:\]\]>|\Z))"
+_PREFIX = re.compile(rf"{_CDATA}|(?:(?<=<)|(?<=</))[\w-]++:(?=\w)", re.DOTALL)
+_SPECIAL = re.compile(
+    rf"{_CDATA}|&(?:(amp|lt|gt|quot|apos);|#(\d{{1,7}});|#x([0-9a-fA-F]{{1,6}});)?|<(?![\w/?!])",
+    re.DOTALL,
 )
-_CHARACTER = re.compile(rb"&#(?:(\d{1,7})|x([0-9a-fA-F]{1,6}));")
-_SURROGATES = range(0xD800, 0xE000)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_ROOT_END = re.compile(r"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\s*>", re.IGNORECASE)
 
 
-def entries(body: bytes, *names: str) -> Iterator[XmlElement]:
+def entries(text: str, *names: str) -> Iterator[XmlElement]:
     """Yield the elements with these names, in any namespace, as far as they can be made out."""
-    encoding, _ = read_bom(body)
-    if encoding:  # the patterns need ASCII to be ASCII
-        body, encoding = html_to_unicode("", body)[1].encode(), "utf-8"
-    # After one raw "&", libxml2's recovery drops every later "&amp;" too, which changes URLs.
-    escaped = _RAW_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body.lstrip())
+    text = _NOT_XML.sub("", text[: text.rfind(">") + 1].lstrip())  # half a URL is of no use
+    text = _PREFIX.sub(r"\1", text)  # since a prefix is often left undeclared
     parsed = etree.iterparse(
-        BytesIO(_CHARACTER.sub(_unless_surrogate, escaped)),
+        BytesIO(_SPECIAL.sub(_as_number, text).encode()),
         tag=[f"{{*}}{name}" for name in names],
-        encoding=encoding,
+        encoding="utf-8",
         recover=True,
         resolve_entities=False,
     )
@@ -39,12 +39,28 @@ def entries(body: bytes, *names: str) -> Iterator[XmlElement]:
             entry.clear()
 
 
+def is_cut_off(text: str) -> bool:
+    """Whether a sitemap or feed ends before its root does."""
+    is_lone_tag = text.rstrip().endswith("/>") and "</" not in text  # as an empty one may be
+    return not (is_lone_tag or _ROOT_END.search(text))
+
+
 def local_name(element: XmlElement) -> str:
-    """An element's name without its namespace or prefix."""
-    return re.split("[}:]", str(element.tag))[-1]
+    """An element's name without its namespace."""
+    return str(element.tag).rpartition("}")[2]
 
 
-def _unless_surrogate(reference: re.Match[bytes]) -> bytes:
-    """Some programs write an emoji as two halves, of which libxml2 would make invalid UTF-8."""
-    number = int(reference[1]) if reference[1] else int(reference[2], 16)
-    return b"" if number in _SURROGATES else reference[0]
+def _as_number(found: re.Match[str]) -> str:
+    """Spell a special character by its number, whether it is escaped or raw.
+
+    After any error, libxml2's recovery drops every later `&amp;`, which would change URLs. It keeps
+    numbered references.
+    """
+    cdata, name, decimal, hexadecimal = found.groups()
+    if cdata:
+        return cdata
+    if not (decimal or hexadecimal):
+        return f"&#{ord(_NAMED.get(name, found[0]))};"
+    # Some programs write an emoji as two halves, of which libxml2 would make invalid UTF-8.
+    number = int(decimal) if decimal else int(hexadecimal, 16)
+    return "" if number > sys.maxunicode or _NOT_XML.match(chr(number)) else found[0]

@@ -143,6 +143,17 @@ def test_a_raw_ampersand_spoils_no_entry():
     assert found == ["a=1&b=2", "a=3&copy=4", "a=5&b=6", "a=7&b=8"]
 
 
+@pytest.mark.parametrize("preamble", [b"", b"<br><b>Warning</b>", b"<!--" + b" " * 3000 + b"-->"])
+@pytest.mark.parametrize("title", [b"a < b", b"a\x0b&#1;", b"caf\xe9", b"<b>a", b"&#xD83D;"])
+def test_no_fault_in_a_sitemap_spoils_another_entry(preamble, title):
+    image = b"<i:image><i:loc>/a.jpg</i:loc><i:title>%s</i:title></i:image>" % title
+    body = b"<urlset><url><loc>/</loc>%s</url><url><loc>/?a&amp;b</loc></url></urlset>" % image
+    found = extract(preamble + body, SITE, "text/xml")
+
+    assert [each.urls for each in found.pictures] == [(f"{SITE}/a.jpg",)]
+    assert (Link(f"{SITE}/?a&b") in found.links, found.cut_off) == (True, False)
+
+
 def test_a_sitemap_reads_no_file(tmp_path):
     (secret := tmp_path / "secret").write_text("hidden")
     body = f"""<!DOCTYPE urlset [<!ENTITY x SYSTEM "{secret.as_uri()}">]>

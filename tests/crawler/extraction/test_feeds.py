@@ -23,6 +23,8 @@ ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Fish &amp; chi
         ),
         RSS.format("<c:encoded><![CDATA[<a href=a.jpg><img src=t/a.jpg></a> & ]]></c:encoded>"),
         RSS.format("<description>&lt;img src=a.jpg&gt;</description><enclosure url='/a.jpg'/>"),
+        RSS.format("<image><url>/a.jpg</url></image>"),
+        RSS.format(f"<summary><img src='a.jpg'/></summary><content>{'x' * 199}</content>"),
         ATOM.format('<link rel="enclosure" type="image/jpeg" href="/a.jpg"/>'),
         ATOM.format('<content type="xhtml"><div><img src="a.jpg"/></div></content>'),
     ],

@@ -103,12 +103,41 @@ def test_two_sizes_of_one_picture(files, html):
         "<a href=back.jpg><img src=front.jpg></a>",
         "<picture><source media='(max-width: 600px)' srcset=back.jpg><img src=front.jpg></picture>",
         "<div data-bg-set='url(front.jpg) 1x | url(back.jpg) 1x'></div>",
+        "<div data-slides='front.jpg, back.jpg'></div>",
         "<img src=front.jpg data-hover-src=back.jpg>",
         "<div style='background: url(front.jpg), url(back.jpg)'></div>",
     ],
 )
 def test_two_different_pictures(files, html):
     assert sorted(files(html)) == [["back.jpg"], ["front.jpg"]]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<img src=front/12.jpg data-hover=back/12.jpg>",
+        "<a href=2/large.jpg><img src=1/large.jpg></a>",
+        "<script>p = ['/big-ben.jpg', '/ben.jpg']</script>",
+        "<script>p = {full1: '/a.jpg', full2: '/b.jpg'}</script>",
+        "<script>p = {front_large: '/a.jpg', back_large: '/b.jpg', back_thumb: '/c.jpg'}</script>",
+        "<script>p = {author_thumbnail: '/a.jpg', url: '/b.jpg'}</script>",
+    ],
+)
+def test_a_like_name_does_not_make_a_size(files, html):
+    assert len(files(html)) == 2
+
+
+@pytest.mark.parametrize(
+    ("html", "best"),
+    [
+        ("<a href=o/a_1920x1080.jpg><img src=t/a_1920x1080.jpg></a>", "o/a_1920x1080.jpg"),
+        ("<img src=t/1.jpg data-full=/media/1/original>", "/media/1/original"),
+        ("<script>p = {thumb: 't/1.jpg', full: '/download/1'}</script>", "/download/1"),
+        ("<p style='background: url(a.jpg/v1/fill/w_49,h_33/a.jpg)'>", "a.jpg"),
+    ],
+)
+def test_an_original_with_a_misleading_name(files, html, best):
+    assert [urls[0] for urls in files(html)] == [best]
 
 
 def test_images_that_offer_different_sizes_keep_their_own_words(files, said):
@@ -146,6 +175,8 @@ def test_a_master_waits_behind_an_access_copy(files):
         "<a href=big.jpg data-pswp-width=3000><img src=thumbs/big.jpg></a>",
         "<img src=a-100x100.jpg data-large_image=big.jpg data-large_image_width=4000>",
         "<a href=big.jpg><img src=s320/big.jpg width=320 data-original-width=4032></a>",
+        "<a href=big.jpg><img src=thumbs/big.jpg width=4000 height=3000></a>",
+        "<a href=big.jpg data-pswp-width=3000><img src=t/big.jpg width=3000></a>",
         "<img src=s.jpg srcset='s.jpg 300w, big.jpg 3000w, huge.jpg 6000w'>",
     ],
 )

@@ -1,6 +1,7 @@
 """Pictures and links that only scripts, handlers and "load more" controls name."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -22,6 +23,8 @@ SITE = "https://site.test"
         "<script>function hi() { go('x/' + 1) } function pop(f) { open('big/' + f) }</script>",
         "<a href=# onclick=\"window.open('popup.html?big/a.jpg')\"><img src=small/a.jpg></a>",
         "<a href=view.htm?pic=big%2Fa.jpg&w=8><img src=small/a.jpg></a>",
+        "<a href=\"javascript:pop('a', 'Weir')\"><img src=small/a.jpg></a>"
+        "<script>const pop = (name, title) => open(`big/${name}.jpg`)</script>",
         "<td onclick='main.src=\"big/a.jpg\"'><img src=small/a.jpg></td>",
         "<img src=small/a.jpg><script>g = [{thumb: 'small/a.jpg', image: 'big/a.jpg'}]</script>",
     ],
@@ -35,6 +38,7 @@ def test_a_script_names_the_large_version(files, html):
     [
         "<a href=\"javascript:show('next.html')\">Next</a>",
         "<button onclick=\"location.href='next.html'\">Next</button>",
+        "<a href=# onclick=\"popup('/post/next.html')\">Next</a>",
         '<script>location.replace("next.html")</script>',
         "<select onchange='location=this.value'><option value=0><option value=next.html></select>",
     ],
@@ -49,6 +53,7 @@ def test_a_script_leads_to_a_page(page, html):
         "<a href=# onclick=\"if (confirm('Sure?')) location.href='delete.php?id=3'\">Delete</a>",
         "<a href=\"javascript:show('view.php?id=' + id)\">See</a>",
         "<script>window.open('big/' + name); fetch('/log-out'); fetch('/a?page=' + n)</script>",
+        "<a onclick=drop(3)><script>function drop(id) { location = 'drop.php?id=' + id }</script>",
         "<button data-url=/cart/add>Buy</button><button data-next=.slide>Next</button>",
         "<script>ext = '.png'; a = folder + '/x.jpg'; // b = 'old.jpg'\n c = '*.jpg'</script>",
         "<script>s = '<img src=\"/p/' + id + '\">'; t = {filename: 'IMG_1.jpg'}</script>",
@@ -83,6 +88,8 @@ def test_what_is_no_address_is_left_alone(page, html):
         lambda text: "<script>var g = {};</script>".format(text.replace("/", r"\/")),
         lambda text: f"<script>g = JSON.parse({json.dumps(text)})</script>",
         lambda text: f"<div data-gallery='{text}'></div>",
+        lambda text: f"<div data-gallery='{quote(text)}'></div>",
+        lambda text: f"<div x-data='gallery({text})'></div>",
         lambda text: text,
     ],
 )
@@ -100,6 +107,25 @@ def test_lists_in_javascript(files):
     assert files(script("document.write('<img src=\"a.jpg\">')")) == [["a.jpg"]]
     assert files(script("r = /['(]/g; u = {imageUrl: '/media/7'}")) == [["/media/7"]]
     assert files(script("u = {avatar: '/a.jpg', cover: '/b.jpg'}")) == [["/a.jpg"], ["/b.jpg"]]
+
+
+def test_a_pop_up_for_a_number(page):
+    html = "<a onclick=pop(7)><script>var pop = function (n) { window.open('v.php?id=' + n) }"
+    assert [link.url for link in page(html + "</script>").links] == [f"{SITE}/post/v.php?id=7"]
+
+
+@pytest.mark.parametrize(
+    "item", [{"thumb": "/t.jpg", "url": "/photo/1"}, {"html": "<a href=/photo/1>The weir</a>"}]
+)
+def test_the_pages_in_a_list_are_followed(page, item):
+    found = page(json.dumps({"items": [item], "next": None}))
+    assert found.links == (Link(f"{SITE}/photo/1", guessed=True),)
+
+
+def test_a_button_without_an_address_hides_more(page):
+    assert page("<button>Load more</button>").hides_more
+    assert not page("<button data-url=/more>Load more</button>").hides_more
+    assert not page("<button>Show more</button>").hides_more
 
 
 def test_every_tile_source_is_followed(page):
@@ -123,6 +149,9 @@ def test_every_tile_source_is_followed(page):
         "<div hx-get=/more?page=2 hx-trigger=revealed></div>",
         "<turbo-frame src=/more?page=2 loading=lazy></turbo-frame>",
         '{"html": "<img src=a.jpg>", "next": "/more?page=2"}',
+        '{"items": [], "_links": {"next": {"href": "/more?page=2"}}}',
+        "<button value=/more?page=2>Load more</button>",
+        "<script>$.ajax({url: '/more?page=2'})</script>",
     ],
 )
 def test_load_more(page, html):
