@@ -14,7 +14,7 @@ from saltic.webui.site import Site
 
 def create_app(collection: Collection, access: Access = LOCAL) -> Flask:
     """A WSGI application for one process, since it keeps its sessions and uploads in memory."""
-    app = Flask("saltic.webui", static_url_path=f"/static/{_edition()}")
+    app = Flask("saltic.webui", static_url_path=f"/static/{_static_checksum()}")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, SEND_FILE_MAX_AGE_DEFAULT=files.YEAR_S)
     app.url_map.converters["number"] = Number
     app.extensions["saltic"] = Site(collection, access)
@@ -33,7 +33,7 @@ def create_app(collection: Collection, access: Access = LOCAL) -> Flask:
     return app
 
 
-def _edition() -> str:
-    """Return a checksum of the static files. It goes in their URLs, so browsers may cache them."""
+def _static_checksum() -> str:
+    """It goes in the URLs of the static files, so that browsers may cache them for good."""
     paths = sorted(Path(__file__).with_name("static").rglob("*.*"))
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in paths)):08x}"

@@ -13,7 +13,7 @@ from flask import request
 from werkzeug.exceptions import UnsupportedMediaType
 from werkzeug.routing import IntegerConverter
 
-from saltic import DEFAULT_LIMIT, MAX_LIMIT, Copies, Results, Sort
+from saltic import DEFAULT_LIMIT, MAX_LIMIT, Copies, Example, Results, Sort
 from saltic.errors import InputError, in_plain_words
 from saltic.webui.site import site
 
@@ -52,8 +52,7 @@ class SearchParameters:
     @property
     def choices(self) -> dict[str, Any]:
         """What decides the set of results, besides the query."""
-        image = site.view.examples.get(self.example) if self.example else None
-        return {"weak": self.weak, "copies": self.copies, "image": image}
+        return {"weak": self.weak, "copies": self.copies, "image": _held_picture(self.example)}
 
     def page(self, offset: int, limit: int) -> Results:
         """Some of the results, without facets."""
@@ -63,7 +62,7 @@ class SearchParameters:
 
 
 @dataclass(frozen=True, slots=True)
-class Picked:
+class Selection:
     """A selection: the pictures `ids` or, with `all`, every confident result of a search."""
 
     ids: Ids = ()
@@ -74,8 +73,7 @@ class Picked:
 
     def pictures(self) -> list[str]:
         if self.all:
-            image = site.view.examples.get(self.example) if self.example else None
-            return site.collection.ids(self.q, sort=self.sort, image=image)
+            return site.collection.ids(self.q, sort=self.sort, image=_held_picture(self.example))
         if self.q or self.example:
             raise InputError('bad request: to take the results of a search, send "all": true')
         return list(self.ids)
@@ -107,6 +105,10 @@ def from_body(kind: type[T]) -> T:
         return msgspec.json.decode(request.get_data(), type=kind, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _refusal(error) from None
+
+
+def _held_picture(token: str) -> Example | None:
+    return site.view.examples.get(token) if token else None
 
 
 def _refusal(error: Exception) -> InputError:

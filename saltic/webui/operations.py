@@ -19,6 +19,14 @@ class Done:
 
 
 @dataclass(frozen=True, slots=True)
+class Undoable:
+    """The response of an operation that changes some pictures, and is undone by its number."""
+
+    number: int
+    pictures: int
+
+
+@dataclass(frozen=True, slots=True)
 class Signature:
     """The types of an operation's input and of its response."""
 

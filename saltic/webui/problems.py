@@ -1,4 +1,4 @@
-"""Errors as responses: one JSON shape under /api, and a page everywhere else."""
+"""Errors as responses: one JSON shape for programs, and a page for people."""
 
 import logging
 from dataclasses import dataclass
@@ -74,7 +74,8 @@ def _respond(error: Exception) -> Response:
     headers = error.get_headers() if isinstance(error, HTTPException) else []
     if isinstance(error, BusyError):
         headers = [("Retry-After", str(_RETRY_S))]
-    if request.path.startswith(("/api/", "/images/")):
+    is_for_a_script = request.accept_mimetypes.best == "application/json"
+    if is_for_a_script or request.path.startswith(("/api/", "/images/")):
         body, media_type = msgspec.json.encode(found), "application/json"
     else:
         body, media_type = render_template("problem.html", problem=found).encode(), "text/html"

@@ -24,28 +24,16 @@ from saltic.webui.api import (
     trash,
 )
 
+_FOR_EVERYONE = (search, sets, exports, status, openapi)
+_FOR_THE_OWNER = (
+    *(crawls, imports, schedules, saved_searches, audits, annotation, taught),
+    *(corrections, printed_text, edits, set_changes, copies, trash),
+)
+
 
 def blueprint(access: Access) -> Blueprint:
     """What changes a collection is not merely refused in public mode: it is never routed."""
     api = Blueprint("api", __name__, url_prefix="/api")
-    for_everyone, for_owners = (
-        (search, sets, exports, status, openapi),
-        (
-            annotation,
-            audits,
-            copies,
-            corrections,
-            crawls,
-            edits,
-            imports,
-            set_changes,
-            printed_text,
-            saved_searches,
-            schedules,
-            taught,
-            trash,
-        ),
-    )
-    for module in for_everyone if access.public else for_everyone + for_owners:
+    for module in _FOR_EVERYONE if access.public else _FOR_EVERYONE + _FOR_THE_OWNER:
         api.register_blueprint(module.blueprint)
     return api

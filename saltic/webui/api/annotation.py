@@ -12,7 +12,7 @@ blueprint = Blueprint("annotation", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Annotating:
+class AnnotationChoices:
     annotators: str | None = None
     retry: bool = False
 
@@ -27,7 +27,7 @@ def workload() -> Workload:
 
 
 @operation(blueprint, "POST", "/annotation", status=202)
-def annotate(body: Annotating) -> Done:
+def annotate(body: AnnotationChoices) -> Done:
     """Start to annotate what is pending and, with `retry`, what failed before."""
     site.collection.annotation.start(body.annotators, retry=body.retry)
     return Done()

@@ -8,23 +8,17 @@ from flask import Blueprint
 
 from saltic.collection.core import Correction
 from saltic.webui.api import taught
-from saltic.webui.arguments import Paging, Picked
-from saltic.webui.operations import Done, operation
+from saltic.webui.arguments import Paging, Selection
+from saltic.webui.operations import Done, Undoable, operation
 from saltic.webui.site import site
 
 blueprint = Blueprint("corrections", __name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class NewCorrection(Picked):
+class NewCorrection(Selection):
     label: str
     accepted: Annotated[bool, msgspec.Meta(description="False rejects the label.")] = True
-
-
-@dataclass(frozen=True, slots=True)
-class Made:
-    number: int
-    pictures: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +43,12 @@ class ChangedWords(Words):
 
 
 @operation(blueprint, "POST", "/corrections", status=201)
-def correct(body: NewCorrection) -> Made:
+def correct(body: NewCorrection) -> Undoable:
     """Add or reject a label on pictures and their copies. Search shows it at once."""
     ids = body.pictures()
     number = site.collection.correct(ids, body.label, accepted=body.accepted)
     taught.relearn()
-    return Made(number, len(ids))
+    return Undoable(number, len(ids))
 
 
 @operation(blueprint, "GET", "/corrections")

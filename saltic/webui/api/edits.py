@@ -8,8 +8,8 @@ from flask import Blueprint
 
 from saltic import FIELD_NAMES, Edit, FieldChange
 from saltic.webui import arguments
-from saltic.webui.arguments import Paging, Picked
-from saltic.webui.operations import Done, operation
+from saltic.webui.arguments import Paging, Selection
+from saltic.webui.operations import Done, Undoable, operation
 from saltic.webui.site import site
 
 MAX_LISTED = 1_000
@@ -18,7 +18,7 @@ blueprint = Blueprint("edits", __name__, url_prefix="/edits")
 
 
 @dataclass(frozen=True, slots=True)
-class NewEdit(Picked):
+class NewEdit(Selection):
     """A field that is left out stays as it is, and an empty one is cleared."""
 
     title: str | None = None
@@ -27,12 +27,6 @@ class NewEdit(Picked):
     creator: str | None = None
     rights: str | None = None
     note: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Edited:
-    number: int
-    pictures: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +49,10 @@ class TableOutcome:
 
 
 @operation(blueprint, "POST", "", status=201)
-def edit(body: NewEdit) -> Edited:
+def edit(body: NewEdit) -> Undoable:
     """Set catalogue fields on pictures and their copies. Search shows them at once."""
     ids, values = body.pictures(), {name: getattr(body, name) for name in FIELD_NAMES}
-    return Edited(site.collection.fields.edit(ids, **values), len(ids))
+    return Undoable(site.collection.fields.edit(ids, **values), len(ids))
 
 
 @operation(blueprint, "GET", "")

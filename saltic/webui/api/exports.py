@@ -27,7 +27,7 @@ blueprint = Blueprint("exports", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Choices(SearchParameters):
+class ExportChoices(SearchParameters):
     """What decides the content of an export."""
 
     format: Format = "csv"
@@ -63,7 +63,7 @@ class Choices(SearchParameters):
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted(Choices):
+class ExportRequest(ExportChoices):
     ticket: Annotated[
         str,
         msgspec.Meta(
@@ -85,7 +85,7 @@ _lock = threading.Lock()
 
 @operation(blueprint, "GET", "/export", gives_files=_MEDIA_TYPES)
 @quotas.limited(quotas.EXPORTING)
-def export(query: Wanted) -> Response:
+def export(query: ExportRequest) -> Response:
     """Every match, streamed. If the export breaks part-way, the download fails.
 
     The header `X-Pictures` has their number, `X-Pending` the number that await annotation,
@@ -113,7 +113,7 @@ def export(query: Wanted) -> Response:
 
 
 @operation(blueprint, "GET", "/export/summary")
-def export_summary(query: Choices) -> ExportSummary:
+def export_summary(query: ExportChoices) -> ExportSummary:
     """What an export with these parameters would hold, and what it would leave out."""
     return query.prepared().summary
 

@@ -17,7 +17,7 @@ blueprint = Blueprint("search", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Page(SearchParameters):
+class SearchPage(SearchParameters):
     limit: Limit = DEFAULT_LIMIT
     offset: Count = 0
     facets: Annotated[
@@ -26,7 +26,7 @@ class Page(SearchParameters):
 
 
 @dataclass(frozen=True, slots=True)
-class Typed:
+class QueryText:
     q: str = ""
 
 
@@ -51,7 +51,7 @@ class Example:
 
 
 @operation(blueprint, "GET", "/search")
-def search(query: Page) -> Results:
+def search(query: SearchPage) -> Results:
     """One page of results, with the total and the facets."""
     return site.view.search(
         query.q,
@@ -64,7 +64,7 @@ def search(query: Page) -> Results:
 
 
 @operation(blueprint, "GET", "/complete")
-def complete(query: Typed) -> Completions:
+def complete(query: QueryText) -> Completions:
     """Whole queries that finish what has been typed."""
     return Completions(site.view.complete(query.q))
 
@@ -76,13 +76,13 @@ def image(id: str) -> Details:
 
 
 @operation(blueprint, "GET", "/images/<id>/reasons")
-def reasons(id: str, query: Typed) -> Reasons:
+def reasons(id: str, query: QueryText) -> Reasons:
     """Why a picture matches a query."""
     return Reasons(site.view.reasons(query.q, id))
 
 
 @operation(blueprint, "GET", "/images/<id>/where")
-def where(id: str, query: Typed) -> Regions:
+def where(id: str, query: QueryText) -> Regions:
     """The regions of a picture that fit any words, the best first, even below the cut-off."""
     return Regions(site.view.where(id, query.q))
 

@@ -7,7 +7,7 @@ import msgspec
 from flask import Blueprint
 
 from saltic import PictureSet
-from saltic.webui.arguments import Count, Picked
+from saltic.webui.arguments import Count, Selection
 from saltic.webui.operations import Done, operation
 from saltic.webui.site import site
 
@@ -20,7 +20,7 @@ class SetName:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Members(Picked):
+class Members(Selection):
     name: str
 
 
@@ -37,20 +37,20 @@ class SetChanges(SetName):
 
 
 @dataclass(frozen=True, slots=True)
-class Counted:
+class PictureCount:
     pictures: int
 
 
 @operation(blueprint, "POST", "/add")
-def add_to_set(body: Members) -> Counted:
+def add_to_set(body: Members) -> PictureCount:
     """Append pictures to a set, which is made if it is new. Gives how many it lacked."""
-    return Counted(site.collection.sets.add(body.name, body.pictures()))
+    return PictureCount(site.collection.sets.add(body.name, body.pictures()))
 
 
 @operation(blueprint, "POST", "/remove")
-def take_out_of_set(body: Members) -> Counted:
+def take_out_of_set(body: Members) -> PictureCount:
     """Take pictures out of a set. They stay in the collection."""
-    return Counted(site.collection.sets.remove(body.name, body.pictures()))
+    return PictureCount(site.collection.sets.remove(body.name, body.pictures()))
 
 
 @operation(blueprint, "POST", "/move")

@@ -17,52 +17,52 @@ from saltic.webui.arguments import Ids
 from saltic.webui.operations import Done, operation
 from saltic.webui.site import per_snapshot, site
 
-Vectors: TypeAlias = Literal["embedding", "surf"]
+Features: TypeAlias = Literal["embedding", "surf"]
 
 blueprint = Blueprint("taught", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Named:
+class AnnotatorName:
     name: str
 
 
 @dataclass(frozen=True, slots=True)
-class Labelled:
+class LabelledPictures:
     ids: Ids
     label: Annotated[str, msgspec.Meta(description='"unclassified" marks counter-examples.')] = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Teaching:
+class NewExamples:
     name: str
     examples: Annotated[
-        tuple[Labelled, ...],
+        tuple[LabelledPictures, ...],
         msgspec.Meta(description="With no label, pictures are examples of `name` itself."),
     ] = ()
     features: Annotated[
-        Vectors | None, msgspec.Meta(description="Without it, an annotator keeps its own.")
+        Features | None, msgspec.Meta(description="Without it, an annotator keeps its own.")
     ] = None
 
 
 @dataclass(frozen=True, slots=True)
-class Naming:
+class ClusterNames:
     name: str
     clusters: Annotated[
-        tuple[Labelled, ...],
+        tuple[LabelledPictures, ...],
         msgspec.Meta(description="Those with one label are merged, those with none skipped."),
     ]
-    features: Vectors = "embedding"
+    features: Features = "embedding"
     replace: Annotated[
         bool, msgspec.Meta(description="Replace an annotator of this name, with its examples.")
     ] = False
 
 
 @dataclass(frozen=True, slots=True)
-class Sorting:
+class ClusterQuery:
     q: str = ""
     k: int = 8
-    features: Vectors = "embedding"
+    features: Features = "embedding"
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Withdrawal:
 
 
 @dataclass(frozen=True, slots=True)
-class Taught:
+class TaughtAnnotators:
     annotators: list[TaughtAnnotator]
 
 
@@ -88,18 +88,18 @@ class TaughtExamples:
 
 
 @dataclass(frozen=True, slots=True)
-class Uncertain:
+class Suggestions:
     suggestions: list[Suggestion]
 
 
 @operation(blueprint, "GET", "/taught")
-def taught() -> Taught:
+def taught() -> TaughtAnnotators:
     """The annotators that the collection has been taught."""
-    return Taught(site.collection.annotators.taught())
+    return TaughtAnnotators(site.collection.annotators.taught())
 
 
 @operation(blueprint, "POST", "/taught")
-def teach(body: Teaching) -> Training:
+def teach(body: NewExamples) -> Training:
     """Start an annotator, add examples to one, or train one again. Labelling follows."""
     annotators, name = site.collection.annotators, body.name
     if not body.examples:
@@ -109,14 +109,14 @@ def teach(body: Teaching) -> Training:
 
 
 @operation(blueprint, "DELETE", "/taught")
-def forget(query: Named) -> Done:
+def forget(query: AnnotatorName) -> Done:
     """Delete an annotator with its examples and labels."""
     site.collection.annotators.delete(query.name)
     return Done()
 
 
 @operation(blueprint, "GET", "/taught/examples")
-def examples(query: Named) -> TaughtExamples:
+def examples(query: AnnotatorName) -> TaughtExamples:
     """The examples that an annotator keeps."""
     return TaughtExamples(site.collection.annotators.examples(query.name))
 
@@ -136,20 +136,20 @@ def withdraw(body: Withdrawal) -> Training:
 
 @operation(blueprint, "GET", "/taught/doubts")
 @per_snapshot
-def uncertain(query: Named) -> Uncertain:
+def uncertain(query: AnnotatorName) -> Suggestions:
     """The pictures that an annotator is least sure of."""
-    return Uncertain(site.collection.annotators.uncertain(query.name))
+    return Suggestions(site.collection.annotators.uncertain(query.name))
 
 
 @operation(blueprint, "GET", "/clusters")
 @per_snapshot
-def clusters(query: Sorting) -> Clustering:
+def clusters(query: ClusterQuery) -> Clustering:
     """Sort the matches of a query into `k` clusters, each with a suggested name."""
     return site.collection.annotators.cluster(query.q, query.k, features=query.features)
 
 
 @operation(blueprint, "POST", "/clusters")
-def name_clusters(body: Naming) -> Training:
+def name_clusters(body: ClusterNames) -> Training:
     """Teach an annotator from clusters that have been given names. Labelling follows."""
     named = [(each.label, each.ids) for each in body.clusters]
     trained = site.collection.annotators.name_clusters(

@@ -15,7 +15,7 @@ blueprint = Blueprint("trash", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Unwanted:
+class RemovalQuery:
     ids: Ids | None = None
     q: Annotated[
         str,
@@ -28,7 +28,7 @@ class Unwanted:
 
 
 @dataclass(frozen=True, slots=True)
-class Removal(Unwanted):
+class Removal(RemovalQuery):
     for_good: Annotated[bool, msgspec.Meta(description="Delete at once, past the trash.")] = False
 
 
@@ -51,14 +51,14 @@ class TrashListing:
 
 
 @dataclass(frozen=True, slots=True)
-class Trashed:
+class TrashedIds:
     ids: Annotated[
         tuple[str, ...], msgspec.Meta(description="Ids of files in the trash, or `all`.")
     ]
 
 
 @operation(blueprint, "POST", "/removals/preview")
-def preview_removal(body: Unwanted) -> RemovalPreview:
+def preview_removal(body: RemovalQuery) -> RemovalPreview:
     """What a removal would take. Send these `ids` with `keep_copies` to remove exactly that."""
     found = body.preview()
     return RemovalPreview([each.id for each in found.files], found.pictures, found.spared)
@@ -85,12 +85,12 @@ def trashed_thumbnail(id: str) -> Response:
 
 
 @operation(blueprint, "POST", "/trash/restore")
-def restore(body: Trashed) -> FileCount:
+def restore(body: TrashedIds) -> FileCount:
     """Put pictures back with the copies that were removed with them, and lift their blocks."""
     return FileCount(len(site.collection.trash.restore(body.ids)))
 
 
 @operation(blueprint, "POST", "/trash/delete")
-def delete_for_good(body: Trashed) -> FileCount:
+def delete_for_good(body: TrashedIds) -> FileCount:
     """Delete pictures that are in the trash for good. They stay blocked."""
     return FileCount(len(site.collection.trash.delete(body.ids)))

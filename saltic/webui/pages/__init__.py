@@ -19,18 +19,17 @@ from saltic.webui.pages import (
     trash,
 )
 from saltic.webui.pages.queries import address, parameters
-from saltic.webui.wording import OPTION_LABELS, for_the_web
+from saltic.webui.wording import OPTION_LABELS
+
+_FOR_EVERYONE = (overview, results, picture, sets)
+_FOR_THE_OWNER = (audits, crawls, edits, imports, saved_searches, sites, taught, trash)
 
 
 def install(app: Flask, access: Access) -> None:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(template_filters.FILTERS, for_the_web=for_the_web)
+    app.jinja_env.filters.update(template_filters.FILTERS)
     app.jinja_env.globals.update(
         access=access, address=address, parameters=parameters, option_labels=OPTION_LABELS
     )
-    for_everyone, for_owners = (
-        (overview, results, picture, sets),
-        (audits, crawls, edits, imports, saved_searches, sites, taught, trash),
-    )
-    for module in for_everyone if access.public else for_everyone + for_owners:
+    for module in _FOR_EVERYONE if access.public else _FOR_EVERYONE + _FOR_THE_OWNER:
         app.register_blueprint(module.blueprint)

@@ -43,7 +43,7 @@ def home() -> str:
     return render_template(
         "home.html",
         status=status(),
-        covers=_covers(tuple(_telling(everything.facets["label"])[:COVERS])),
+        covers=_covers(tuple(_informative_first(everything.facets["label"])[:COVERS])),
         sites=everything.facets["site"][:SITES],
         colors=everything.facets["color"],
         newest=everything.hits,
@@ -62,7 +62,7 @@ def concepts() -> str:
     if chosen:
         covered = known[chosen].found[:COVERS]
     else:
-        covered = [label for each in known.values() for label in _telling(each.found)[:1]]
+        covered = [label for each in known.values() for label in _informative_first(each.found)[:1]]
     return render_template(
         "concepts.html",
         categories=known.values(),
@@ -111,7 +111,7 @@ def _everything() -> Results:
     return site.view.search(sort="newest", limit=NEWEST, facet_limit=ALL_FACET_VALUES)
 
 
-def _telling(labels: Sequence[FacetValue]) -> list[FacetValue]:
+def _informative_first(labels: Sequence[FacetValue]) -> list[FacetValue]:
     most = _MAX_COVER_SHARE * _everything().total
     return sorted(labels, key=lambda label: label.count > most)
 

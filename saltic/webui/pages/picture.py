@@ -22,13 +22,13 @@ blueprint = Blueprint("picture", __name__, url_prefix="/pictures/<id>")
 
 
 @dataclass(frozen=True, slots=True)
-class _Place(SearchParameters):
+class _PictureParameters(SearchParameters):
     at: Count | None = None
     """The picture's position in the results that led to it."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Among:
+class _PlaceInResults:
     """A picture's place in the results that it was opened from, and why it matched."""
 
     count: int = 0
@@ -39,7 +39,7 @@ class _Among:
 
 @blueprint.get("")
 def show(id: str) -> str:
-    asked, details = arguments.from_query(_Place), site.view.details(id)
+    asked, details = arguments.from_query(_PictureParameters), site.view.details(id)
     hit = details.hit
     matching_regions, matching_words = _matches(asked.q, hit)
     return render_template(
@@ -52,7 +52,7 @@ def show(id: str) -> str:
         overlay=overlays.overlay(hit.regions, hit.image.width, hit.image.height),
         matches=overlays.overlay(matching_regions, hit.image.width, hit.image.height),
         matching_words=matching_words,
-        among=_among(asked, hit),
+        among=_place_in_results(asked, hit),
         **({} if site.access.public else _for_the_owner(hit.id)),
     )
 
@@ -80,7 +80,7 @@ def blob_stages(id: str) -> str:
     return render_template("parts/stages.html", stages=found, image=image, frame=frame, paths=paths)
 
 
-def _among(asked: _Place, hit: Hit) -> _Among | None:
+def _place_in_results(asked: _PictureParameters, hit: Hit) -> _PlaceInResults | None:
     if asked.at is None:
         return None
     start = max(asked.at - 1, 0)
@@ -97,7 +97,7 @@ def _among(asked: _Place, hit: Hit) -> _Among | None:
         for at in (asked.at - 1, following)
     )
     by_example = ["it resembles your picture"] if asked.example else []
-    return _Among(around.available, before, after, (*by_example, *reasons))
+    return _PlaceInResults(around.available, before, after, (*by_example, *reasons))
 
 
 def _matches(query: str, hit: Hit) -> tuple[list[Region], list[Ring]]:

@@ -11,7 +11,7 @@ from saltic.errors import SalticError
 from saltic.records import Annotation
 from saltic.webui import arguments, problems
 from saltic.webui.api import search as api
-from saltic.webui.api.search import Page
+from saltic.webui.api.search import SearchPage
 from saltic.webui.pages import overlays
 from saltic.webui.pages.overlays import Overlay
 from saltic.webui.site import site
@@ -28,7 +28,7 @@ class _Example:
 
 @blueprint.get("/search")
 def search() -> ResponseReturnValue:
-    asked = arguments.from_query(Page)
+    asked = arguments.from_query(SearchPage)
     context: dict[str, Any] = {"asked": asked}
     try:
         # An example's labels are worth showing even where nothing can be searched by it.
@@ -49,7 +49,7 @@ def search() -> ResponseReturnValue:
 @blueprint.get("/search/more")
 def more() -> str:
     """Render the next tiles alone, for infinite scrolling."""
-    asked = replace(arguments.from_query(Page), facets=0)
+    asked = replace(arguments.from_query(SearchPage), facets=0)
     results = api.search(asked)
     return render_template(
         "parts/tiles.html", asked=asked, results=results, editor=QueryEditor(asked.q)

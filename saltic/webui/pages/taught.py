@@ -27,7 +27,7 @@ def index() -> str:
 @blueprint.get("/taught")
 def annotator() -> str:
     labelling = site.collection.annotation.is_active()  # read first, so the counts are no older
-    named, paging = arguments.from_query(taught.Named), arguments.from_query(Paging)
+    named, paging = arguments.from_query(taught.AnnotatorName), arguments.from_query(Paging)
     return render_template(
         "taught.html",
         summary=site.collection.annotators.get(named.name),
@@ -40,7 +40,7 @@ def annotator() -> str:
 
 @blueprint.get("/taught/doubts")
 def uncertain() -> str:
-    named = arguments.from_query(taught.Named)
+    named = arguments.from_query(taught.AnnotatorName)
     found = taught.uncertain(named).suggestions
     return render_template(
         "parts/uncertain.html", name=named.name, suggestions=found, unclassified=UNCLASSIFIED
@@ -49,7 +49,7 @@ def uncertain() -> str:
 
 @blueprint.get("/clusters")
 def clusters() -> ResponseReturnValue:
-    sorting = arguments.from_query(taught.Sorting)
+    sorting = arguments.from_query(taught.ClusterQuery)
     try:
         found = taught.clusters(sorting) if "k" in request.args else None
     except SalticError as error:

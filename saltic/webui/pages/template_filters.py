@@ -14,6 +14,7 @@ from saltic.plurals import counted
 from saltic.records import Image, Label
 from saltic.webui.publishing.common import UNTITLED
 from saltic.webui.site import site
+from saltic.webui.wording import for_the_web
 
 _WEB_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TILE_RATIOS = (4, 30)  # in tenths: those that grid.css has a rule for
@@ -46,10 +47,23 @@ def sentence(message: str) -> str:
 
 
 def short_url(url: str) -> str:
+    if url.startswith("data:"):
+        return "a picture embedded in its page"
     return unquote(re.sub(r"^(?:https?://(?:www\.)?|file://)", "", url)).removesuffix("/")
 
 
+def without_host(url: str) -> str:
+    """A URL's path and query. A home page has neither, so it keeps its host."""
+    host, slash, rest = short_url(url).partition("/")
+    return slash + rest or host
+
+
+def file_name(url: str) -> str:
+    return short_url(url).rpartition("/")[2]
+
+
 def ratio(image: Image) -> int:
+    """The shape of a picture's tile: its width in tenths of its height."""
     lowest, highest = _TILE_RATIOS
     return min(max(round(10 * image.width / image.height), lowest), highest)
 
@@ -65,8 +79,7 @@ def heading(hit: Hit) -> str:
     """What people called the picture or, if that is only a file's name, what it shows."""
     names = [name for name in by_name(hit.labels) if name != _USUAL_KIND][:_LABELS_IN_HEADING]
     urls = (each.url for each in hit.sightings if not each.url.startswith("data:"))
-    file_name = short_url(next(urls, "")).rpartition("/")[2]
-    return hit.title or ", ".join(names).capitalize() or file_name or UNTITLED
+    return hit.title or ", ".join(names).capitalize() or file_name(next(urls, "")) or UNTITLED
 
 
 def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
@@ -78,6 +91,7 @@ def by_name(labels: Sequence[Label]) -> dict[str, list[Label]]:
 
 
 def is_held(id_: str) -> bool:
+    """Whether the collection still has a picture that some record names."""
     try:
         site.view.files.require(id_)
     except NotFoundError:
@@ -90,9 +104,9 @@ def data_url(figure: Figure) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (counted, day, duration, ago, sentence, short_url)},
-    **{each.__name__: each for each in (ratio, is_spoilt_by_filling, heading, by_name, data_url)},
-    "is_held": is_held,
+    **{each.__name__: each for each in (counted, day, duration, ago, sentence, for_the_web)},
+    **{each.__name__: each for each in (short_url, without_host, file_name, data_url)},
+    **{each.__name__: each for each in (ratio, is_spoilt_by_filling, heading, by_name, is_held)},
     "size": file_size,
     "number": "{:,}".format,
     "total": lambda counts: sum(counts.values()),

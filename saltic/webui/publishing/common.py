@@ -1,6 +1,7 @@
 """What the formats share: the site's name, its list of records, absolute URLs, and XML."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from flask import Response, request, url_for
@@ -8,12 +9,23 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from saltic import Hit, PublishedRecords
+from saltic.webui.arguments import Count, from_query
 from saltic.webui.files import shown_url
 from saltic.webui.site import per_snapshot, site
 
 UNTITLED = "Untitled picture"
 
 _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class _PartQuery:
+    part: Count = 0
+
+
+def requested_part() -> int:
+    """Which part of a long list is asked for, counted from 1, or 0 for the list itself."""
+    return from_query(_PartQuery).part
 
 
 def site_title() -> str:

@@ -5,17 +5,21 @@ There is no image service, so a viewer loads each picture whole, at the size tha
 
 import html
 import math
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import msgspec
 from flask import Blueprint, Response, abort
 
 from saltic import MAX_LIMIT, DublinCore, Hit, PictureSet
-from saltic.webui import arguments
-from saltic.webui.arguments import Count
 from saltic.webui.files import shows_original
-from saltic.webui.publishing.common import UNTITLED, image_url, link, page_url, site_title
+from saltic.webui.publishing.common import (
+    UNTITLED,
+    image_url,
+    link,
+    page_url,
+    requested_part,
+    site_title,
+)
 from saltic.webui.site import site
 
 Resource: TypeAlias = dict[str, Any]
@@ -25,11 +29,6 @@ CANVASES_PER_MANIFEST = MAX_LIMIT
 _CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 
 blueprint = Blueprint("iiif", __name__, url_prefix="/iiif")
-
-
-@dataclass(frozen=True, slots=True)
-class _Wanted:
-    part: Count = 0
 
 
 @blueprint.get("/collection")
@@ -51,7 +50,7 @@ def picture_manifest(id: str) -> Response:
 @blueprint.get("/sets/<path:name>/manifest")
 def set_manifest(name: str) -> Response:
     """A set's pictures in its order or, if those are too many, a collection of its parts."""
-    found, part = site.view.set(name), arguments.from_query(_Wanted).part
+    found, part = site.view.set(name), requested_part()
     if part > _parts(found):
         abort(404)
     resource = _of_set(found, part) | _described(

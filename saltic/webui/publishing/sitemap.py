@@ -1,12 +1,15 @@
 """A sitemap of the picture pages, and the robots.txt that leads crawlers to it."""
 
-from dataclasses import dataclass
-
 from flask import Blueprint, Response, abort, url_for
 
-from saltic.webui import arguments
-from saltic.webui.arguments import Count
-from saltic.webui.publishing.common import elements, link, page_url, records, xml_response
+from saltic.webui.publishing.common import (
+    elements,
+    link,
+    page_url,
+    records,
+    requested_part,
+    xml_response,
+)
 
 URLS_PER_PART = 10_000  # the protocol allows 50,000, but each is made while a crawler waits
 
@@ -15,15 +18,10 @@ _SITEMAP = elements("http://www.sitemaps.org/schemas/sitemap/0.9")
 blueprint = Blueprint("sitemap", __name__)
 
 
-@dataclass(frozen=True, slots=True)
-class _Wanted:
-    part: Count = 0
-
-
 @blueprint.get("/sitemap.xml")
 def sitemap() -> Response:
     """Every picture page or, if those are too many, an index of sitemaps that share them out."""
-    part = arguments.from_query(_Wanted).part
+    part = requested_part()
     shown = records().shown()
     starts = range(0, max(len(shown), 1), URLS_PER_PART)
     if part > len(starts):

@@ -2,8 +2,9 @@
 // A page cannot see how a download ends, so it asks the server by a ticket.
 
 import { showError } from "./form_errors.js";
+import { counted, number } from "./numbers.js";
+import { selected } from "./selection.js";
 import { call, root } from "./server.js";
-import { counted } from "./toast.js";
 
 const POLL_MS = 1000;
 const TYPING_MS = 250;
@@ -14,7 +15,6 @@ const download = document.getElementById("export-download");
 let counting; // aborts the request for a summary that is out of date
 let timer;
 
-const number = (count) => count.toLocaleString("en");
 const shares = (counts) => Object.entries(counts).map(([name, count]) => `${name} ${number(count)}`).join(", ");
 
 function parameters() {
@@ -60,13 +60,13 @@ async function count() {
 /** Take over what the page shows: its selection, and the weak matches that it has loaded. */
 function followPage() {
   const { ids, weak } = form.elements;
-  const picked = [...document.querySelectorAll("#results input:checked")];
+  const { ids: picked, everyResult } = selected();
   const label = ids.closest("label");
-  ids.value = picked.map((box) => box.value.slice(0, ID_DIGITS)).join(",");
-  ids.checked = picked.length > 0;
+  ids.value = picked.map((id) => id.slice(0, ID_DIGITS)).join(",");
+  ids.checked = picked.length > 0 && !everyResult;
   ids.disabled = label.hidden = !ids.checked;
   label.querySelector("span").textContent = `Only the ${number(picked.length)} selected`;
-  if (weak && document.querySelector("#results .divider")) weak.checked = true;
+  if (weak && document.querySelector("#results .divider")) weak.checked = !everyResult;
   count();
 }
 

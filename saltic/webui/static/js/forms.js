@@ -11,13 +11,15 @@
 //   data-undo-ids           offers Undo, by sending the same ids to this address
 //   data-changes-only       sends the fields that were changed, even to nothing, and no others
 //   data-then               the page to go on to, in which {name} is a field of the answer
+//   data-teach              sends the label and the ids as the name and examples of an annotator
 // A field called a.b is nested, one with data-split is a list, and a fieldset with data-item is
 // an object in the list of that name, if it is filled in or has data-always. What follows a # in a
 // name only keeps radio groups apart.
 
 import { showError } from "./form_errors.js";
+import { counted } from "./numbers.js";
 import { call, root } from "./server.js";
-import { conclude, counted, toast } from "./toast.js";
+import { conclude, toast } from "./toast.js";
 
 const FIELD = /\{(\w+)\}/g;
 

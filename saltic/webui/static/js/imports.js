@@ -1,7 +1,9 @@
 // Importing: the chosen files are sent one at a time, in parts, and then the server reads them.
 
+import { showError } from "./form_errors.js";
+import { counted } from "./numbers.js";
 import { call } from "./server.js";
-import { conclude, counted } from "./toast.js";
+import { conclude } from "./toast.js";
 
 const PART_BYTES = 8_000_000;
 const part = document.getElementById("upload");
@@ -33,16 +35,15 @@ if (part) {
 
   part.addEventListener("change", async ({ target }) => {
     if (!target.files.length) return;
-    status.className = "";
+    showError(part);
     for (const input of inputs) input.disabled = true;
     addEventListener("beforeunload", warn);
     try {
       await send([...target.files], (text) => (status.textContent = text));
-      status.textContent = "";
     } catch (error) {
-      status.className = "form-error";
-      status.textContent = error.message;
+      showError(part, error.message);
     }
+    status.textContent = "";
     removeEventListener("beforeunload", warn);
     for (const input of inputs) Object.assign(input, { disabled: false, value: "" });
     await conclude();

@@ -2,7 +2,6 @@
 
 import "./completion.js";
 import "./drafts.js";
-import "./examples.js";
 import "./export.js";
 import "./forms.js";
 import "./going_back.js";
@@ -10,10 +9,11 @@ import "./imports.js";
 import "./layout.js";
 import "./live.js";
 import "./menus.js";
-import "./parts.js";
 import "./picture.js";
 import "./printed_text.js";
 import "./removal.js";
 import "./scrolling.js";
+import "./search_by_part.js";
+import "./search_by_picture.js";
 import "./selection.js";
 import "./table_edits.js";

@@ -2,8 +2,12 @@
 
 const openMenu = () => document.querySelector(".menu[open]");
 
+function closeMenuUnlessItHolds(element) {
+  if (!openMenu()?.contains(element)) openMenu()?.removeAttribute("open");
+}
+
 document.addEventListener("click", ({ target }) => {
-  if (!openMenu()?.contains(target)) openMenu()?.removeAttribute("open");
+  closeMenuUnlessItHolds(target);
   const opener = target.closest("[data-open]");
   if (opener) document.getElementById(opener.dataset.open).showModal();
 });
@@ -15,6 +19,7 @@ document.addEventListener("keydown", ({ key }) => {
   menu.querySelector("summary").focus();
 });
 
+document.addEventListener("focusin", ({ target }) => closeMenuUnlessItHolds(target));
 addEventListener("pagehide", () => openMenu()?.removeAttribute("open"));
 
 for (const dialog of document.querySelectorAll("dialog")) {

@@ -1,7 +1,8 @@
 // Asking before a removal. The dialog counts what would go, and then removes exactly those files.
 
+import { counted } from "./numbers.js";
 import { call } from "./server.js";
-import { counted, toast } from "./toast.js";
+import { toast } from "./toast.js";
 
 const form = document.getElementById("removal-form");
 

@@ -1,6 +1,7 @@
 // Selecting results, to correct, describe or gather them, or to teach from them.
 
 import { onShortcut } from "./keyboard.js";
+import { number } from "./numbers.js";
 
 const bar = document.getElementById("selection");
 const toggle = document.getElementById("select");
@@ -12,16 +13,19 @@ let takesAll = false; // every result is selected, whether it has been loaded or
 const everyResult = document.getElementById("select-results");
 const confident = () => boxes().filter((box) => !box.matches(".divider ~ .tile *"));
 
+/** With `everyResult`, the `ids` are only those of the results that have been loaded. */
+export const selected = () => ({ ids: boxes().flatMap((box) => (box.checked ? [box.value] : [])), everyResult: takesAll });
+
 function setSelecting(on) {
   bar.hidden = !on;
   toggle.ariaPressed = String(on);
   grid.classList.toggle("selecting", on);
   if (!on) for (const box of boxes()) box.checked = false;
   takesAll &&= on;
-  const ids = boxes().flatMap((box) => (box.checked ? [box.value] : []));
+  const { ids } = selected();
   const count = takesAll ? Number(everyResult.dataset.total) : ids.length;
   if (!count) anchor = undefined;
-  document.getElementById("picked-count").value = `${count.toLocaleString("en")} selected`;
+  document.getElementById("picked-count").value = `${number(count)} selected`;
   for (const button of bar.querySelectorAll("[data-needs-picks]")) button.disabled = !count;
   for (const button of bar.querySelectorAll("[data-needs-ids]")) button.disabled = !count || takesAll;
   bar.dataset.fields = takesAll ? everyResult.dataset.search : "{}";

@@ -3,7 +3,8 @@
 export const root = document.body.dataset.root;
 
 async function ask(url, options) {
-  const response = await fetch(url, options).catch((error) => {
+  const headers = { Accept: "application/json" }; // for errors, even those of a page
+  const response = await fetch(url, { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The server does not answer.");
   });
   if (response.ok) return response;

@@ -1,7 +1,9 @@
 // Reading in an edited table: the file is sent once for a preview, and again to be applied.
 
+import { showError } from "./form_errors.js";
+import { counted, number } from "./numbers.js";
 import { call, root } from "./server.js";
-import { conclude, counted } from "./toast.js";
+import { conclude } from "./toast.js";
 
 const part = document.getElementById("table-edit");
 
@@ -18,8 +20,8 @@ function rowOf({ id, field, before, after }) {
 
 function summary({ pictures, changes, change_count: count, unknown_lines: unknown }) {
   const sentences = [count ? `This would make ${counted(count, "change")} to ${counted(pictures, "picture")}.` : "Nothing differs."];
-  if (changes.length < count) sentences.push(`The first ${changes.length.toLocaleString("en")} are listed.`);
-  if (unknown.length) sentences.push(`No one picture is named on ${counted(unknown.length, "line")}, from line ${unknown[0]}.`);
+  if (changes.length < count) sentences.push(`The first ${number(changes.length)} are listed.`);
+  if (unknown.length) sentences.push(`Left out for naming no picture, or several: ${counted(unknown.length, "line")}, starting with line ${unknown[0]}.`);
   return sentences.join(" ");
 }
 
@@ -29,13 +31,13 @@ if (part) {
 
   const send = async (url, then) => {
     listing.hidden = true;
-    status.className = "";
+    showError(part);
     status.textContent = "Reading the table…";
     try {
       await then(await call(url, { method: "POST", body: file }));
     } catch (error) {
-      status.className = "form-error";
-      status.textContent = error.message;
+      status.textContent = "";
+      showError(part, error.message);
     }
   };
 
@@ -51,9 +53,9 @@ if (part) {
     });
   });
   button.addEventListener("click", () =>
-    send(`${part.dataset.table}?apply=1`, ({ number, pictures }) => {
-      status.textContent = number ? "" : "Nothing differs any more.";
-      if (number) return conclude(`Edited ${counted(pictures, "picture")}`, { undo: { url: `${part.dataset.undo}/${number}` } });
+    send(`${part.dataset.table}?apply=1`, (edit) => {
+      status.textContent = edit.number ? "" : "Nothing differs any more.";
+      if (edit.number) return conclude(`Edited ${counted(edit.pictures, "picture")}`, { undo: { url: `${part.dataset.undo}/${edit.number}` } });
     }),
   );
 }

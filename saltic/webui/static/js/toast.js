@@ -8,8 +8,6 @@ const SHOWN_MS = 8000;
 const box = document.getElementById("toast");
 let timer;
 
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-
 /** `undo` is the request that takes the change back: a `url`, and any `body` to POST to it. */
 export function toast(text, undo) {
   box.replaceChildren(text);
