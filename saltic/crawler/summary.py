@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from saltic.crawler import reasons
+from saltic.crawler import reasons, tallies
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import sites
 from saltic.errors import InputError
@@ -124,12 +124,12 @@ class Summarizer:
 
     def summarize(self, tx: Transaction, *, closing: bool) -> list[SiteSummary]:
         """Notes are left out until the crawl is `closing`."""
-        tallies: dict[str, Counter[str]] = defaultdict(Counter)
+        by_site: dict[str, Counter[str]] = defaultdict(Counter)
         for (site, name), total in crawls.tallies(tx, self._crawl_id).items():
-            tallies[site][name] = total
+            by_site[site][name] = total
         summaries = []
         for site, seed_urls in self._seeds.items():
-            counts = +tallies[site]
+            counts = +by_site[site]
             summary = SiteSummary(
                 site,
                 counts["read"],
@@ -140,7 +140,7 @@ class Summarizer:
                 skipped=_by_reason(counts, "skipped:"),
                 failed=_by_reason(counts, "failed:"),
                 limits=_by_reason(counts, "unread:"),
-                redirects_to=tuple(_by_reason(counts, "moved:")),
+                redirects_to=tuple(_by_reason(counts, tallies.MOVED)),
                 other=_by_reason(counts, "other:"),
             )
             if seed_urls is None:
@@ -177,11 +177,13 @@ def _note(
     site: SiteSummary, counts: Counter[str], seeds: Sequence[frontier.Result], rendered: bool
 ) -> str:
     notes = [f"It redirects to {other}, which was crawled." for other in site.redirects_to]
-    if not (site.pictures or counts["sightings"]):
+    if not (site.pictures or counts[tallies.SIGHTINGS]):
         notes.append(f"Nothing stored: {_why_nothing(site, seeds)}.")
-    if (shells := counts["script shells"]) and not rendered:
+    if (shells := counts[tallies.SCRIPT_SHELLS]) and not rendered:
         notes.append(f"Without scripts {counted(shells, 'page')} showed nothing; try --render.")
-    if withheld := counts["thumbnails only"]:
+    if (hiding := counts[tallies.HIDING_MORE]) and not rendered:
+        notes.append(f"“Load more” needs scripts on {counted(hiding, 'page')}; try --render.")
+    if withheld := counts[tallies.THUMBNAILS_ONLY]:
         notes.append(
             f"Only thumbnails were stored for {counted(withheld, 'page')} whose noindex or noai "
             "withholds the large picture; on your own site, try --ignore-robots."

@@ -271,3 +271,35 @@ def test_what_load_more_brings_belongs_to_the_page_with_the_button(serve, crawl,
 
 def test_a_page_withholds_what_its_load_more_brings(serve, crawl):
     assert crawl(load_more_site(serve, "<meta name=robots content=noimageindex>")).new == 0
+
+
+def test_a_list_that_repeats_its_last_part_for_any_number_ends(serve, crawl):
+    site = load_more_site(serve)
+    site.routes["*"] = lambda asked: imgs("/3.jpg") if "/more" in asked.path else None
+
+    assert crawl(site).new == 3
+    assert sum("/more" in path for path in site.paths()) == 3
+
+
+def test_a_load_more_that_only_scripts_can_follow_is_reported(serve, crawl):
+    page = f"{imgs('/1.jpg')}<button class=load-more>Load more</button><script src=a.js></script>"
+    summary = crawl(serve({"/": page, "/1.jpg": photo(1)}))
+
+    assert "“Load more” needs scripts on 1 page; try --render" in summary.note
+
+
+def test_a_seed_that_refreshes_to_another_site_is_followed_as_a_redirect(serve, crawl):
+    new = serve({"/": links("/a"), "/a": imgs("/1.jpg"), "/1.jpg": photo(1)})
+    summary = crawl(serve({"/": f'<meta http-equiv=refresh content="0; url={new.url}/">'}))
+
+    assert (summary.new, summary.redirects_to) == (1, (new.host,))
+
+
+def test_an_original_on_show_beats_the_thumbnails_that_its_srcset_lists(serve, crawl, store):
+    page = '<img src="/mill.jpg" srcset="/a.jpg 150w, /b.jpg 300w">'
+    sizes = {"/a.jpg": (150, 100), "/b.jpg": (300, 200), "/mill.jpg": (1500, 1000)}
+    site = serve({"/": page} | {url: photo(1, size) for url, size in sizes.items()})
+
+    for _ in range(2):
+        assert crawl(site).gone == 0
+        assert seen(store).keys() == {"/mill.jpg"}

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from saltic.crawler import runner
 from saltic.crawler.engine.middlewares import retries
+from saltic.crawler.harvest import notices
 from saltic.crawler.options import CrawlOptions
 from saltic.crawler.policies import throttle
 from tests.crawler.harvested import any_photo, everything, failed, imgs, links, places, seen
@@ -35,6 +36,26 @@ def test_a_consent_cookie_opens_pages_that_refused_before_it(serve, crawl, store
     crawl(site, concurrency=1)
 
     assert not seen(store)["/a.jpg"].private
+
+
+@pytest.mark.parametrize(
+    "wall",
+    [
+        "<h1>Cookies</h1>" + links("/agree"),
+        Answer("<meta http-equiv=refresh content=0>", headers={"Set-Cookie": "ok=1; Path=/"}),
+    ],
+)
+def test_a_wall_that_answers_200_is_passed_with_its_cookie(serve, crawl, store, wall):
+    site = serve(
+        {
+            "/": lambda asked: imgs("/a.jpg") if asked.headers["Cookie"] else wall,
+            "/agree": redirect("/", **{"Set-Cookie": "ok=1; Path=/"}),
+            "/a.jpg": photo("a"),
+        }
+    )
+    crawl(site)
+
+    assert places(store) == [("/a.jpg", "/")]
 
 
 def test_cookies_keep_to_their_paths_and_outlast_a_stop(serve, crawl, store):
@@ -104,6 +125,23 @@ def test_a_photo_under_many_names_is_kept_and_a_drawn_card_is_not(serve, crawl, 
     summary = crawl(serve({"/": page, "*": answer, "/robots.txt": None, "/sitemap.xml": None}))
 
     assert (summary.pictures, sum(summary.failed.values())) == ((12, 0) if is_real else (0, 12))
+
+
+@pytest.mark.parametrize(
+    ("asked", "given", "is_notice"),
+    [
+        ("mill.jpg", "photo_unavailable_l.png", True),
+        ("mill.jpg", "our-hotlinking-policy-2019.gif", True),
+        ("mill.jpg", "image-removed.png", True),
+        ("mill.jpg", "404.jpg", True),
+        ("photo/404", "404.jpg", False),
+        ("photo/7", "forbidden-city.jpg", False),
+        ("photo/7", "piano-photo.jpg", False),
+    ],
+)
+def test_a_redirect_is_a_notice_only_if_its_name_could_be_nothing_else(asked, given, is_notice):
+    site = "https://example.org/"
+    assert notices.is_named_as_notice(site + asked, site + given) == is_notice
 
 
 def test_one_picture_under_a_few_names_is_no_notice(serve, crawl):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from saltic.crawler import extraction, history, runner
+from saltic.crawler import extraction, history, reasons, runner
 from saltic.crawler.harvest import page_changes
 from saltic.index.catalog import failures, outcomes
 from tests.crawler.harvested import everything, failed, imgs, links, path, places, seen
@@ -64,6 +64,62 @@ def test_a_notice_inside_the_sites_template_marks_nothing_gone(site, crawl):
     summary = crawl(site)
 
     assert (summary.gone, summary.failed) == (0, {"notice in place of the page": 2})
+
+
+def test_most_pages_losing_their_text_and_pictures_at_once_marks_nothing_gone(site, crawl):
+    pages, text = ("/", "/2", "/3"), " ".join(map("".join, itertools.permutations("tale")))
+    site.routes |= {page: f"{site.routes[page]}<p>{text}" for page in pages}
+    crawl(site)
+    for page, word in zip(pages, ("Hetkinen", "Odota", "Anteeksi"), strict=True):
+        site.routes[page] = f"<title>Museum</title><p>{word}{links(*pages)}"
+
+    summary = crawl(site)
+    assert (summary.gone, summary.failed) == (0, {"notice in place of the page": 3})
+
+
+def test_a_page_that_breaks_off_marks_nothing_gone(site, crawl):
+    site.routes["/2"] = f"<html>{site.routes['/2']}</html>"
+    crawl(site)
+    site.routes["/2"] = site.routes["/2"].partition("<figure>")[0] + "<h2>Plates</h2>"
+
+    summary = crawl(site)
+    assert (summary.gone, summary.failed) == (0, {"notice in place of the page": 1})
+
+
+def test_a_permanent_redirect_to_an_empty_dead_end_marks_nothing_gone(site, crawl):
+    crawl(site)
+    site.routes |= {"/2": redirect("/tauko", 301), "/tauko": "<p>Palaamme pian"}
+
+    assert crawl(site).gone == 0
+
+
+def test_a_sitemap_that_breaks_off_is_a_failure_and_marks_nothing_gone(site, crawl):
+    entry = f"<url><loc>{site.url}/2</loc><i:image><i:loc>{site.url}/e.jpg</i:loc></i:image></url>"
+    start = (
+        '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" '
+        f'xmlns:i="http://www.google.com/schemas/sitemap-image/1.1"><url><loc>{site.url}/</loc></url>'
+    )
+    site.routes["/sitemap.xml"] = f"{start}{entry}</urlset>".encode()
+    assert crawl(site).new == 5
+    site.routes["/sitemap.xml"] = start.encode()
+
+    summary = crawl(site)
+    assert (summary.gone, summary.failed) == (0, {reasons.BROKE_OFF: 1})
+
+
+def test_an_entry_that_drops_off_the_end_of_a_feed_is_not_gone(site, crawl):
+    def feed(page, picture):
+        enclosure = f'<enclosure url="{site.url}/{picture}" type="image/jpeg"/>'
+        item = f"<item><link>{site.url}/{page}</link>{enclosure}</item>"
+        return f'<rss version="2.0"><channel>{item}</channel></rss>'.encode()
+
+    site.routes["/"] += '<link rel=alternate type="application/rss+xml" href="/feed">'
+    site.routes["/feed"] = feed(2, "e.jpg")
+    assert crawl(site).new == 5
+    site.routes["/feed"] = feed(3, "logo.jpg")
+
+    summary = crawl(site)
+    assert (summary.new, summary.gone) == (1, 0)
 
 
 def test_a_notice_that_stays_is_believed_in_the_end(site, crawl, monkeypatch):

@@ -67,3 +67,16 @@ def test_a_tagged_link_that_robots_txt_forbids_is_read_without_its_tags(serve, c
     crawl(serve({"*": any_photo, **routes}))
 
     assert places(store) == [("/a.jpg", "/a")]
+
+
+def test_a_clock_and_cache_busters_do_not_make_a_session_id_significant(serve, crawl, store):
+    clock = itertools.count(1_700_000_000)
+
+    def answer(asked):
+        now = next(clock)
+        onward = (f"/{name}?sid={uuid.uuid4().hex}" for name in "ab")
+        return any_photo(asked) or f"<p>Made at {now}</p>{imgs(f'/a.jpg?t={now}')}{links(*onward)}"
+
+    crawl(serve({"*": answer, **NO_GUIDES}))
+
+    assert {page for _, page in places(store)} == {"/", "/a", "/b"}

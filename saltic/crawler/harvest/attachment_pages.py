@@ -12,8 +12,6 @@ from saltic.crawler.harvest.crawl_store import CrawlStore
 from saltic.crawler.harvest.router import Router
 from saltic.index.catalog.frontier import Task
 
-TALLY = "thumbnails only"
-
 _REMEMBERED_GALLERIES = 32
 
 

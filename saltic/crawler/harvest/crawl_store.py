@@ -183,5 +183,6 @@ def _unnamed(pictures: Sequence[Picture], page: CacheEntry) -> list[Picture]:
     return [
         replace(p, context=replace(p.context, page_title=p.context.page_title or page.title))
         for p in pictures
-        if not page.ban and named.isdisjoint(places.of_pictures([p]))
+        # A page that names only a lesser size has not said all.
+        if not page.ban and named.isdisjoint(places.on_page(p.context.page_url, p.urls[:1]))
     ]

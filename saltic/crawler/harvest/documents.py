@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-from saltic.crawler import reasons
+from saltic.crawler import reasons, tallies
 from saltic.crawler.extraction import Document, Link, urls
 from saltic.crawler.harvest import (
-    attachment_pages,
     body_worker,
     page_changes,
     placement,
@@ -26,10 +25,11 @@ from saltic.errors import PictureError
 from saltic.imaging import is_pdf
 from saltic.index.catalog.frontier import DONE, Result, Task
 from saltic.index.catalog.http_cache import CacheEntry
-from saltic.records import shortened
+from saltic.records import Failure, shortened
 
 _HTML = re.compile(rb"\W*<(?:!doctype html|html|head|body|title|meta|h1|div|p)\b", re.IGNORECASE)
 _LISTED = ("sitemap", "feed")  # the elements of pictures that belong to other pages
+_PAGE_INSTEAD = "a page, as servers send for what they lack"
 _NO_RESPONSE = (reasons.UNREACHABLE, reasons.TIMED_OUT, reasons.BROKE_OFF)
 
 
@@ -91,7 +91,8 @@ def failed_document(services: Services, queued: Queued, error: PictureError) -> 
     if task.kind == "sitemap" and error.reason == reasons.OTHER_FILE:
         error = reasons.Failed(reasons.NOT_A_SITEMAP, error.detail)
     visit = Visit(task, result_of(error), queued.cached)
-    if task.guessed and _is_absent(error):
+    has_worked = queued.cached and queued.cached.named and error.reason not in reasons.MISSING
+    if task.guessed and _is_absent(error) and not has_worked:
         visit.quiet = reasons.WRONG_GUESS
     elif task.rank >= REVISIT_RANK and error.reason in reasons.MISSING:
         visit.quiet = reasons.UNLINKED  # nothing links to it, so nothing is broken
@@ -119,7 +120,7 @@ def _landed(services: Services, task: Task, download: Download) -> Task:
     if is_html and task.kind == "sitemap":
         raise reasons.Failed(reasons.NOT_A_SITEMAP, "a web page")
     if is_html and task.kind == "stylesheet":
-        raise reasons.Skipped(reasons.OTHER_FILE, "a page, as servers send for what they lack")
+        raise reasons.Skipped(reasons.OTHER_FILE, _PAGE_INSTEAD)
     is_page = task.kind == "manifest" and download.body.lstrip().startswith(b"<")
     refusal = services.router.out_of_bounds(replace(landed, kind="page") if is_page else landed)
     is_left_behind = task.rank >= REVISIT_RANK and sites.site(landed.url) == sites.site(task.url)
@@ -140,12 +141,19 @@ def _redirected(queued: Queued, download: Download, content: Content | None, to:
     left = previous or CacheEntry(task.url)
     if (download.moved or not download.redirects) and download.is_whole and not ban:
         # A page that has moved for good names nothing any more: its pictures are seen where it led.
-        is_notice = content and content.says_unavailable and not to.mentions[2:]
+        is_notice = content and _is_notice(to, content)
         change = Change.NOTICE if is_notice else Change.EDITED
         visit.change = PageChange(places.named_by(previous), change, after=int(bool(content)))
         left = left if is_notice else CacheEntry(task.url)
     visit.entry = replace(left, ban=ban, location=to.task.home if task.kind == "seed" else "")
     return visit
+
+
+def _is_notice(visit: Visit, content: Content) -> bool:
+    """Whether the page that another has moved to is a notice, or else an empty dead end."""
+    if content.says_unavailable:
+        return len(visit.mentions) <= page_changes.PICTURES_ON_A_NOTICE
+    return bool(visit.entry) and not (visit.mentions or _page_links(_findings(visit.entry)))
 
 
 async def _read(
@@ -154,18 +162,9 @@ async def _read(
     """Fill a visit with the links and pictures of the document in its cache entry."""
     task, previous, entry = visit.task, visit.previous, visit.entry
     assert entry
-    found = body_worker.unpack(entry.findings)
-    if lacking := download.lacking:
-        if not found.pictures:
-            raise reasons.Failed(lacking.reason, f"for {lacking.url}, which its scripts need")
-        visit.failures.append(lacking)
-    if task.kind not in PAGE_KINDS and any(p.context.page_url == task.url for p in found.pictures):
-        raise reasons.Skipped(reasons.OTHER_FILE, "a page, as servers send for what they lack")
-    old = (
-        body_worker.unpack(previous.findings)
-        if content and previous and previous.findings
-        else None
-    )
+    found = _findings(entry)
+    visit.failures += _check_whole(task, found, download)
+    old = _findings(previous) if content and previous and previous.findings else None
     if old and task.reread:
         found = await signed_urls.keep_fetched(services.store, old, found)
         entry = replace(entry, findings=body_worker.pack(found))
@@ -173,20 +172,13 @@ async def _read(
     ban, nofollow = _directives(services, task, found, download)
     _follow(services, visit, found, Novelty(entry.novelty), ban=bool(ban), nofollow=nofollow)
     if task.kind in PAGE_KINDS:
-        visit.directives = found.meta_robots | download.directives
-        visit.pdf_pages = {e.context.page_url for e in found.pictures if e.context.page_number}
+        _note_page(services, visit, found, download)
     if ban and await services.galleries.left_with_thumbnail(task, found):
-        visit.tallies[attachment_pages.TALLY] += 1
-    visit.tallies["script shells"] += found.script_shell and task.kind in PAGE_KINDS
-    for url, reason in found.skipped:
-        visit.note(shortened(url), reason, skipped=True)
-    for best, *others in (picture.urls for picture in found.pictures if ban):
-        visit.note(shortened(best), ban, skipped=True)
-        for url in others:
-            visit.note(shortened(url), reasons.OTHER_SIZE)
+        visit.tallies[tallies.THUMBNAILS_ONLY] += 1
+    _note_unfetched(visit, found, ban)
 
     # What a document withholds, or could not show, is not known to be gone.
-    withholds = ban or found.script_shell or not download.is_whole
+    withholds = ban or found.script_shell or found.refresh or not download.is_whole
     unseen = places.named_by(previous) if withholds else set()
     pictures = [] if ban else list(found.pictures)
     if task.fragment and not found.title:  # nobody visits it, so its referrer is their page
@@ -206,6 +198,44 @@ async def _read(
         dropped = visit.change.dropped | unlinked
         visit.change = page_changes.compare(dropped, old, previous.words, found, content)
     return visit
+
+
+def _findings(entry: CacheEntry) -> Document:
+    return body_worker.unpack(entry.findings)
+
+
+def _page_links(found: Document) -> list[str]:
+    return [link.url for link in found.links if link.kind == "page"]
+
+
+def _check_whole(task: Task, found: Document, download: Download) -> list[Failure]:
+    """The failures that have left a document incomplete. Raises if it is of no use at all."""
+    if (lacking := download.lacking) and not found.pictures:
+        raise reasons.Failed(lacking.reason, f"for {lacking.url}, which its scripts need")
+    if task.kind not in PAGE_KINDS and any(p.context.page_url == task.url for p in found.pictures):
+        raise reasons.Skipped(reasons.OTHER_FILE, _PAGE_INSTEAD)
+    if task.kind == "sitemap" and found.cut_off:
+        return [Failure(task.url, reasons.BROKE_OFF, "it ends before its last tag", task.referrer)]
+    return [lacking] if lacking else []
+
+
+def _note_page(services: Services, visit: Visit, found: Document, download: Download) -> None:
+    visit.directives = found.meta_robots | download.directives
+    visit.pdf_pages = {e.context.page_url for e in found.pictures if e.context.page_number}
+    visit.tallies[tallies.SCRIPT_SHELLS] += found.script_shell
+    visit.tallies[tallies.HIDING_MORE] += found.hides_more
+    if not visit.task.reread:
+        services.cookie_walls.note_page(visit.task.url, found)
+
+
+def _note_unfetched(visit: Visit, found: Document, ban: str) -> None:
+    """Account for the URLs that a document names and that will not be requested."""
+    for url, reason in found.skipped:
+        visit.note(shortened(url), reason, skipped=True)
+    for best, *others in (picture.urls for picture in found.pictures if ban):
+        visit.note(shortened(best), ban, skipped=True)
+        for url in others:
+            visit.note(shortened(url), reasons.OTHER_SIZE)
 
 
 def _directives(
@@ -235,20 +265,23 @@ def _follow(
         links = [link for link in links if link.kind in ("page", "sitemap")]
         for link in set(found.links).difference(links):
             visit.note(link.url, reasons.PAGE_LEFT_OUT)
-    if task.guessed and found.sequel and (found.pictures or found.links):
+    if task.guessed and found.sequel and router.is_new_part(found):
         links.append(Link(found.sequel, embedded=True, guessed=True))
     parent = replace(task, trail=task.trail[-1:]) if novelty == Novelty.TEXT else task
     visit.links, visit.refused = router.route(
         parent, links, nofollow=nofollow, policy=found.referrer_policy
     )
+    has_moved = found.refresh and sites.site(found.refresh) != sites.site(task.url)
+    if has_moved and task.kind == "seed" and not task.referrer:  # as after a redirect, but once
+        visit.links.append(replace(task, url=found.refresh, referrer=task.url))
     if not task.reread:
         router.traps.note_page(task.site, task.trail, task.suspicion, novelty, len(visit.links))
 
 
 def _linked(services: Services, task: Task, found: Document) -> places.Places:
     """The places at which a page has sightings, if its links lead to pictures."""
-    pages = (link.url for link in found.links if link.kind == "page")
-    return places.on_page(task.url, (services.router.page_url(url, task.home) for url in pages))
+    pages = (services.router.page_url(url, task.home) for url in _page_links(found))
+    return places.on_page(task.url, pages)
 
 
 async def _enter_site(services: Services, queued: Queued, visit: Visit) -> None:
@@ -257,7 +290,7 @@ async def _enter_site(services: Services, queued: Queued, visit: Visit) -> None:
     if (origin, seed.home) in services.entered:
         return
     services.entered.add((origin, seed.home))
-    visit.tallies[f"moved:{seed.host}"] += seed.host != seed.site
+    visit.tallies[tallies.MOVED + seed.host] += seed.host != seed.site
     if services.plan.options.depth is not None:
         return
     try:

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from saltic import dates
-from saltic.crawler import reasons
+from saltic.crawler import reasons, tallies
+from saltic.crawler.extraction.sizes import GOOD_SHARE
+from saltic.crawler.extraction.urls import suffix
 from saltic.crawler.harvest import places
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.policies import robots, sites
@@ -27,6 +29,8 @@ from saltic.index.catalog.mentions import Mention
 from saltic.index.catalog.outcomes import Outcome, State
 from saltic.index.catalog.schema import Transaction
 from saltic.records import Context, Failure, Image, Sighting, shortened
+
+_MUCH_HEAVIER = 1.5
 
 
 @dataclass(slots=True)
@@ -63,9 +67,9 @@ class MentionResolver:
             hosts |= {task.host for task in tasks}
         mentions.add(tx, crawl_id, self._waiting)
         failures.record(tx, self._failed, crawl_id)
-        self._record_sightings()
+        heavier = self._record_sightings()
         outcomes.record_crawled(tx, crawl_id, self.decided)
-        return hosts
+        return hosts | MentionResolver(tx, self.plan).resolve(heavier) if heavier else hosts
 
     def _advance(self, mention: Mention, result: Result) -> Mention | None:
         """The mention's next step, now that what it waited for is known. None at its end."""
@@ -117,12 +121,11 @@ class MentionResolver:
         page_url = mention.context.page_url
         self.decided.append(Outcome(url, state, reason, detail, page_url, mention.site))
 
-    def _record_sightings(self) -> None:
+    def _record_sightings(self) -> list[Mention]:
+        """Returns a mention of each file on show that seems better than the size that was taken."""
         now = datetime.now(UTC)
         held = images.load(self.tx, {row for row, _ in self._seen})
-        arrived = [
-            (row, mention) for row, mention in self._seen if row in held
-        ]  # not removed since
+        arrived = [each for each in self._seen if each[0] in held]  # the others were removed since
         undated = (each.urls[each.tried] for _, each in arrived if not each.context.date)
         cached = http_cache.load(self.tx, {self.plan.cache_key(url, "picture") for url in undated})
         modified = {entry.image_row: dates.parse(entry.modified) for entry in cached.values()}
@@ -137,7 +140,27 @@ class MentionResolver:
         sightings.record(self.tx, seen)
         self._retire_smaller([(held[row], mention) for row, mention in arrived])
         crawls.count_up(
-            self.tx, self.plan.crawl_id, Counter((m.site, "sightings") for _, m in arrived)
+            self.tx, self.plan.crawl_id, Counter((m.site, tallies.SIGHTINGS) for _, m in arrived)
+        )
+        return [
+            replace(
+                each, urls=(each.context.embedded_url, each.urls[each.tried]), tried=0, failure=None
+            )
+            for row, each in arrived
+            if self._is_outweighed(held[row], each)
+        ]
+
+    def _is_outweighed(self, image: Image, mention: Mention) -> bool:
+        """Whether a small size was taken, though the page shows a heavier file of that format.
+
+        That happens where `src` is the original, of no stated size, and `srcset` lists thumbnails.
+        """
+        shown = mention.context.embedded_url
+        return (
+            (mention.context.embedded_bytes or 0) > _MUCH_HEAVIER * image.bytes
+            and max(image.width, image.height) < self.plan.options.max_size * GOOD_SHARE
+            and shown in mention.urls[mention.tried + 1 :]
+            and suffix(shown) == suffix(mention.urls[mention.tried])
         )
 
     def _retire_smaller(self, arrived: Sequence[tuple[Image, Mention]]) -> None:

@@ -15,6 +15,7 @@ from saltic.crawler.extraction import urls
 from saltic.crawler.harvest import pdfs, signed_urls
 from saltic.crawler.harvest.mention_resolver import MentionResolver
 from saltic.crawler.harvest.plan import Plan
+from saltic.crawler.policies import sites
 from saltic.index.catalog import (
     crawls,
     frontier,
@@ -36,9 +37,12 @@ MIN_DESCRIBED = 5  # their pages describe each in other words
 MIN_NAMED = 10  # they only have different file names
 
 _NOTICE_NAME = re.compile(
-    r"(?:\w+[-_])?(?:expired|unavailable|removed|deleted|missing|forbidden|denied|blocked|404|403"
-    r"|(?:no[-_]?)?hot[-_]?link(?:ing)?|not[-_]?(?:found|available)|no[-_]?(?:image|photo)"
-    r"|placeholder)(?:[-_]\w{1,8})?\.\w+",
+    # These may stand anywhere in a name. The rest could be a photo's, as in "forbidden-city.jpg".
+    r".*?(?P<plain>unavailable|hot.?link|not.?(?:found|available)|(?<![a-z])no.?(?:image|photo)"
+    r"|placeholder).*"
+    r"|(?:(?:image|photo|picture|link|file|content|access|error|http)[-_])?"
+    r"(?P<weak>expired|removed|deleted|missing|forbidden|denied|blocked|sorry|error|40[34])"
+    r"(?:[-_](?:image|photo|picture|link|small|medium|large|[\dx]+|\w))?\.\w+",
     re.IGNORECASE,
 )
 _KNOWN = "notice:"  # a crawl's tallies remember its notices under this and their ids
@@ -57,8 +61,9 @@ def is_named_as_notice(url: str, target: str) -> bool:
     """Whether a picture's URL redirects to a file whose name says that it is a notice."""
     if target == url:
         return False
-    name = urls.file_name(target)
-    return name != urls.file_name(url) and bool(_NOTICE_NAME.fullmatch(name))
+    found = _NOTICE_NAME.fullmatch(urls.file_name(target)[:200])
+    # The 404th photo of an album is no notice.
+    return found is not None and (found["plain"] or found["weak"]) not in sites.split(url)[2]
 
 
 def find(tx: Transaction, plan: Plan) -> list[Suspect]:

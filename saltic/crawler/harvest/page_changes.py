@@ -5,7 +5,7 @@ pictures is first compared with what it was, and at the end of the crawl with th
 """
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -17,7 +17,15 @@ from saltic.crawler.harvest import places
 from saltic.crawler.harvest.places import Places
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.policies.content import Content
-from saltic.index.catalog import absences, failures, frontier, outcomes, sighting_updates, sightings
+from saltic.index.catalog import (
+    absences,
+    crawls,
+    failures,
+    frontier,
+    outcomes,
+    sighting_updates,
+    sightings,
+)
 from saltic.index.catalog.absences import Absence
 from saltic.index.catalog.frontier import Result
 from saltic.index.catalog.outcomes import Outcome
@@ -27,7 +35,7 @@ from saltic.records import Failure
 LONGEST_NOTICE = timedelta(days=14)
 """A notice that is still there after this long has replaced its page for good."""
 
-_PICTURES_ON_A_NOTICE = 2  # a logo and an illustration
+PICTURES_ON_A_NOTICE = 2  # a logo and an illustration
 
 
 class Change(IntEnum):
@@ -35,10 +43,12 @@ class Change(IntEnum):
 
     EDITED = 0
     REPLACED = 1
-    """It has hardly any new pictures, and says something that it did not say before."""
+    """It says or shows something new, and has either lost most pictures or gained hardly any."""
     NOTICE = 2
-    """It has also lost most pictures, and either says that the site is unavailable, or has another
-    title and leads nowhere."""
+    """It has lost most pictures, and either says that the site is unavailable, or has another title
+    and leads nowhere. Or it breaks off before its end."""
+    GUTTED = 3
+    """It has lost most of its pictures and of its text, for other words and no new picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +65,33 @@ class PageChange:
 def compare(
     dropped: Places, old: Document, old_words: bytes, new: Document, content: Content
 ) -> PageChange:
-    old_urls, new_urls = ({picture.urls[0] for picture in each.pictures} for each in (old, new))
-    added, change = new_urls - old_urls, Change.EDITED
-    if len(added) <= _PICTURES_ON_A_NOTICE and (added or content.adds_words_to(old_words)):
-        # A notice inside the site's own template keeps the pictures of that, however many.
-        is_emptied = len(old_urls - new_urls) >= len(old_urls & new_urls)
-        is_dead_end = new.title != old.title and not any(e.kind == "page" for e in new.links)
-        is_notice = is_emptied and (content.says_unavailable or is_dead_end)
-        change = Change.NOTICE if is_notice else Change.REPLACED
+    old_urls, new_urls = _best_urls(old), _best_urls(new)
+    change = _change(old, old_words, new, content)
     paths = (url.partition("?")[0] for url in new_urls)
     return PageChange(dropped, change, _digest(old_urls), _digest(paths, content.template_digest))
+
+
+def _change(old: Document, old_words: bytes, new: Document, content: Content) -> Change:
+    old_urls, new_urls = _best_urls(old), _best_urls(new)
+    added = new_urls - old_urls
+    if new.cut_off and not (old.cut_off or added) and new.title == old.title != "":
+        return Change.NOTICE
+    # A notice inside the site's own template keeps the pictures of that, however many.
+    is_emptied = len(old_urls - new_urls) >= len(old_urls & new_urls)
+    is_bare = len(added) <= PICTURES_ON_A_NOTICE
+    if not ((added or content.adds_words_to(old_words)) and (is_bare or is_emptied)):
+        return Change.EDITED
+    is_gutted = is_emptied and content.lacks_most_of(old_words)
+    is_dead_end = new.title != old.title and not any(each.kind == "page" for each in new.links)
+    if content.says_unavailable and (is_gutted or (is_emptied and is_bare)):
+        return Change.NOTICE
+    if is_dead_end and is_emptied and is_bare:
+        return Change.NOTICE
+    return Change.GUTTED if is_gutted and not added else Change.REPLACED
+
+
+def _best_urls(document: Document) -> set[str]:
+    return {picture.urls[0] for picture in document.pictures}
 
 
 def merge(held: Absence | None, new: Absence, named: Places) -> Absence | None:
@@ -83,7 +110,8 @@ def mark_gone(tx: Transaction, plan: Plan) -> None:
     """Mark the absent pictures gone, except where a notice stood in, which is a failure."""
     found = absences.of_crawl(tx, plan.crawl_id)
     live = {k: sighting_updates.at_places(tx, places.unpack(a.places)) for k, a in found.items()}
-    notices = _notices({key: absence for key, absence in found.items() if live[key]})
+    tallies = crawls.tallies(tx, plan.crawl_id, {each.site for each in found.values()})
+    notices = _notices({key: absence for key, absence in found.items() if live[key]}, tallies)
     troubled = {found[key].site for key in notices}
     unfetched = _unfetched_paths(tx, plan)
     marking, decided = sightings.Marking(tx, plan.private), []
@@ -102,7 +130,7 @@ def mark_gone(tx: Transaction, plan: Plan) -> None:
     absences.delete(tx, decided)
 
 
-def _notices(found: dict[int, Absence]) -> set[int]:
+def _notices(found: dict[int, Absence], tallies: Counter[tuple[str, str]]) -> set[int]:
     now = datetime.now(UTC)
     replaced = {k: a for k, a in found.items() if a.change and now - a.since < LONGEST_NOTICE}
     replaced_pages = defaultdict(set)
@@ -110,6 +138,9 @@ def _notices(found: dict[int, Absence]) -> set[int]:
         replaced_pages[absence.site, absence.after].add(absence.before)
     # Where different pages have become the same page, the site's other changes are suspect too.
     troubled = {site for (site, _), before in replaced_pages.items() if len(before) > 1}
+    # So they are where most pages were gutted at once, though each notice has words of its own.
+    gutted = Counter(each.site for each in replaced.values() if each.change == Change.GUTTED)
+    troubled |= {site for site, count in gutted.items() if 2 * count > tallies[site, "read"]}
     return {k for k, a in replaced.items() if a.change == Change.NOTICE or a.site in troubled}
 
 

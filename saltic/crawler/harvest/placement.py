@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from saltic.crawler import reasons
-from saltic.crawler.extraction import Picture
+from saltic.crawler.extraction import Document, Picture
 from saltic.crawler.harvest import body_worker, places
 from saltic.crawler.harvest.page_changes import PageChange
 from saltic.crawler.harvest.places import Places
@@ -26,9 +26,15 @@ async def visit_entries(services: Services, queued: Queued) -> Visit:
     if sitemap and sitemap.ban:
         return Visit(task, DONE)
     visit = Visit(task, DONE, previous, CacheEntry(task.url))
-    listed = body_worker.unpack(sitemap.findings).pictures if sitemap else ()
-    pictures, left_out = await on_their_pages(services, visit, listed)
-    mention(services, visit, pictures, left_out & places.named_by(previous), nofollow=True)
+    found = body_worker.unpack(sitemap.findings) if sitemap else Document()
+    pictures, left_out = await on_their_pages(services, visit, found.pictures)
+    named = places.named_by(previous)
+    unseen = named if found.cut_off else named & left_out
+    if any(picture.context.element == "feed" for picture in found.pictures):
+        # A feed lists only the latest entries. The older ones have not lost their pictures.
+        listed = (services.router.page_url(link.url, task.home) for link in found.links)
+        unseen = unseen | places.not_on_pages(named, listed)
+    mention(services, visit, pictures, unseen, nofollow=True)
     return visit
 
 

@@ -29,6 +29,11 @@ def on_page(page_url: str, urls: Iterable[str]) -> Places:
     return {(page_key, sightings.key(shortened(url))) for url in urls}
 
 
+def not_on_pages(places: Places, page_urls: Iterable[str]) -> Places:
+    page_keys = set(map(sightings.key, page_urls))
+    return {place for place in places if place[0] not in page_keys}
+
+
 def named_by(entry: CacheEntry | None) -> Places:
     """The places of the pictures that a cached document named."""
     return unpack(entry.named) if entry else set()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from saltic.crawler import reasons
-from saltic.crawler.extraction import Link
+from saltic.crawler.extraction import Document, Link
 from saltic.crawler.harvest.plan import Plan
 from saltic.crawler.policies import sites, traps
 from saltic.crawler.policies.parameters import Parameters
@@ -57,6 +57,7 @@ class Router:
         self._max_depth = None if lifted else plan.options.depth
         # Most of a page's links are its site's menus, which the frontier need not hear of again.
         self._offered: LRUCache[tuple[str, str], Precedence] = LRUCache(_REMEMBERED_LINKS)
+        self._parts: LRUCache[int, None] = LRUCache(_REMEMBERED_LINKS)
 
     def page_url(self, url: str, home: str) -> str:
         """The one spelling under which a page is crawled: on its site's origin, if it is there."""
@@ -81,6 +82,13 @@ class Router:
             else:
                 followed.append(task)
         return followed, refused
+
+    def is_new_part(self, fragment: Document) -> bool:
+        """Whether a list goes on. Past its end, many servers send its last part for any number."""
+        key = hash(tuple(picture.urls for picture in fragment.pictures))
+        is_new = key not in self._parts
+        self._parts[key] = None
+        return is_new
 
     def forget(self, task: Task) -> None:
         """Let the next link to this URL through, though it is no better than the last."""

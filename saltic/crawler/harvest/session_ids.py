@@ -39,10 +39,17 @@ async def without_idle_parameters(
 async def _is_idle(
     services: Services, url: str, names: list[str], given: ParsedDocument, plain: ParsedDocument
 ) -> bool:
-    """Whether a page is exactly the same without a parameter that may mean anything."""
-    is_same_text = given.content.exact_digest == plain.content.exact_digest
-    if not is_same_text or _targets(given, names) != _targets(plain, names):
+    """Whether a page is the same without a parameter that may mean anything."""
+    ours, theirs = given.content, plain.content
+    if ours.template_digest != theirs.template_digest and ours.exact_digest != theirs.exact_digest:
         return False
+    if _targets(given, names) != _targets(plain, names):
+        return False
+    if ours.exact_digest != theirs.exact_digest:
+        # Only numbers differ, which counts unless they differ each time, as a clock's do.
+        _, again = await _read(services, parameters.without(url, names))
+        if again.content.exact_digest == theirs.exact_digest:
+            return False
     issued = _values(plain, names)
     if issued - _values(given, names):
         # The links carry other values. Those of a cursor would be the same next time.
@@ -84,12 +91,10 @@ async def _read(services: Services, url: str) -> tuple[Download, ParsedDocument]
 
 
 def _targets(page: ParsedDocument, names: Collection[str]) -> list[set[str]]:
-    """A page's pictures and links, but for the parameters themselves."""
+    """A page's pictures and links, but for the parameters themselves and any cache busters."""
     found = body_worker.unpack(page.findings)
-    return [
-        {parameters.without(picture.urls[0], names) for picture in found.pictures},
-        {parameters.without(link.url, names) for link in found.links},
-    ]
+    both = [each.urls[0] for each in found.pictures], [each.url for each in found.links]
+    return [{parameters.unversioned(parameters.without(e, names)) for e in urls} for urls in both]
 
 
 def _values(page: ParsedDocument, names: Collection[str]) -> set[str]:

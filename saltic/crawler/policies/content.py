@@ -21,6 +21,7 @@ _PHRASES_IN_A_PARAGRAPH = 18
 _MAX_BYTES = 2_000_000
 _MAX_TOKENS = 20_000
 _SAMPLED_WORDS = 512
+_WORDS_IN_A_TEXT = 10  # fewer are only a title and a caption
 _TABLE_SIZE = 2**24
 _HIDDEN = re.compile(rb"<(script|style)\b.*?(?:</\1[^<>]*>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINK = re.compile(rb"<a\s[^<>]*>[^<]*")
@@ -34,6 +35,7 @@ _UNAVAILABLE = re.compile(
     rb"maintenance|unavailable|not available|back (?:soon|shortly|in a|online)|be right back"
     rb"|under construction|temporarily|try again|come back later|check back|technical (?:diff|prob)"
     rb"|database (?:connection|error)|went wrong|just a moment|access denied|captcha|suspended"
+    rb"|upgrading|being (?:upgraded|updated)|offline|you are (?:a )?human|too many requests"
     rb"|wartung|mantenimiento|manutenzione|manuten|onderhoud"
 )
 
@@ -72,6 +74,12 @@ class Content:
         if len(earlier) == _SAMPLED_WORDS:
             own = own[own <= earlier[-1]]  # the sample says nothing of larger hashes
         return not np.isin(own, earlier).all()
+
+    def lacks_most_of(self, sample: bytes) -> bool:
+        """Whether the document with this sample had a text, most of whose words this one lacks."""
+        earlier = np.frombuffer(sample, "<u2")
+        lacking = np.count_nonzero(~np.isin(earlier, self._short_hashes()))
+        return bool(lacking > max(_WORDS_IN_A_TEXT, len(earlier) / 2))
 
     def _short_hashes(self) -> NDArray[np.uint32]:
         return np.unique(self.words >> 16)

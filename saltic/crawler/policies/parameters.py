@@ -25,6 +25,10 @@ _WORTH_A_TEST = re.compile(
     r"|(?:\w*sess\w*|\w*sid|zenid|cfid|cftoken|replytocom|_ga|_|v|ver|cb|ts|rand|nocache)=.*",
     re.I,
 )
+# A timestamp, or a version number under one of its usual names.
+_CACHE_BUSTER = re.compile(
+    r"(?:[^=]*=)?1\d{9}(?:\d{3})?|(?:_|v|ver|cb|t|ts|rand|nocache)=(?=\D*\d)[\da-f.]+", re.I
+)
 _REMEMBERED = 20_000
 
 
@@ -34,6 +38,11 @@ def without(url: str, names: Collection[str]) -> str:
     path = _IN_PATH.sub(lambda found: "" if _name(_as_pair(found)) in names else found[0], path)
     query = "&".join(pair for pair in query.split("&") if pair and _name(pair) not in names)
     return f"{path}?{query}" if query else path
+
+
+def unversioned(url: str) -> str:
+    """The URL less what seems to be there only to get past caches."""
+    return without(url, [_name(pair) for pair in _pairs(url) if _CACHE_BUSTER.fullmatch(pair)])
 
 
 def values(url: str, names: Collection[str]) -> list[str]:

@@ -43,16 +43,18 @@ class CookiesMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         walls, is_news = self.services.cookie_walls, False
+        task = request.meta.get("task")
         for header in response.headers.getlist("Set-Cookie"):
             if len(header) > _MAX_BYTES:
                 continue
             if self._receive(request.url, header):
-                walls.note_new_cookie(request.url)
+                walls.note_new_cookie(
+                    request.url, task.referrer if task and task.kind == "page" else ""
+                )
                 is_news = True
             name = header.partition(b"=")[0]
             key = sightings.key(f"{sites.hostname(request.url)} {name!r}")
             self.services.store.add_cookie(key, request.url, header)
-        task = request.meta.get("task")
         is_page = task and task.kind == "page" and task.url == request.url and not task.reread
         if is_page and response.status in _REFUSALS and not is_news:
             walls.note_refusal(request.url, request.meta["site_cookies"])
