@@ -6,7 +6,9 @@ from typing import Literal, TypeAlias
 Fault: TypeAlias = Literal["number", "identifier", "camera name", "file name", "generic", ""]
 
 _SUFFIX = re.compile(
-    r"\.(?:jpe?g|png|gif|webp|avif|heic|svg|tiff?|bmp|dng|nef|cr[23]|arw)$", re.IGNORECASE
+    r"\.(?:jpe?g|png|gif|webp|avif|hei[cf]|jxl|jp2|svg|tiff?|bmp|ico|pdf"
+    r"|dng|nef|cr[23]|arw|raf|orf|rw2|pef|srw|3fr)$",
+    re.IGNORECASE,
 )
 # What uploading adds to a file's name: "-1", " (2)", "-scaled", "-300x200", "-e1598765432".
 _ADDED = r"""
@@ -52,9 +54,14 @@ def fault_of(text: str) -> Fault:
     """
     if len(text) > _LONGEST_CHARS:
         return ""
-    stem, is_file_name = _SUFFIX.subn("", text.strip())
+    stem = without_extension(text.strip())
     found = (fault for fault, pattern in _FAULTS.items() if pattern.fullmatch(stem))
-    return next(found, "file name" if is_file_name else "")
+    return next(found, "file name" if stem != text.strip() else "")
+
+
+def without_extension(text: str) -> str:
+    """The text without an ending such as ".jpg", if it is the name of a picture's file."""
+    return _SUFFIX.sub("", text)
 
 
 def is_searchable(text: str) -> bool:

@@ -22,6 +22,8 @@ _OTHER_NAMES = {
     "shape": ("orientation",),
     "site": ("domain", "host"),
     "bytes": ("size", "filesize"),
+    "text": ("title", "caption", "description", "creator", "author"),
+    "url": ("filename", "folder", "path"),
 }
 _FIELD_NAMED = SPELLINGS | {name: field for field, names in _OTHER_NAMES.items() for name in names}
 
@@ -33,12 +35,14 @@ _TYPICAL_VALUES = {
     "bytes": re.compile(r"[<>]?=?\s*[\d.]+\s*[kmg]i?b", re.IGNORECASE),
     "like": ID_PREFIX,
 }
+_COMPARISON = re.compile(r"[\w-]+:(?:[<>]=?\s*\d|\d+\.\.)|(?i:before|after|since|until):\d")
 _QUOTED = r'"(?:\\.|[^"\\])*"'
 _TERM = re.compile(
     rf"""(?<![^\s(]) (?P<minus>-?) (?: {_QUOTED} | \w+://\S+ |
         (?P<name> [a-z][a-z_-]{{1,20}} )
         (?P<joint> \s*[:=\uff1a]\s* | \s*(?=[<>]=?\s*\d) )
-        (?P<value> {_QUOTED} | \([^()]*\) | [<>]=?\s*[^\s()]+ (?:\s[kmg]i?b\b)? | [^\s()]+ ) )""",
+        (?P<value> {_QUOTED} | \([^()]*\) | [<>]=?\s*[^\s()]+ (?:\s(?:[kmg]i?b|px)\b)? | [^\s()]+ )
+    )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -110,5 +114,5 @@ def _fits(field: str, term: re.Match[str], is_valid: Callable[[Filter], bool]) -
 
 
 def _is_surely_a_filter(term: re.Match[str], near: list[str]) -> bool:
-    compares = re.match(r"[<>]=?\s*\d|\d+\.\.", term["value"])
+    compares = _COMPARISON.match(f"{term['name']}:{term['value']}")
     return bool(compares or term["minus"] or (near and len(term["name"]) >= 5))

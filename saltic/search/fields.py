@@ -68,7 +68,7 @@ def refusal(field: str, value: str, choices: str = "") -> QueryError:
 
 def quoted(field: str, value: str) -> str:
     """The query that filters by one value."""
-    if value and not set(value) & set(' \t\n"\\()'):
+    if value and value[0] != "'" and not set(value) & set(' \t\n"\\()'):
         return f"{field}:{value}"
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
     return f'{field}:"{escaped}"'

@@ -98,7 +98,7 @@ def _images(scope: Scope, field: str, value: str) -> Mask:
         case "bytes":
             return ranges.comparison(value, ranges.size).holds(pictures.image("bytes"))
         case "year":
-            return ranges.comparison(value, ranges.number).holds(pictures.year)
+            return ranges.comparison(value, ranges.years).holds(pictures.year)
         case "first-seen":
             return ranges.comparison(value, ranges.days).holds(pictures.first_day)
         case "last-seen":

@@ -29,6 +29,9 @@ _SIDES = {"top": _TOP, "bottom": _BOTTOM, "left": _LEFT, "right": _RIGHT}
 _RELATION = re.compile(rf"(.+?) (?:(?:to|on|at) (?:the )?)?({'|'.join(_RELATIONS)}) (.+)")
 _SIDE = re.compile(rf"(.+?) (?:at|on|in) (?:the )?({'|'.join(_SIDES)}|middle|center|centre)")
 _SHARE = re.compile(r"(.+?) ?([<>]=? ?\d{1,3}) ?%")
+_FORMS = (
+    "A above, below, left of or right of B, or A at top, bottom, left, right or middle, or A > 50%"
+)
 
 
 def matching(
@@ -64,7 +67,7 @@ def _parsed(value: str) -> re.Match[str]:
     # A side comes first, since "dog jumping over a fence at left" is no relation.
     if found := _SIDE.fullmatch(text) or _SHARE.fullmatch(text) or _RELATION.fullmatch(text):
         return found
-    raise fields.refusal("layout", value)
+    raise fields.refusal("layout", value, _FORMS)
 
 
 def _unexamined(scope: Scope, words: str) -> Mask:

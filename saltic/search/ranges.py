@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeAlias
 
+from saltic.errors import InputError
 from saltic.index import periods
 from saltic.index.search_index.shards import Array, Mask
 
@@ -59,7 +60,10 @@ def comparison(text: str, read: Reader) -> Range:
 def number(text: str) -> Range:
     """Parse a whole number, such as "1,200" or "800px", or a span such as "800-1200"."""
     low, high = _groups(rf"({_DIGITS})(?:-({_DIGITS}))?\s*(?:px)?", text.lower())
-    return Range(int(low.replace(",", "")), int((high or low).replace(",", "")))
+    span = Range(int(low.replace(",", "")), int((high or low).replace(",", "")))
+    if span.low > span.high:
+        raise ValueError(text)
+    return span
 
 
 def size(text: str) -> Range:
@@ -70,16 +74,30 @@ def size(text: str) -> Range:
 
 
 def days(text: str) -> Range:
-    """Parse a year, a month or a day into a range of ordinal days.
-
-    The year must come first, since 03/04/2020 is March in some countries and April in others.
-    """
+    """Parse a date, such as "2020-03", "1960s" or "today", into a range of ordinal days."""
     if text in _DAYS_AGO:
         day = datetime.now(UTC).date().toordinal() - _DAYS_AGO[text]
         return Range(day, day)
-    parts = _groups(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", text)
-    period = periods.of_calendar(*(int(part) for part in parts if part))
+    period = _period(text)
     return Range(period.first.toordinal(), period.last.toordinal())
+
+
+def years(text: str) -> Range:
+    """Parse a year, or a span of them such as "1960s" or "1914-18"."""
+    if text.isdigit():
+        return number(text)
+    period = _period(text)
+    return Range(period.first.year, period.last.year)
+
+
+def _period(text: str) -> periods.Period:
+    """A date as a cataloguer may write it, or in ISO form with any year, as in `<9999`."""
+    if found := re.fullmatch(r"(\d{4})(?:[-/.](0?\d|1[0-2])(?:[-/.](\d\d?))?)?", text):
+        return periods.of_calendar(*(int(part) for part in found.groups() if part))
+    try:
+        return periods.parse(text)
+    except InputError:
+        raise ValueError(text) from None
 
 
 def _groups(pattern: str, text: str) -> tuple[str, ...]:

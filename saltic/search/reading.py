@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from saltic.errors import QueryError
-from saltic.search import field_slips, filters, negation, quotations, syntax
+from saltic.search import field_slips, filters, negation, quotations, sets, syntax
 from saltic.search.field_slips import Slip
 from saltic.search.query import And, Description, Filter, Not, Or, Query
 from saltic.search.results import Reading
@@ -41,6 +41,8 @@ def read(scope: Scope, typed: str, *, strict: bool) -> tuple[Query, Reading | No
 def read_for_removal(scope: Scope, typed: str) -> Query:
     """As `read`, refusing also what might take nearly everything by accident."""
     query, _ = read(scope, typed, strict=True)
+    if unknown := sets.unknown(scope, query):  # `-set:keeepers` would match every picture
+        raise QueryError(f"there is no set {unknown[0]!r}")
     for leaf in syntax.leaves(syntax.parse_whole(typed)):
         if (
             isinstance(leaf, Description)

@@ -100,7 +100,7 @@ class Searcher:
             raise QueryError(f"cannot sort by {sort!r}; use {', '.join(SORTS)}")
         found = self.select(query, weak=weak, copies=copies, image=image, exact=False)
         scope = self.scope()
-        _, how_read = reading.read(scope, query, strict=False)
+        parsed, how_read = reading.read(scope, query, strict=False)
         corrected = how_read.corrected if how_read else query
         return Results(
             total=found.total,
@@ -110,7 +110,7 @@ class Searcher:
             pending=found.pending,
             facets=found.facets(facet_limit) if facet_limit else {},
             did_you_mean=None if image else self._did_you_mean(corrected, found.total),
-            notices=[*found.notices, *_index_notices(scope)],
+            notices=[*found.notices, *_notices(scope, parsed)],
             reading=how_read,
         )
 
@@ -244,7 +244,9 @@ class Searcher:
         return None
 
 
-def _index_notices(scope: Scope) -> Iterator[str]:
+def _notices(scope: Scope, query: Query) -> Iterator[str]:
+    for name in sets.unknown(scope, query):
+        yield f"There is no set called “{name}”"
     if scope.snapshot.manifest.lacks_word_forms:
         yield scope.told(
             "Words in languages other than English may match only as they are written: "

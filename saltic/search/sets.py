@@ -9,7 +9,9 @@ from saltic.errors import NotFoundError
 from saltic.index.catalog import sets
 from saltic.index.catalog.schema import Transaction
 from saltic.index.search_index.shards import Array
+from saltic.search import syntax
 from saltic.search.fields import quoted
+from saltic.search.query import Filter, Query
 from saltic.search.scope import Match, Scope
 
 _PLACE_LOG_ODDS = 32.0
@@ -39,6 +41,15 @@ def matching(scope: Scope, name: str) -> Match:
     return Match(scope.snapshot.mask(rows), evidence=evidence)
 
 
+def unknown(scope: Scope, query: Query) -> list[str]:
+    """The names in a query's `set:` filters that no set has, as far as this audience knows."""
+    leaves = syntax.leaves(query)
+    if not (names := [e.value for e in leaves if isinstance(e, Filter) and e.field == "set"]):
+        return []
+    with scope.catalog.reading() as tx:
+        return [name for name in dict.fromkeys(names) if not _visible(scope, tx, name)]
+
+
 def listed(scope: Scope, tx: Transaction) -> list[PictureSet]:
     """Every set, by name. The public sees only those that have a picture for it."""
     covers = sets.covers(tx)
@@ -47,11 +58,15 @@ def listed(scope: Scope, tx: Transaction) -> list[PictureSet]:
 
 
 def named(scope: Scope, tx: Transaction, name: str) -> PictureSet:
-    if stored := sets.named(tx, name):
-        found = _described(scope, stored, sets.covers(tx).get(stored.row))
-        if found.count or not scope.public:
-            return found
+    if stored := _visible(scope, tx, name):
+        return _described(scope, stored, sets.covers(tx).get(stored.row))
     raise NotFoundError(f"there is no set {name!r}")
+
+
+def _visible(scope: Scope, tx: Transaction, name: str) -> sets.Stored | None:
+    stored = sets.named(tx, name)
+    is_hidden = stored and scope.public and not len(_members(scope, stored.name)[0])
+    return None if is_hidden else stored
 
 
 def _described(scope: Scope, stored: sets.Stored, chosen: int | None) -> PictureSet:

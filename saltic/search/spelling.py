@@ -5,7 +5,7 @@ import re
 from string import ascii_lowercase
 
 from saltic.index import analysis, lexicon
-from saltic.search import synonyms, syntax
+from saltic.search import filters, synonyms, syntax
 from saltic.search.query import Description, Filter
 from saltic.search.scope import Scope
 
@@ -16,13 +16,15 @@ _MOST_RESPELT = 20  # more words than that were pasted, not typed
 
 def respelt(scope: Scope, typed: str) -> str | None:
     """Return the query with misspelt words replaced by similar known ones, if there are any."""
+    if len(filters.with_id(scope, typed.strip())):  # copied from a list of results
+        return f"id:{typed.strip()}"
     words: list[str] = []
     for leaf in syntax.leaves(syntax.parse(typed)):
         match leaf:
             case Description(text) | Filter("text" | "label" | "ocr", text):
                 words += re.findall(r"[^\W\d_]+", text)
     better = {word: _nearest(scope, word) for word in list(dict.fromkeys(words))[:_MOST_RESPELT]}
-    changed = re.sub(r"\b[^\W\d_]+\b(?!:)", lambda word: better.get(word[0]) or word[0], typed)
+    changed = re.sub(r"\b[^\W\d_]+\b(?![:*])", lambda word: better.get(word[0]) or word[0], typed)
     return changed if changed != typed else None
 
 

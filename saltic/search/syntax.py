@@ -24,6 +24,7 @@ _STRAIGHT = str.maketrans(
     dict.fromkeys("\u201c\u201d\u201e\uff02", '"') | dict.fromkeys("\u2018\u2019", "'")
 )
 _UNTYPED = re.compile("[\x00-\x1f\ud800-\udfff]")
+_DASH_FOR_MINUS = re.compile(r'(?<![^\s(])[\u2013\u2212](?=[^\W\d]|["(])')
 _OPEN_END = re.compile(r"[^\s*]\*+(?![\w*.])")  # but not the star of site:*.org
 
 _OPENING, _CLOSING = plugins.GroupPlugin.OpenBracket, plugins.GroupPlugin.CloseBracket
@@ -33,7 +34,7 @@ _NAME = rf"(?P<name>(?ai:{'|'.join(SPELLINGS).replace('-', '[-_]')})):"
 _QUOTED = r'"(?P<quoted>(?:\\.|[^"\\])*)"'
 _BARE = r"(?:[^\s()]|\([^\s()]*\))+"  # a URL may hold brackets of its own
 # As in "> 1 MB" and "[1 TO 9]", but not the first half of "[::1]:8080".
-_SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b)\b)?|\[[^\[\]]+\](?![:/])"
+_SPACED = r"\s*[<>]=?\s*[^\s()]+(?:\s+(?i:[kmg]i?b|px)\b)?|\[[^\[\]]+\](?![:/])"
 _VALUELESS = re.compile(rf"{_TERM_START}{_NAME}(?:\s+|$)")
 _WORDLESS = re.compile(rf"[\s{re.escape(string.punctuation)}]*")
 
@@ -56,6 +57,7 @@ class _Terms(plugins.Plugin):  # type: ignore[misc]
     def taggers(self, parser: QueryParser) -> list[tuple[FnTagger, int]]:
         patterns = {
             rf"{_NAME}(?=\()": _Prefix,
+            rf"{_NAME}'(?P<bare>[^']+)'(?![^\s)])": _Term,
             rf"{_NAME}(?:{_QUOTED}|(?P<bare>{_SPACED}|{_BARE}))": _Term,
             rf'(?!"\s*"){_QUOTED}': _Term,
             rf"(?P<text>\w+://{_BARE})": syntax.WordNode,
@@ -124,10 +126,13 @@ def parse(text: str) -> Query:
 
 
 def normalised(text: str) -> str:
-    """The text with straight quotes and no control characters. One that is too long is refused."""
+    """The text as it was before autocorrection, without control characters.
+
+    One that is too long is refused.
+    """
     if len(text) > MAX_CHARACTERS:
         raise QueryError(f"the query is longer than {MAX_CHARACTERS:,} characters")
-    return _UNTYPED.sub(" ", text).translate(_STRAIGHT).strip()
+    return _DASH_FOR_MINUS.sub("-", _UNTYPED.sub(" ", text).translate(_STRAIGHT)).strip()
 
 
 def check_descriptions(query: Query) -> None:

@@ -5,12 +5,14 @@ import string
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from saltic import alt_text
 from saltic.index import analysis
 from saltic.index.search_index.text_query import AllOf, AnyOf, Field, TextQuery, in_a_row
 from saltic.search import synonyms
 
 OWN_TEXT = (Field.OWN, Field.PRINTED, Field.FILE_NAME, Field.OWNER_ONLY)
 ALL_TEXT = (*OWN_TEXT, Field.AROUND)
+_FILE_NAMES = {Field.FILE_NAME, Field.OWNER_ONLY}
 
 _PHOTOS = r"(?:photo(?:graph)?|picture|pic|image|foto|bild(?:er)?)s?"
 # The words around the subject: "*show me photos of* Daisy", "Daisy*'s photos*".
@@ -50,7 +52,11 @@ def phrase(words: str, fields: Sequence[Field] = ALL_TEXT) -> TextQuery:
     stems = analysis.stems(words)
     if len(stems) == 1 and not words.endswith("*"):
         return in_a_row(fields, stems, word=words.strip(string.punctuation + " "))
-    return _as_typed(fields, words, stems, analysis.words(words))
+    typed = _as_typed(fields, words, stems, analysis.words(words))
+    if (name := alt_text.without_extension(words)) == words:
+        return typed
+    # A file's name is indexed without its extension.
+    return AnyOf([typed, in_a_row(_FILE_NAMES.intersection(fields), analysis.stems(name))])
 
 
 def address(part: str, fields: Sequence[Field]) -> TextQuery:

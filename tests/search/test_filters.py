@@ -113,7 +113,13 @@ CASES = {
     "first-seen:>2024-06": "field",
     "last-seen:<=2024-06": "coast lost",
     "first-seen:today": "",
+    "first-seen:<9999": "coast field lost",
+    "taken:2010s": "coast",
+    'taken:"June 2019"': "coast",
+    "taken:2020-2021": "",
     "year:2024": "field lost",
+    "year:>2010s": "field lost",
+    "year:2018-19": "coast",
 }
 
 
@@ -127,10 +133,32 @@ def test_each_field(shelf, named):
 
 def test_a_bad_value_gets_an_example(shelf, named):
     bad = "width:wide", "bytes:>lots", "taken:01/02/2024", "taken:2024-13", "color:plaid", "is:x"
-    for query in (*bad, "layout:sky", "id:xyz", "width:9..1", 'label:""', "like:000000"):
+    for query in (*bad, "layout:sky", "id:xyz", "width:9..1", "width:9-1", 'label:""'):
         with pytest.raises(QueryError) as caught:
             shelf.found(query)
         assert FIELDS[query.partition(":")[0]].example in str(caught.value)
+    with pytest.raises(QueryError, match="no picture has the id '000000'; take one from"):
+        shelf.found("like:000000")
+
+
+def test_a_file_is_found_by_its_whole_name(shelf):
+    crawled = shelf.add(shows={}, url="https://example.org/IMG_2041.JPG")
+    imported = shelf.add(shows={}, url="file:///scans/Old%20quay%20(2).tif")
+    shelf.add(shows={}, alt="The old quay, 2 May")
+    for query in ("IMG_2041.JPG", '"img_2041.jpg"', "filename:IMG_2041.JPG"):
+        assert shelf.found(query) == [crawled]
+    assert shelf.found('"Old quay (2).tif"') == [imported]
+    assert not shelf.collection.view(public=True).search('"Old quay (2).tif"').total
+
+
+def test_a_set_that_does_not_exist_is_named_and_removes_nothing(shelf):
+    collection, hidden = shelf.collection, shelf.add(private=True)
+    collection.sets.add("Keepers", hidden)
+    assert collection.search("set:keepers").notices == []
+    assert collection.search("-set:keeepers").notices == ["There is no set called “keeepers”"]
+    assert collection.view(public=True).search("set:Keepers").notices
+    with pytest.raises(QueryError, match="there is no set 'keeepers'"):
+        collection.trash.preview("-set:keeepers")
 
 
 def test_every_example_is_a_query_even_on_an_empty_collection(shelf):

@@ -149,6 +149,7 @@ def test_a_removal_does_not_guess_at_a_bare_negation(shelf):
         ("format=png", "format:png"),
         ("stie:example.org", "site:example.org"),
         ("size:>1MB tag:dog", "bytes:>1MB label:dog"),
+        ("creator:Smith folder:scans", "text:Smith url:scans"),
         ("firstseen:2024", "first-seen:2024"),
         ("Note: widht:>800", "Note: width:>800"),
     ],
@@ -170,7 +171,12 @@ def test_a_mistyped_filter_is_mended_in_a_search_and_refused_elsewhere(
 
 @pytest.mark.parametrize(
     ("typed", "advice"),
-    [("widht:wide", "try width:>800"), ("pixels:>800", "use label"), ("-kind:cat", "use label")],
+    [
+        ("widht:wide", "try width:>800"),
+        ("pixels:>800", "use label"),
+        ("-kind:cat", "use label"),
+        ("dog after:2020-01-01", "taken"),
+    ],
 )
 def test_a_filter_of_no_clear_field_is_refused(shelf, typed, advice):
     with pytest.raises(QueryError, match=f"there is no field .*{advice}"):
@@ -188,6 +194,7 @@ def test_a_filter_of_no_clear_field_is_refused(shelf, typed, advice):
         '"widht:>800"',
         'layout:"sky > 50%"',
         "Label: Columbia Records",
+        "Title: The Mill",
         "site: Pompeii",
         "color: of the sea",
         "near:paris",
@@ -213,6 +220,9 @@ def test_suggestions_mend_slips_and_leave_real_words(shelf):
     collection.correct(shelf.add(shows={}), "german shepherd")
     for typed, meant in (("dgo", "dog"), ("lion", None), ("label:dgo", "label:dog")):
         assert collection.search(typed).did_you_mean == meant
+    assert collection.search("dgo*").did_you_mean is None
+    short = collection.ids("dog")[0][:12]
+    assert collection.search(short).did_you_mean == f"id:{short}"
     assert collection.search("german shephrd").did_you_mean == "german shepherd"
     assert collection.search("wroclwa").did_you_mean == "wroclaw"
 

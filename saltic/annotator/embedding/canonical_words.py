@@ -17,7 +17,7 @@ _PLURAL_ENDINGS = {"s": "", "es": "", "ies": "y"}
 
 def canonical(text: str) -> str:
     """The known word that `text` is a form of, or else `text`, in lower case and evenly spaced."""
-    text = " ".join(unicodedata.normalize("NFC", text).lower().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     known, bare = _known(), _ARTICLE.sub("", text)
     singulars = (
         bare.removesuffix(plural) + singular
