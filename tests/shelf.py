@@ -81,6 +81,12 @@ class Shelf:
                 annotations.save(tx, "embedding", self.versions["embedding"], {row: found})
                 vectors.save(tx, self.embedder.model, {row: self.embedder.vector(shows)})
 
+    def find_nothing(self, id_, *annotators):
+        with self.catalog.writing() as tx:
+            nothing = {images.rows_of(tx, [id_])[id_]: Annotation()}
+            for name in annotators:
+                annotations.save(tx, name, self.versions[name], nothing)
+
     def join(self, *ids):
         """Make these images copies of one picture."""
         with self.catalog.writing() as tx:

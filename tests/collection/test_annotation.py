@@ -33,7 +33,7 @@ class Gated:
         for task in tasks:
             self.asked.append(task.id)
             self.gate.wait()
-            yield task, settled(Annotation(), None)
+            yield task, settled({task.model: Annotation()}, None)
 
     def close(self):
         pass

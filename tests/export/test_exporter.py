@@ -19,7 +19,6 @@ from saltic.records import Annotation, Label, Region
 from tests.imaging.pictures import saved, scene
 from tests.imaging.test_inspection import STATED, XMP
 from tests.loopback import photo
-from tests.posters import have_read
 from tests.shelf import seen
 from tests.stocking import stocked
 
@@ -120,8 +119,8 @@ def test_crawled_text_is_no_formula(shelf, rows, text):
 
 
 def test_the_summary_counts_what_awaits_annotation(shelf, tmp_path):
-    have_read(shelf, shelf.add(blobs=SKY, shows={}))
-    shelf.add()
+    done, _ = shelf.add(blobs=SKY, shows={}), shelf.add()
+    shelf.find_nothing(done, "ocr", "sharpness", "marks")
     summary = shelf.collection.export("label:sky", "csv", tmp_path / "out.csv")
     assert (summary.pictures, summary.pending) == (1, 1)
 

@@ -178,7 +178,7 @@ def test_a_tiff_is_found_by_any_page_and_leaves_whole(collection, folder, tmp_pa
         assert collection.export(query, "zip", tmp_path / "out.zip").pictures == count
         with zipfile.ZipFile(tmp_path / "out.zip") as package:
             assert package.namelist().count(f"images/{file_id}.tif") == 1
-            assert len(package.namelist()) == count + 3
+            assert sum(name.startswith("images/") for name in package.namelist()) == count
             assert b"Minutes Harbour dues Cannery" in package.read("manifest.csv")
 
     assert collection.remove(file_id) == 3

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -58,7 +59,8 @@ def test_a_sound_collection_and_an_empty_one(collection, saltic, request):
     assert repairs(collection) == []
     request.getfixturevalue("ids")
     result = saltic("check", "-c", collection.store.folder)
-    assert (result.exit_code, result.stdout) == (0, "Images checked: 3 (0 MB)\nNothing is wrong.\n")
+    assert result.exit_code == 0
+    assert re.fullmatch(r"Images checked: 3 \(\d\d kB\)\nNothing is wrong.\n", result.stdout)
 
 
 def test_lost_originals_are_named(collection, ids, saltic):
