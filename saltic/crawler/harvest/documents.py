@@ -153,7 +153,7 @@ def _is_notice(visit: Visit, content: Content) -> bool:
     """Whether the page that another has moved to is a notice, or else an empty dead end."""
     if content.says_unavailable:
         return len(visit.mentions) <= page_changes.PICTURES_ON_A_NOTICE
-    return bool(visit.entry) and not (visit.mentions or _page_links(_findings(visit.entry)))
+    return visit.entry is not None and not (visit.mentions or _page_links(_findings(visit.entry)))
 
 
 async def _read(
