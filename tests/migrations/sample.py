@@ -10,18 +10,19 @@ import io
 import json
 import shutil
 import tempfile
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from unittest import mock
 
 import msgspec
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 from warcio import StatusAndHeaders, WARCWriter
 
 from saltic import Collection, demo
 from saltic.crawler import history
 from saltic.curation import removal
-from saltic.index.catalog import failures, images, taught, vectors
+from saltic.index.catalog import failures, images, taught, trash, vectors
 from tests.imaging.pictures import quarters, saved
 from tests.loopback import Site, photo
 
@@ -57,6 +58,11 @@ def facts(collection):
         "blocks": removal.blocked(store),
         "words": collection.words(),
         "crawls": [(each.seeds, each.state) for each in history.crawls(store)],
+        "sets": {each.name: collection.ids(each.query) for each in collection.sets.list()},
+        "edits": collection.fields.history(),
+        "saved_searches": collection.saved_searches.list(),
+        "schedules": collection.schedules.list(),
+        "trash": collection.trash.files("all"),
     }
     for image in found["images"].values():
         del image["pending"], image["score"]  # these depend on the release that is asked
@@ -78,6 +84,16 @@ def _small(name, width):
     return saved(picture)
 
 
+def _mirrored(data):
+    return saved(ImageOps.mirror(Image.open(io.BytesIO(data))))
+
+
+def _sign():
+    sign = Image.new("RGB", (240, 80), "white")
+    ImageDraw.Draw(sign).text((20, 20), "Ferry to Oslo", "navy", font_size=32)
+    return saved(sign, "PNG")
+
+
 def _crawl(collection):
     routes = {
         "/": '<title>Harbour museum</title><link rel=license href="https://creativecommons.org/'
@@ -85,15 +101,19 @@ def _crawl(collection):
         "<figure><img src=cat.jpg><figcaption>Chelsea, 猫</figcaption></figure>"
         "<img src=dead.jpg><img src=unwanted.jpg><a href=more>More</a>",
         "/more": '<title>Launch</title><img src=rocket.jpg alt=""><img src=cat-small.jpg>'
-        "<img src=cup.jpg title=Elevenses>",
+        "<img src=cup.jpg title=Elevenses><img src=sign.png><img src=puc.jpg>",
         "/cup.jpg": _small("coffee.png", 200),
+        "/puc.jpg": _mirrored(_small("coffee.png", 200)),
+        "/sign.png": _sign(),
         "/cat.jpg": _small("chelsea.png", 240),
         "/cat-small.jpg": _small("chelsea.png", 120),
         "/rocket.jpg": _small("rocket.jpg", 200),
         "/unwanted.jpg": photo("unwanted"),
     }
     with Site(routes) as site:
-        collection.crawl(site.url)
+        collection.crawl(site.url, every="7d")
+    collection.schedules.change(1, paused=True)
+    collection.audit(site.url)
 
 
 def _import(collection, folder):
@@ -120,6 +140,7 @@ def _edit(collection):
         (id_,) = collection.ids(f"url:{name}")
         return id_
 
+    collection.fields.edit(named("unwanted.jpg"), title="Second thoughts")
     collection.remove(named("unwanted.jpg"))
     collection.correct(named("rocket.jpg"), "favourite")
     collection.correct(named("cat.jpg"), "cat", accepted=False)
@@ -127,6 +148,13 @@ def _edit(collection):
     classes = {named("cup.jpg"): "indoors", named("rocket.jpg"): "outdoors"}
     collection.annotators.teach("places", classes)
     collection.annotate()
+    collection.correct_text(named("sign.png"), "Ferry to Åsgårdstrand")
+    collection.fields.edit(named("cup.jpg"), title="Łódź, 1911", date="1911", note="Donated")
+    collection.sets.add("Postcards", [named("rocket.jpg"), named("cup.jpg")])
+    collection.saved_searches.add("label:cup")
+    collection.view(public=True).records()
+    with collection.store.catalog.writing() as tx:  # or the sample would change in thirty days
+        tx.execute(trash.table.update().values(expires=datetime(2200, 1, 1, tzinfo=UTC)))
 
 
 def write():
@@ -139,6 +167,7 @@ def write():
             _edit(collection)
             expected = facts(collection)
         shutil.rmtree(folder / ".locks")
+        (folder / ".reserve").unlink()  # megabytes of padding, which any writer puts back
         for path in filter(Path.is_file, folder.rglob("*")):
             for place in (scratch, Path.home(), Path.cwd()):
                 assert f"{place}/".encode() not in path.read_bytes(), f"{path} names {place}"

@@ -36,6 +36,16 @@ def test_a_release_opens_whole(release, migrated, tmp_path, monkeypatch):
         assert (collection.words(), len(removal.blocked(collection.store))) == (["saucer"], 1)
 
 
+@pytest.mark.parametrize("migrated", [False, True], ids=["today", "later"])
+def test_what_was_typed_and_trashed_in_0_2_is_found(migrated, tmp_path, monkeypatch):
+    if migrated:
+        later.pretend(monkeypatch.setattr)
+    with Collection(sample.unpacked(tmp_path, sample.RELEASES / "0.2.0.zip")) as collection:
+        collection.trash.restore("all")
+        typed = "ocr:åsgårdstrand", "set:Postcards year:1911 is:duplicate", '"second thoughts"'
+        assert [collection.search(query).total for query in typed] == [1, 1, 1]
+
+
 def test_the_latest_sample_holds_a_working_taught_annotator(tmp_path):
     with Collection(sample.unpacked(tmp_path)) as collection:
         (places,) = collection.roster.chosen("places")
@@ -60,7 +70,7 @@ def test_a_collection_can_be_moved_without_a_new_index(tmp_path):
 def test_what_a_release_crawled_can_be_read_from_the_http_cache(tmp_path):
     """SQLite gives the rows that are there a new binary column's default as text."""
     with (
-        Collection(sample.unpacked(tmp_path)) as collection,
+        Collection(sample.unpacked(tmp_path, sample.RELEASES / "0.1.0.zip")) as collection,
         collection.store.catalog.reading() as tx,
     ):
         keys = tx.scalars(sa.select(http_cache.table.c.key)).all()
