@@ -6,7 +6,7 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import say, say_table
+from saltic.cli.common.terminal import printing_as_notes, say, say_table
 
 
 @click.command("annotate")
@@ -26,7 +26,8 @@ def command(folder: Path, annotators: str | None, retry: bool, ray: str | None) 
         if ray is None:
             summary = collection.annotate(annotators, progress, retry=retry)
         else:
-            summary = collection.annotation.run_on_ray(ray, annotators, progress, retry=retry)
+            with printing_as_notes():
+                summary = collection.annotation.run_on_ray(ray, annotators, progress, retry=retry)
     if names := sorted(summary.annotated | summary.failed):
         rows = [(name, summary.annotated[name], summary.failed[name]) for name in names]
         say_table(rows, header=("annotator", "labelled", "failed"))

@@ -11,7 +11,7 @@ import saltic
 from saltic.cli import schedule, serve
 from saltic.cli.common import options
 from saltic.cli.common.progress import showing_progress
-from saltic.cli.common.terminal import note, note_stopped, say, say_json
+from saltic.cli.common.terminal import note, note_stopped, printing_as_notes, say, say_json
 from saltic.errors import InputError, SalticError
 
 header = click.option(
@@ -124,9 +124,10 @@ def command(
                 )
                 crawls = [crawl]
             else:
-                crawls = collection.crawls.run_on_ray(
-                    ray, urls, annotators=annotators, progress=progress, **given
-                )
+                with printing_as_notes():
+                    crawls = collection.crawls.run_on_ray(
+                        ray, urls, annotators=annotators, progress=progress, **given
+                    )
         first, *others = (site for summary in crawls for site in summary.sites)
         reached_nothing = all(summary.reached_nothing for summary in crawls)
         if others or as_json or not reached_nothing:  # else the one line below says it all

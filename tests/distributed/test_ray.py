@@ -465,6 +465,18 @@ def test_nor_does_one_in_the_environment(collection, saltic, monkeypatch):
     assert "RAY_ADDRESS" in result.stderr
 
 
+@pytest.mark.parametrize("words", [["annotate"], ["crawl", "http://127.0.0.1:1/", "--json"]])
+def test_what_ray_prints_stays_out_of_the_data(remote, saltic, monkeypatch, words):
+    def join(*arguments, **options):
+        print("A node has been marked dead")
+        raise ConnectionError
+
+    monkeypatch.setattr("ray.init", join)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    result = saltic(*words, "-c", remote.store.folder, "--ray", "auto")
+    assert (result.stdout, result.stderr.splitlines()[0]) == ("", "A node has been marked dead")
+
+
 def test_a_head_that_is_down_gets_one_line(collection, saltic):
     address = f"127.0.0.1:{servers.free_ports(1)[0]}"
     result = saltic("annotate", "-c", collection.store.folder, "--ray", address)

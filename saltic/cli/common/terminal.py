@@ -8,6 +8,7 @@ import csv
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import astuple, fields
 from typing import Any
 
@@ -32,6 +33,11 @@ def say(line: object = "") -> None:
 def note(line: object = "") -> None:
     """Print a message on stderr."""
     click.echo(printable(line), err=True)
+
+
+def printing_as_notes() -> AbstractContextManager[object]:
+    """Keep stdout for data while a library runs that prints there, as Ray does of a lost node."""
+    return redirect_stdout(sys.stderr)
 
 
 def note_pending(count: int) -> None:
