@@ -1,6 +1,6 @@
 """Perceptual fingerprints: 624 bytes for each picture, from which its likely copies are found.
 
-They only give candidates, which `comparison` then verifies. By fingerprint, the next frame of a
+They only give candidates, which `copies` then verifies. By fingerprint, the next frame of a
 film is as near as a true copy is.
 """
 

@@ -16,7 +16,7 @@ from saltic.jobs.workers import Workers
 from saltic.lazy_imports import import_lock
 
 if TYPE_CHECKING:
-    from saltic.imaging.copy_comparer import Comparer
+    from saltic.imaging.copies.comparer import Comparer
 
 _CACHED_CHECKSUMS = 10_000
 
@@ -80,7 +80,7 @@ class _Difference:
     @functools.cached_property
     def _comparer(self) -> "Comparer":
         with import_lock:
-            from saltic.imaging.copy_comparer import Comparer  # only the worker needs OpenCV
+            from saltic.imaging.copies.comparer import Comparer  # only the worker needs OpenCV
 
         return Comparer(self._files.read)
 

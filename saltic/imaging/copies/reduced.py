@@ -3,9 +3,6 @@
 Resampling and lossy encoding leave errors in proportion to the local contrast, and everywhere.
 A changed digit or a moved hand leaves one as large as the contrast itself, in one place. So the
 measure is the worst window's error relative to its contrast, not an average such as SSIM.
-
-The limits were chosen on photos from `regions` and `nature`, with the copies and look-alikes of
-`benchmarks.copies_samples`, and on the cards of vanilla-lazyload's demos.
 """
 
 from collections.abc import Iterator
@@ -17,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from saltic.imaging.frames import frames
+from saltic.imaging.copies.frames import frames
 from saltic.imaging.readers import opened
 from saltic.imaging.source import Extent, Size, Source
 

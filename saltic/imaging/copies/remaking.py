@@ -3,8 +3,6 @@
 The copy is made again from the original, by whichever mix of resampling, sharpening and shifting
 fits it best. The residual should then be the noise of its encoding, which is spread all over. A
 changed digit or a moved hand stands out from that noise in one place, even where it is faint.
-
-The limits were chosen in the same way as those of `comparison`.
 """
 
 import math
@@ -16,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from saltic.imaging.comparison import View, local_contrast, local_mean
+from saltic.imaging.copies.reduced import View, local_contrast, local_mean
 from saltic.imaging.source import Size
 
 # An A4 page then has 175 dpi, at which the smallest print is still 10 px high.

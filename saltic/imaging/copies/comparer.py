@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import Literal, Protocol
 
-from saltic.imaging import comparison, frames, residuals
-from saltic.imaging.comparison import Sample, View
+from saltic.imaging.copies import frames, reduced, remaking
+from saltic.imaging.copies.reduced import Sample, View
 from saltic.imaging.readers import opened
 from saltic.imaging.source import Size
 
@@ -42,9 +42,9 @@ class Comparer:
         self._is_sequence = functools.lru_cache(_CACHED_THUMBNAILS)(self._has_several_frames)
 
     def difference(self, lesser: Stored, better: Stored) -> float:
-        size = comparison.common_size(lesser.size, rough=True)
+        size = reduced.common_size(lesser.size, rough=True)
         first, second = (self._thumbnail(each.id, size) for each in (lesser, better))
-        if comparison.difference(first, second, lesser.size, rough=True) > 1:
+        if reduced.difference(first, second, lesser.size, rough=True) > 1:
             return math.inf
         if (difference := self.sequence_difference(lesser, better)) is not None:
             return difference
@@ -73,9 +73,9 @@ class Comparer:
             return difference if difference <= 1 else math.inf
         narrowing = lesser.size[0] * better.size[1] / (lesser.size[1] * better.size[0])
         shares = min(1, narrowing), min(1, 1 / narrowing)
-        side_px = round(max(comparison.common_size(lesser.size, rough=False)) / min(shares))
+        side_px = round(max(reduced.common_size(lesser.size, rough=False)) / min(shares))
         crop, original = (self._original(each.id, side_px) for each in (lesser, better))
-        difference = comparison.of_views(crop, original, shares)
+        difference = reduced.of_views(crop, original, shares)
         return difference if difference <= 1 else math.inf
 
     def _has_several_frames(self, id_: str) -> bool:
@@ -85,10 +85,10 @@ class Comparer:
 
 
 def _side_px(lesser: Stored) -> int:
-    return max(_MIN_VIEW_PX, min(max(lesser.size), residuals.MAX_SIDE_PX))
+    return max(_MIN_VIEW_PX, min(max(lesser.size), remaking.MAX_SIDE_PX))
 
 
 def _full_difference(copy: View, original: View) -> float:
-    if comparison.of_views(copy, original) > 1:
+    if reduced.of_views(copy, original) > 1:
         return math.inf
-    return residuals.difference(copy, original)
+    return remaking.difference(copy, original)
