@@ -3,6 +3,7 @@
 A PDF is read like a page whose pictures need no request. Their files are stored while it is parsed,
 and each is named by the PDF's URL with a fragment, which no link from a page can have. So they
 are counted, compared with the last crawl and kept out once removed, as all other pictures are.
+A link to a PDF is a link to a page, so `router` applies the scope and the limits to it.
 """
 
 import re
