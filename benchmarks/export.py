@@ -24,7 +24,6 @@ from saltic.annotator.blobs import Blobs
 from saltic.export import PACKAGINGS, masks
 from saltic.index.catalog import annotations, images, sightings
 from saltic.index.catalog.schema import batches
-from saltic.jobs.annotation_worker import annotate_pixels
 from saltic.records import Context, Sighting
 
 PHOTOS = 200
@@ -93,8 +92,9 @@ def masks_a_second(make, outlines):
 
 def main(data):
     paths = sorted((data / "corel5k/test").resolve().rglob("*.jp*g"))[:PHOTOS]
+    blobs = Blobs()
     samples = [
-        (path, imaging.inspect(file, 1).image, annotate_pixels(Blobs(), file))
+        (path, imaging.inspect(file, 1).image, blobs.annotate(imaging.decode(file, blobs.side_px)))
         for path, file in zip(paths, map(Path.read_bytes, paths), strict=True)
     ]
     heading("Export", "Pictures/s", f"Peak MB at {FEW:,}", f"at {MANY:,}", "Growth")

@@ -97,8 +97,8 @@ from .importer.summary import Conflict as Conflict
 from .importer.summary import ImportSummary as ImportSummary
 from .jobs.annotation import AnnotationSummary as AnnotationSummary
 from .jobs.job import Job as Job
-from .jobs.renditions import BlobStages as BlobStages
-from .jobs.renditions import Figure as Figure
+from .jobs.previews import BlobStages as BlobStages
+from .jobs.previews import Figure as Figure
 from .maintenance.backup import BackupSummary as BackupSummary
 from .maintenance.check import Problem as Problem
 from .maintenance.check import Report as Report

@@ -38,6 +38,8 @@ DateSource: TypeAlias = Literal[
 ]
 """Where a picture's date came from, the most trusted first."""
 
+SHORT_ID_DIGITS = 12
+
 PERSON = "person"
 """The `annotator` of a label that someone added by hand."""
 
@@ -159,6 +161,11 @@ class Sighting:
     """Fetched with credentials, so never shown to the public."""
     opt_outs: tuple[str, ...] = ()
     """What its page or its file asks not to be used for, in the names of `saltic.opt_outs`."""
+
+
+def short_id(id_: str) -> str:
+    """The start of an image's id, which names it in tables, messages and queries."""
+    return id_[:SHORT_ID_DIGITS]
 
 
 def page_url(document_url: str, number: int) -> str:

@@ -3,7 +3,15 @@
 from datetime import UTC, datetime
 
 from saltic import Collection
-from saltic.index.catalog import annotations, captures, images, opt_outs, outcomes, pages, transfer
+from saltic.index.catalog import (
+    annotations,
+    captures,
+    images,
+    later_pages,
+    opt_outs,
+    outcomes,
+    transfer,
+)
 from saltic.records import Annotation, TextLine
 from tests.loopback import photo
 from tests.migrations import sample
@@ -19,7 +27,7 @@ def curated(folder):
         rows = images.rows_of(tx, [kept, scan, page])
         read = Annotation(text=(TextLine("Harbovr", 0.9, ()),))
         annotations.save(tx, ocr.name, ocr.version, {rows[kept]: read})
-        pages.add(tx, [(rows[page], rows[scan], 2)])
+        later_pages.add(tx, [(rows[page], rows[scan], 2)])
         opt_outs.put(tx, "site", {1: opt_outs.Stated({"noai"}, datetime.now(UTC))})
         captures.set_private(tx, "file:///members.warc", True)
         outcomes.record(tx, [outcomes.Outcome("file:///notes.txt", "skipped", "not a picture")])

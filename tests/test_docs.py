@@ -55,6 +55,12 @@ def test_routes(collection):
     assert sorted(rules - documented) == []
 
 
+def test_the_architecture_page_names_real_files():
+    files = [path.as_posix() for path in (ROOT / "saltic").rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", PAGES[ROOT / "docs/architecture.md"])
+    assert [name for name in named if not any(each.endswith(f"/{name}") for each in files)] == []
+
+
 def test_links():
     for path, text in PAGES.items():
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):

@@ -7,6 +7,7 @@ import click
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, say_json, say_table
 from saltic.plurals import counted
+from saltic.records import short_id
 
 
 @click.command("copies")
@@ -32,5 +33,5 @@ def command(ids: tuple[str, ...], folder: Path, split: bool, join: bool, as_json
     if as_json:
         say_json({"files": files})
         return
-    say_table((each.id[:12], f"{each.width}x{each.height}", each.format) for each in files)
+    say_table((short_id(each.id), f"{each.width}x{each.height}", each.format) for each in files)
     note(f"This picture has {counted(len(files), 'file')}.")

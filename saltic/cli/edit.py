@@ -9,6 +9,7 @@ from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, require_consent, say, say_json, say_table
 from saltic.errors import InputError
 from saltic.plurals import counted
+from saltic.records import short_id
 
 if TYPE_CHECKING:
     from saltic import Collection, TablePreview
@@ -127,7 +128,7 @@ class _Editor:
 
     def _list_changes(self, preview: "TablePreview") -> None:
         shown = preview.changes if self._dry_run else preview.changes[:_SHOWN_BEFORE_ASKING]
-        say_table((e.id[:12], e.field, _brief(e.before), "->", _brief(e.after)) for e in shown)
+        say_table((short_id(e.id), e.field, _brief(e.before), "->", _brief(e.after)) for e in shown)
         if len(shown) < len(preview.changes):
             note(f"... and {len(preview.changes) - len(shown):,} more, which --dry-run lists.")
 

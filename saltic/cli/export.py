@@ -11,6 +11,7 @@ from saltic.cli import search
 from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.terminal import note, note_pending
+from saltic.records import short_id
 
 _FORMAT_OF = {
     ".csv": "csv",
@@ -108,7 +109,7 @@ def _report(summary: ExportSummary) -> None:
     if overlaps := summary.overlaps:
         note(f"Left out, since they fit several classes: {len(overlaps):,}.")
         for each in overlaps[:_OVERLAPS_SHOWN]:
-            note(f"  {each.id[:12]}  {', '.join(each.classes)}")
+            note(f"  {short_id(each.id)}  {', '.join(each.classes)}")
         if len(overlaps) > _OVERLAPS_SHOWN:
             note("  ... Search for two classes' queries together to see the rest.")
     note_pending(summary.pending)

@@ -10,6 +10,7 @@ from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.removals import count_files, list_files
 from saltic.cli.common.terminal import note, note_pending, require_consent, say, say_table
 from saltic.plurals import counted
+from saltic.records import short_id
 
 if TYPE_CHECKING:
     from saltic import Preview, Trash
@@ -52,7 +53,7 @@ def command(
         trash = collection.trash
         if list_blocks:
             standing = trash.blocks()
-            say_table((each.id[:12], f"{each.since:%Y-%m-%d}", each.url) for each in standing)
+            say_table((short_id(each.id), f"{each.since:%Y-%m-%d}", each.url) for each in standing)
             note(f"Blocked: {count_files(standing)}.")
         elif unblock:
             named = trash.blocks(unblock) if dry_run else trash.unblock(unblock)

@@ -6,6 +6,7 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, say_json, say_table
+from saltic.records import short_id
 
 
 @click.command("saved")
@@ -43,6 +44,10 @@ def command(
         note("Nothing new matches.")
     else:
         say_table(
-            (each.hit.id[:12], each.found.date(), " ".join(s.url for s in each.hit.sightings[:1]))
+            (
+                short_id(each.hit.id),
+                each.found.date(),
+                " ".join(s.url for s in each.hit.sightings[:1]),
+            )
             for each in matches
         )

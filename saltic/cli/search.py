@@ -9,6 +9,7 @@ from saltic import DEFAULT_LIMIT, MAX_LIMIT, SORTS
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, note_pending, say_json, say_table
 from saltic.plurals import counted
+from saltic.records import short_id
 
 if TYPE_CHECKING:
     from saltic import Hit, Results
@@ -69,7 +70,7 @@ def command(query: str, folder: Path, as_json: bool, **choices: Any) -> None:
 def _row(hit: "Hit") -> tuple[object, ...]:
     names = list(dict.fromkeys(label.name for label in hit.labels))[:_LABELS_SHOWN]
     return (
-        hit.id[:12],
+        short_id(hit.id),
         f"{hit.score:.2f}{' weak' if hit.weak else ''}",
         f"{hit.image.width}x{hit.image.height}",
         ", ".join(names),

@@ -8,6 +8,7 @@ import click
 
 from saltic.cli.common import collections, options
 from saltic.cli.common.terminal import note, say_json, say_table
+from saltic.records import short_id
 
 if TYPE_CHECKING:
     from saltic.collection.annotators import TaughtAnnotator, TaughtExample
@@ -65,7 +66,7 @@ def _report(summaries: Sequence["TaughtAnnotator"]) -> None:
 def _say_examples(examples: Sequence["TaughtExample"]) -> None:
     rows = [
         (
-            each.id[:12],
+            short_id(each.id),
             f"{each.label} (rejected)" if each.rejected else each.label,
             (each.file or "a folder") if each.from_folder else "the collection",
         )

@@ -10,6 +10,7 @@ from saltic.cli.common import collections, options
 from saltic.cli.common.progress import showing_progress
 from saltic.cli.common.removals import count_files, list_files
 from saltic.cli.common.terminal import note, require_consent, say, say_json, say_table
+from saltic.records import short_id
 
 if TYPE_CHECKING:
     from saltic import TrashedFile
@@ -71,4 +72,4 @@ def command(
 
 def _line(file: "TrashedFile") -> tuple[str, ...]:
     kind = "" if file.id == file.picture else "copy"
-    return file.id[:12], kind, f"until {file.expires:%Y-%m-%d}", file.url
+    return short_id(file.id), kind, f"until {file.expires:%Y-%m-%d}", file.url

@@ -16,8 +16,8 @@ from cachetools import TTLCache
 from saltic import imaging
 from saltic.annotator.base import Annotator, PixelAnnotator
 from saltic.errors import ModelUnavailableError, NotFoundError
-from saltic.jobs import file_labels, query_images, renditions
-from saltic.jobs.renditions import Figure
+from saltic.jobs import file_labels, previews, query_images
+from saltic.jobs.previews import Figure
 from saltic.jobs.sandbox import Sandbox
 from saltic.jobs.worker_process import Budget
 from saltic.records import Annotation, Pixels, silent
@@ -81,7 +81,7 @@ class Examples:
         with self._decoding, tempfile.TemporaryDirectory() as folder:
             with Path(folder, "upload").open("wb") as copy:
                 shutil.copyfileobj(file, copy)
-            held = _Held(self._sandbox.run(renditions.at_sides, Path(copy.name), sides_px))
+            held = _Held(self._sandbox.run(previews.at_sides, Path(copy.name), sides_px))
         token = secrets.token_hex(12)
         with self._keeping:
             self._kept[token] = held

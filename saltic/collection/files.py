@@ -14,8 +14,8 @@ from saltic.errors import NotFoundError, PictureError
 from saltic.imaging import gps
 from saltic.imaging.tiff_pages import first_page_unless_whole
 from saltic.index.files import Files, Kind
-from saltic.jobs import renditions
-from saltic.jobs.renditions import BlobStages, Figure
+from saltic.jobs import previews
+from saltic.jobs.previews import BlobStages, Figure
 from saltic.jobs.sandbox import Sandbox
 from saltic.jobs.worker_process import Budget
 from saltic.records import Pixels
@@ -91,7 +91,7 @@ class PictureFiles:
     def preview(self, id_: str, side_px: int) -> File:
         """A JPEG with no metadata, or the thumbnail if the original costs too much to decode."""
         try:
-            return File.of(self._made(id_, renditions.preview, side_px))
+            return File.of(self._made(id_, previews.preview, side_px))
         except PictureError:
             return self.thumbnail(id_)
 
@@ -100,7 +100,7 @@ class PictureFiles:
         return self._made(id_, imaging.decode, side_px)
 
     def blob_stages(self, id_: str) -> BlobStages:
-        return self._made(id_, renditions.blob_stages, self.thumbnail(id_).data)
+        return self._made(id_, previews.blob_stages, self.thumbnail(id_).data)
 
     def close(self) -> None:
         self._sandbox.close()

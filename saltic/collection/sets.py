@@ -10,6 +10,7 @@ from saltic.curation import typed_text
 from saltic.errors import InputError, NotFoundError
 from saltic.index.catalog import images, sets
 from saltic.index.catalog.schema import Transaction
+from saltic.records import short_id
 from saltic.search.sets import PictureSet
 
 if TYPE_CHECKING:
@@ -92,5 +93,5 @@ def _members(tx: Transaction, stored: sets.Stored, ids: list[str]) -> list[int]:
     held = sets.of_images(tx, rows)
     for id_, row in zip(ids, rows, strict=True):
         if stored.name not in held[row]:
-            raise InputError(f"the picture {id_[:12]} is not in the set {stored.name!r}")
+            raise InputError(f"the picture {short_id(id_)} is not in the set {stored.name!r}")
     return rows

@@ -18,9 +18,9 @@ from saltic.index.catalog import (
     frontier,
     http_cache,
     images,
+    later_pages,
     mentions,
     page_versions,
-    pages,
     sightings,
     trash,
 )
@@ -31,7 +31,7 @@ from saltic.index.catalog.trash import TrashedFile
 from saltic.index.files import Kind
 from saltic.index.outages import retry_on_outage
 from saltic.index.store import Store
-from saltic.jobs.intake import marks_of
+from saltic.jobs.returning_pictures import marks_of
 from saltic.records import Image, Progress, Step, silent
 
 log = logging.getLogger(__name__)
@@ -187,7 +187,7 @@ def forget_crawled(store: Store, urls: Set[str]) -> None:
 
 def _by_picture(tx: Transaction, rows: Set[int]) -> list[tuple[int, Image, int]]:
     """The row, image and group of these files, best first, each before its later pages."""
-    later = pages.of_files(tx, rows)
+    later = later_pages.of_files(tx, rows)
     files = images.load_with_groups(tx, rows - {row for each in later.values() for row in each})
     files.sort(key=lambda each: (each[2], -each[1].width * each[1].height, -each[1].bytes))
     found = []

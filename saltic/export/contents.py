@@ -12,13 +12,13 @@ from saltic.export.classes import Classes
 from saltic.export.records import Record
 from saltic.index.search_index.pictures import Pictures
 from saltic.index.search_index.shards import Array, Mask
+from saltic.records import SHORT_ID_DIGITS
 from saltic.search import relatives
 from saltic.search.results import Hit, Sort
 from saltic.search.searcher import Searcher
 from saltic.search.selection import Selection
 
-_ID_DIGITS = 12
-_ID = re.compile(f"[0-9a-fA-F]{{{_ID_DIGITS},64}}")
+_ID = re.compile(f"[0-9a-fA-F]{{{SHORT_ID_DIGITS},64}}")
 
 
 class Contents:
@@ -89,6 +89,6 @@ def _counts(names: Sequence[str], numbers: Array) -> dict[str, int]:
 
 def _with_ids(pictures: Pictures, ids: Sequence[str]) -> Mask:
     if not all(map(_ID.fullmatch, ids)):
-        raise InputError(f"ids is a list of ids, each of {_ID_DIGITS} to 64 hexadecimal digits")
-    wanted = np.array([int(each[:_ID_DIGITS], 16) for each in ids], np.uint64)
-    return np.isin(pictures.id_order >> np.uint64(64 - 4 * _ID_DIGITS), wanted)
+        raise InputError(f"ids is a list of ids of {SHORT_ID_DIGITS} to 64 hexadecimal digits")
+    wanted = np.array([int(each[:SHORT_ID_DIGITS], 16) for each in ids], np.uint64)
+    return np.isin(pictures.id_order >> np.uint64(64 - 4 * SHORT_ID_DIGITS), wanted)

@@ -14,7 +14,7 @@ from saltic.export import PACKAGINGS, containers
 from saltic.export.card import CARD_FILE
 
 if TYPE_CHECKING:
-    from saltic.export.layouts import DataSet
+    from saltic.export.data_sets import DataSet
 
 
 def write_file(pieces: Iterable[bytes], path: Path) -> None:

@@ -41,7 +41,7 @@ from saltic.search.results import SORTS, Copies, Sort
 from saltic.search.searcher import Searcher
 
 if TYPE_CHECKING:  # Tables are exported without them, and so without the decoders.
-    from saltic.export.layouts import DataSet
+    from saltic.export.data_sets import DataSet
     from saltic.export.pictures import Pictures
 
 _DATA_SETS = ("webdataset", "coco", "parquet", "imagefolder")
@@ -207,12 +207,12 @@ class Export:
 
     def _originals(self, found: Iterable[Record]) -> Iterator[Member]:
         with import_lock:
-            from saltic.export import datasets
-            from saltic.export.layouts import about_file
+            from saltic.export import zip_export
+            from saltic.export.data_sets import about_file
 
         gatherer = sets.SetGatherer(self._store, self._searcher)
         yield about_file(self._about)
-        yield from datasets.originals(
+        yield from zip_export.originals(
             self._pictures, gatherer.watching(found), self._rows, self._extra_columns
         )
         if gathered := list(gatherer.sets()):
@@ -221,7 +221,7 @@ class Export:
     def _data_set(self, progress: Progress) -> DataSet:
         with import_lock:
             from saltic.export.card import Card
-            from saltic.export.layouts import DataSet
+            from saltic.export.data_sets import DataSet
 
         placing = self._scope.giving("places")
         return DataSet(

@@ -16,6 +16,7 @@ from saltic.imaging import gps
 from saltic.imaging.readers import opened
 from saltic.imaging.tiff_pages import first_page_unless_whole
 from saltic.index.files import Files
+from saltic.records import short_id
 
 T = TypeVar("T")
 
@@ -74,14 +75,18 @@ class Pictures:
         try:
             return self.files.read("originals", record["id"])
         except FileNotFoundError:
-            message = f"the original of {record['id'][:12]} is missing; `saltic check` says more"
+            message = (
+                f"the original of {short_id(record['id'])} is missing; `saltic check` says more"
+            )
             raise ExportError(message) from None
 
     def _made(self, record: Record, make: Callable[[bytes], T], data: bytes) -> T:
         try:
             return cast(T, self.run(make, data))
         except PictureError as error:
-            raise ExportError(f"picture {record['id'][:12]} cannot be read ({error})") from None
+            raise ExportError(
+                f"picture {short_id(record['id'])} cannot be read ({error})"
+            ) from None
 
 
 def _plain(data: bytes) -> Exported:

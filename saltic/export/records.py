@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from saltic.index.catalog import annotations, corrections, edits, images, pages, printed_text
+from saltic.index.catalog import annotations, corrections, edits, images, later_pages, printed_text
 from saltic.index.catalog.schema import batches
 from saltic.index.search_index.shards import Mask
 from saltic.index.store import Store
@@ -90,7 +90,7 @@ def _later_pages(store: Store, ids: list[str], visible: Mask) -> dict[str, list[
     found: dict[str, list[Record]] = defaultdict(list)
     with store.catalog.reading() as tx:
         id_of = {row: id_ for id_, row in images.rows_of(tx, ids).items()}
-        for file_row, numbers in pages.of_files(tx, id_of).items():
+        for file_row, numbers in later_pages.of_files(tx, id_of).items():
             lines = standing_lines(tx, numbers)
             shown = (row for row in numbers if row < len(visible) and visible[row])
             for row in sorted(shown, key=numbers.__getitem__):

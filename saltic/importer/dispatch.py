@@ -12,7 +12,8 @@ from saltic.importer import edited_rows, handover, packages, zips
 from saltic.importer.archive_import import ArchiveImport
 from saltic.importer.archive_opt_outs import apply_site_rules
 from saltic.importer.archive_sightings import join
-from saltic.importer.folders import Content, File, content_of, walk
+from saltic.importer.file_kinds import FileKind, kind_of
+from saltic.importer.folders import File, walk
 from saltic.importer.missing_files import MissingFiles
 from saltic.importer.packages import Entry, Package
 from saltic.importer.readers import FileReader, Reading, RecordReader
@@ -153,23 +154,23 @@ class _Import:
                     self._summary.unchanged_files += 1
                     continue
                 try:
-                    content = content_of(file)
+                    kind = kind_of(file)
                 except (OSError, PictureError) as error:
                     self._recorder.unreadable(file.url, error)
                     continue
                 is_named = file.path in named and not file.member
-                if content is Content.PICTURE:
+                if kind is FileKind.PICTURE:
                     yield file
-                elif content is Content.ARCHIVE:
+                elif kind is FileKind.ARCHIVE:
                     records = done.records if done else 0
                     state = replace(self._state_of(file), records=records, finished=False)
                     self._archives.waiting.append((file, state))
-                elif content is Content.LIST and edited_rows.has_captions(file.path, is_named):
+                elif kind is FileKind.LIST and edited_rows.has_captions(file.path, is_named):
                     self._summary.caption_tables.append(
                         os.fsencode(file.path).decode(errors="replace")
                     )
                     self._recorder.skip(Source(file.url, file.url), NOT_A_PICTURE)
-                elif is_named and content is Content.LIST:
+                elif is_named and kind is FileKind.LIST:
                     self._lists.append(file.path)
                 elif is_named:
                     advice = _ADVICE.get(file.path.suffix.lower(), "nor an archive or a URL list")

@@ -1,4 +1,4 @@
-"""Walking folders and ZIP files, and telling from a file's first bytes what it is."""
+"""Walking folders and ZIP files."""
 
 import os
 import posixpath
@@ -6,33 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from enum import Enum, auto
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, TypeAlias
 from urllib.parse import quote
 from zipfile import ZipInfo
 
-from saltic import imaging
-from saltic.crawler.extraction.urls import IMAGE_SUFFIXES
 from saltic.errors import PictureError
 from saltic.hidden_files import is_hidden
-from saltic.importer import sidecars, tables, zips
-from saltic.importer.archive_records import HEAD_BYTES
-from saltic.importer.archives import is_archive
+from saltic.importer import sidecars, zips
 
 Unreadable: TypeAlias = Callable[[str, OSError | PictureError], None]
 """What is called with the URL of a file or folder that cannot be read, and the cause."""
-
-
-class Content(Enum):
-    """What kind of file it is, and so which reader it goes to."""
-
-    PICTURE = auto()
-    """An image file or a PDF."""
-    ARCHIVE = auto()
-    LIST = auto()
-    """Text or a table, which may be a list of URLs."""
-    OTHER = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,20 +63,6 @@ class File:
         name = posixpath.normpath("/".join([*zips.parts_of(self.member)[:-1], *steps]))
         member = zips.member_at(self.path, name)
         return _member(File.at(self.path), member) if member else None
-
-
-def content_of(file: File) -> Content:
-    """Tell a file's kind. One named like a picture or a PDF counts, so its damage is reported."""
-    head, suffix = file.read(HEAD_BYTES), PurePath(file.name).suffix[1:].lower()
-    if not file.member and is_archive(file.path, head):
-        return Content.ARCHIVE
-    if imaging.sniff(head) or imaging.is_pdf(head) or suffix in IMAGE_SUFFIXES or suffix == "pdf":
-        return Content.PICTURE
-    if file.member:
-        return Content.OTHER
-    is_text = b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    is_list = is_text or tables.is_parquet(file.path) or tables.is_workbook(file.path)
-    return Content.LIST if is_list else Content.OTHER
 
 
 def walk(root: Path, is_excluded: Callable[[Path], bool], unreadable: Unreadable) -> Iterator[File]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from saltic.index.catalog import file_sightings, images, pages
+from saltic.index.catalog import file_sightings, images, later_pages
 from saltic.index.catalog.schema import Transaction
 
 
@@ -17,12 +17,12 @@ def ids_of(tx: Transaction, names: Iterable[str], folder: Path) -> dict[str, str
     `folder`, where the table is, no others count: cameras give many files the same name.
     """
     known = [each for each in file_sightings.imported(tx) if not each.gone]
-    later_pages = pages.files(tx, {each.image_row for each in known})
+    in_files = later_pages.files(tx, {each.image_row for each in known})
     prefix = folder.as_uri().removesuffix("/") + "/"
     known = [each for each in known if each.url.startswith(prefix)] or known
     by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for each in known:
-        if later_pages.get(each.image_row, each.image_row) == each.image_row:
+        if in_files.get(each.image_row, each.image_row) == each.image_row:
             path = _folded(unquote(each.url))
             for form in (path, path.rpartition(".")[0]):
                 by_name[form.rpartition("/")[2]].append((form, each.image_row))

@@ -14,10 +14,10 @@ from saltic.curation import typed_text
 from saltic.curation.label_corrections import label_name
 from saltic.errors import InputError, PictureError, in_plain_words
 from saltic.export import sets
-from saltic.export.datasets import MANIFEST_FILE, PICTURES_FOLDER, TABLE_FILE
+from saltic.export.data_sets import ABOUT_FILE
 from saltic.export.imagefolder import METADATA_FILE
-from saltic.export.layouts import ABOUT_FILE
 from saltic.export.sets import ExportedSet
+from saltic.export.zip_export import MANIFEST_FILE, PICTURES_FOLDER, TABLE_FILE
 from saltic.importer.archive_records import YEARS
 from saltic.importer.folders import File
 from saltic.records import FIELD_NAMES, PERSON, Context, Failure, Label, Metadata, Sighting

@@ -16,10 +16,11 @@ child children, man men, woman women, person people, mouse mice, goose geese, fo
 tooth teeth, leaf leaves, wolf wolves, knife knives, calf calves, shelf shelves, cactus cacti,
 bus buses, ox oxen
 """
+PICTURE_WORD = "(?:photo(?:graph)?|picture|pic|image)"
+"""A pattern for the words that ask for a picture without saying what it shows."""
+
 _ARTICLE = r"(?:(?:an?|the|some|any)\s+)?"
-_LEAD_IN = re.compile(
-    rf"\s*(?:{_ARTICLE}(?:photo(?:graph)?|picture|image)s?\s+of\s+)?{_ARTICLE}(?=\w)", re.IGNORECASE
-)
+_LEAD_IN = re.compile(rf"\s*(?:{_ARTICLE}{PICTURE_WORD}s?\s+of\s+)?{_ARTICLE}(?=\w)", re.IGNORECASE)
 _PLURAL_ENDING = re.compile("(?:y|e?(?<!s)s|e)$")
 
 

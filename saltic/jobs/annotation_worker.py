@@ -93,10 +93,6 @@ def preparations(annotator: Annotator, embedder: Embedder) -> list[Preparation]:
     return [embedder.prepare, annotator.prepare]
 
 
-def annotate_pixels(annotator: PixelAnnotator, data: bytes) -> Annotation:
-    return annotator.annotate(imaging.decode(data, annotator.side_px))
-
-
 def annotate_embeddings(
     annotator: FromEmbeddings, embeddings: Sequence[Embedding]
 ) -> list[Annotation]:

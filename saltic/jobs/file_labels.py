@@ -19,7 +19,7 @@ from saltic.jobs.annotation_worker import (
     Preparation,
     preparations,
 )
-from saltic.jobs.labeller import Labeller
+from saltic.jobs.file_label_worker import Labeller
 from saltic.jobs.workers import Workers
 from saltic.records import Annotation, Progress
 from saltic.settings import Settings

@@ -1,14 +1,14 @@
 """The second half of intake: recording in the catalog the pictures whose files are stored."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from saltic.errors import PictureError
-from saltic.imaging.fingerprints import Fingerprints
-from saltic.index.catalog import blocks, captures, images, pages, sightings, trash
+from saltic.index.catalog import blocks, images, later_pages, sightings, trash
 from saltic.index.catalog.schema import Transaction
 from saltic.index.files import Files
 from saltic.jobs.intake_worker import StoredPicture
+from saltic.jobs.returning_pictures import block_returning
 from saltic.records import Failure, Sighting, page_url
 
 
@@ -48,7 +48,9 @@ def admit(
     new, rows = _add(tx, [kept for kept, _ in batch])
     if wanted := [each for id_, each in later.items() if id_ not in unwanted]:
         _, page_rows = _add(tx, [page for _, _, page in wanted])
-        pages.add(tx, ((page_rows[p.image.id], rows[kept.image.id], n) for kept, n, p in wanted))
+        later_pages.add(
+            tx, ((page_rows[p.image.id], rows[kept.image.id], n) for kept, n, p in wanted)
+        )
     placed = [(rows[kept.image.id], sighting) for kept, seen in batch for sighting in seen]
     sightings.record(tx, placed)
     return Admission(rows, frozenset(new), frozenset(blocked))
@@ -63,21 +65,6 @@ def page_failures(kept: StoredPicture, url: str) -> list[Failure]:
     ]
 
 
-def block_returning(tx: Transaction, arrivals: Sequence[tuple[StoredPicture, str]]) -> None:
-    """Block the new files that look like a removed picture, and are at one of its URLs."""
-    if not arrivals or not blocks.any_marks(tx):
-        return
-    stored = images.rows_of(tx, {kept.image.id for kept, _ in arrivals})  # spared copies
-    new = [(k.image.id, url, marks_of(k.fingerprint, [url])) for k, url in arrivals]
-    found = blocks.marked(tx, {mark for _, _, marks in new for mark in marks})
-    returning = {
-        id_: replace(found[min(shared)], id=id_, url=url)
-        for id_, url, marks in new
-        if id_ not in stored and (shared := marks & found.keys())
-    }
-    blocks.add(tx, (returning[id_] for id_ in returning.keys() - blocks.among(tx, returning)))
-
-
 def _pages_of(kept: StoredPicture) -> list[tuple[int, StoredPicture]]:
     return [(number, page) for number, page in kept.pages if isinstance(page, StoredPicture)]
 
@@ -87,14 +74,3 @@ def _add(tx: Transaction, stored: Sequence[StoredPicture]) -> tuple[dict[str, in
     new = trash.restore(tx, (kept.image.id for kept in stored))
     new |= images.add(tx, {kept.image: kept.fingerprint for kept in stored})
     return new, new | images.rows_of(tx, {kept.image.id for kept in stored} - new.keys())
-
-
-def marks_of(fingerprint: bytes, urls: Iterable[str]) -> frozenset[int]:
-    """Digests of which a copy at one of these URLs shares at least one. They hold no pixels.
-
-    The look alone would shut out look-alikes everywhere, and the URL alone whatever comes next
-    under a name such as `latest.jpg`.
-    """
-    keys = Fingerprints([fingerprint]).keys()[0].tolist()
-    addresses = {captures.address(url) for url in urls if url}
-    return frozenset(sightings.key(f"{address} {key}") for address in addresses for key in keys)

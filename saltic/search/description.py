@@ -40,7 +40,7 @@ def matching(scope: Scope, words: str, likeness: Likeness | None, *, weak: bool)
         looks[likeness.rows] = likeness.log_odds
     unembedded = scope.images & ~scope.space.embedded if likeness and scope.space else scope.images
     # No caption says "photos of", but a label may be called "wedding photos".
-    subject = words if scope.labels_named(words) else text_queries.subject(words)
+    subject = words if scope.label_names.matching(words) else text_queries.subject(words)
     labelled = _add_labels(scope, subject, looks, unembedded)
     said, mentions = _text_weights(scope, subject)
     _add_words_as_labels(scope, subject, looks, unembedded, weak=weak)
@@ -56,7 +56,7 @@ def matching(scope: Scope, words: str, likeness: Likeness | None, *, weak: bool)
     images = looks > _UNLIKE if weak else shown
     images[rows] = True
     for rejected in {words, subject}:
-        images[scope.rejecting(rejected)] = False
+        images[scope.label_names.rejecting(rejected)] = False
 
     def explain(row: int) -> list[str]:
         reasons = [f"it is labelled {name}" for name, rows in labelled.items() if row in rows]
@@ -78,7 +78,7 @@ def _add_labels(scope: Scope, words: str, looks: Array, unembedded: Mask) -> dic
     snapshot, code = scope.snapshot, scope.snapshot.names.code
     labelled = {}
     bonus = np.zeros_like(looks)
-    for name in scope.labels_named(words):
+    for name in scope.label_names.matching(words):
         rows, annotators, confidence = (
             snapshot.labels.column(code(name), column)
             for column in ("image", "annotator", "confidence")
@@ -103,7 +103,9 @@ def _add_words_as_labels(
     keywords = text_queries.keywords(words)
     if not keywords or not unembedded.any():
         return
-    if not weak and not any(scope.labels_named(w) or len(_colored(scope, w)) for w in keywords):
+    if not weak and not any(
+        scope.label_names.matching(w) or len(_colored(scope, w)) for w in keywords
+    ):
         return
     met, total = np.zeros(len(looks), np.int16), np.zeros_like(looks)
     for word in keywords:
@@ -128,7 +130,7 @@ def _seen(scope: Scope, word: str) -> Array:
     """Each picture's confidence in a label or colour of this name."""
     snapshot = scope.snapshot
     confidence = snapshot.mask(_colored(scope, word)) * np.float32(0.5)
-    for label in map(snapshot.names.code, scope.labels_named(word)):
+    for label in map(snapshot.names.code, scope.label_names.matching(word)):
         rows = snapshot.labels.rows(label)
         np.maximum.at(confidence, rows, snapshot.labels.column(label, "confidence"))
     return confidence

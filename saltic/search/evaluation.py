@@ -106,7 +106,7 @@ class Evaluation:
     def _undecided(self, words: str) -> Mask:
         """Return the pictures that await an embedding and have no rejection of these words."""
         images = self._unembedded()
-        images[self._scope.rejecting(words)] = False
+        images[self._scope.label_names.rejecting(words)] = False
         return images
 
     def _described(self, words: str, among: Mask, weak: bool) -> Match:

@@ -138,13 +138,13 @@ def _label(scope: Scope, value: str, include_pending: bool) -> Match:
     snapshot = scope.snapshot
     images = snapshot.mask(np.zeros(0, int))
     evidence = np.full(len(images), -np.inf, np.float32)
-    for code in map(snapshot.names.code, scope.label_meant(value)):
+    for code in map(snapshot.names.code, scope.label_names.meant(value)):
         rows = snapshot.labels.rows(code)
         images[rows] = True
         np.maximum.at(evidence, rows, log_odds(snapshot.labels.column(code, "confidence")))
     if include_pending:
-        images |= scope.unexamined(scope.able_to_give(value))
-    images[scope.rejecting(value)] = False
+        images |= scope.unexamined(scope.label_names.able_to_give(value))
+    images[scope.label_names.rejecting(value)] = False
     return Match(images, evidence=evidence)
 
 

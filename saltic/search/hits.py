@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saltic.dates import Dated
+from saltic.index import visibility
 from saltic.index.catalog import (
     annotations,
     corrections,
     edits,
     images,
-    pages,
+    later_pages,
     printed_text,
     sets,
     sightings,
@@ -54,7 +55,9 @@ class Reader:
         shown = {row: numbers[:most_sightings].tolist() for row, (numbers, _) in ranked.items()}
         seen = sightings.load(tx, (number for numbers in shown.values() for number in numbers))
         if self.scope.public:  # the catalog may know of a change that the snapshot does not
-            is_shown = tables.is_public if self.scope.published is None else tables.is_publishable
+            is_shown = (
+                visibility.is_public if self.scope.published is None else visibility.is_publishable
+            )
             seen = {row: _without_paths(each) for row, each in seen.items() if is_shown(each)}
         stored = images.load(tx, rows)
         labels = corrections.standing_labels(tx, rows)
@@ -122,8 +125,8 @@ class Reader:
         return [member for member in members.tolist() if self.scope.images[member]]
 
     def _pages(self, tx: Transaction, row: int) -> list[str]:
-        file_row = pages.files(tx, [row]).get(row, row)
-        later = pages.of_files(tx, [file_row])[file_row]
+        file_row = later_pages.files(tx, [row]).get(row, row)
+        later = later_pages.of_files(tx, [file_row])[file_row]
         rows = [file_row, *sorted(later, key=later.__getitem__)] if later else []
         indexed = [each for each in rows if each < len(self.scope.images)]
         return [self.scope.snapshot.pictures.id(e) for e in indexed if self.scope.images[e]]
@@ -153,7 +156,7 @@ class Reader:
 
 
 def _without_paths(sighting: Sighting) -> Sighting:
-    if not tables.is_local(sighting):
+    if not visibility.is_local(sighting):
         return sighting
     context = replace(sighting.context, page_url="", embedded_url="", folders="")
     return replace(sighting, url="", context=context)

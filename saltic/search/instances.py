@@ -69,7 +69,7 @@ class _Thing:
 
     def __init__(self, scope: Scope, comparer: Comparer, words: str, among: Mask) -> None:
         self._scope, among = scope, among.copy()
-        among[scope.rejecting(words)] = False
+        among[scope.label_names.rejecting(words)] = False
         self._labelled, decides = _from_labels(scope, words, among)
         among[self._labelled.row[decides]] = False
         self.log_odds = np.zeros(len(among), np.float32)
@@ -105,7 +105,7 @@ class _Thing:
 
 
 def _label_count(scope: Scope, words: str) -> int:
-    codes = map(scope.snapshot.names.code, scope.labels_named(words))
+    codes = map(scope.snapshot.names.code, scope.label_names.matching(words))
     return sum(len(scope.snapshot.labels.rows(code)) for code in codes)
 
 
@@ -113,7 +113,8 @@ def _from_labels(scope: Scope, words: str, among: Mask) -> tuple[Instances, Mask
     """The places of the labels that the words name, and which of them are decisive."""
     labels, unplaced = scope.snapshot.labels, among.copy()
     parts, annotators = [], [np.empty(0, int)]
-    for code in map(scope.snapshot.names.code, scope.labels_named(words)):  # the closest name first
+    names = scope.label_names.matching(words)  # the closest first
+    for code in map(scope.snapshot.names.code, names):
         rows, annotator = labels.rows(code), labels.column(code, "annotator")
         used = np.flatnonzero(unplaced.take(rows) & np.isfinite(labels.column(code, "area")))
         # Two annotators' labels for one thing must not count as two instances of it.

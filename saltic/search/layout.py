@@ -72,7 +72,7 @@ def _parsed(value: str) -> re.Match[str]:
 
 def _unexamined(scope: Scope, words: str) -> Mask:
     """Return the pictures in which an annotator that is still pending might find the words."""
-    able = [each for each in scope.able_to_give(words) if "places" in each.outputs]
+    able = [each for each in scope.label_names.able_to_give(words) if "places" in each.outputs]
     by_blobs = [each for each in scope.annotators if isinstance(each, EmbeddingAnnotator)]
     return scope.unexamined(able or by_blobs)
 

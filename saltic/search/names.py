@@ -30,7 +30,7 @@ def _lifted_by(scope: Scope, name: str, found: Match) -> Match:
     named = scope.with_text(text_queries.phrase(name, fields)).images
     if not named.any() or _is_common_word(scope, name):
         return found
-    named[scope.rejecting(name)] = False
+    named[scope.label_names.rejecting(name)] = False
     return raised(found, named, NAME_BONUS, f"it bears the name “{name}”")
 
 
@@ -49,4 +49,6 @@ def raised(found: Match, images: Mask, bonus: float, reason: str) -> Match:
 def _is_common_word(scope: Scope, name: str) -> bool:
     """Whether a single lower-case word is a label, as "daisy" is, and so not taken for a name."""
     is_plain = name.islower() and len(name.removeprefix("a ").split()) == 1
-    return is_plain and bool(scope.labels_named(name) or scope.able_to_give(name))
+    return is_plain and bool(
+        scope.label_names.matching(name) or scope.label_names.able_to_give(name)
+    )

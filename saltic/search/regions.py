@@ -21,9 +21,9 @@ def where(scope: Scope, tx: Transaction, row: int, words: str) -> list[Region]:
     A taught annotator's regions for the words take precedence. Until a picture's blobs are
     computed, it has only the regions of labels that the words name.
     """
-    if not words.strip() or row in scope.rejecting(words):
+    if not words.strip() or row in scope.label_names.rejecting(words):
         return []
-    names, deciding = scope.labels_named(words), scope.ranked_as("decisive")
+    names, deciding = scope.label_names.matching(words), scope.ranked_as("decisive")
     labelled = [each for each in corrections.standing_regions(tx, [row])[row] if each.name in names]
     taught = [each for each in labelled if scope.snapshot.names.code(each.annotator) in deciding]
     found = taught or _from_blobs(scope, tx, row, words) or labelled

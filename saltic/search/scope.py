@@ -1,24 +1,21 @@
 """`Scope`, which a query is evaluated over, and `Match`, which it evaluates to."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from saltic.annotator.base import Annotator, Output, Ranking
 from saltic.annotator.protocols import Embedder
-from saltic.index import analysis
 from saltic.index.catalog.database import Database
-from saltic.index.label_forms import LabelKey, label_key, subject
 from saltic.index.search_index import tables
 from saltic.index.search_index.shards import Array, Mask
 from saltic.index.search_index.snapshot import Snapshot
 from saltic.index.search_index.text import Visible, visible_rows, visible_to
 from saltic.index.search_index.text_query import Field, TextQuery, outside, with_word_forms
 from saltic.index.search_index.vector_search import Blobs, Space
-from saltic.search import synonyms
+from saltic.search.label_names import LabelNames
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +84,10 @@ class Scope:
         return blobs.get(self.embedder.blob_model) if blobs else None
 
     @cached_property
+    def label_names(self) -> LabelNames:
+        return LabelNames(self.snapshot, self.annotators)
+
+    @cached_property
     def awaiting(self) -> dict[str, Mask]:
         """The images that each of the expected annotators has yet to see."""
         seen = {each.name: self.snapshot.mask(self._results(each)) for each in self.expected}
@@ -138,82 +139,9 @@ class Scope:
         places = self.snapshot.pictures.places(self.snapshot.phrase_cache.sightings(query))
         return places.compress(self.sightings.take(places)) if self.public else places
 
-    def labels_named(self, text: str) -> list[str]:
-        """The labels in use that `text` means, by any spelling, ending or synonym."""
-        found = (name for each in _meanings(text) for name in self._labels_by_stems.get(each, ()))
-        return list(dict.fromkeys(found))
-
-    def label_meant(self, text: str) -> list[str]:
-        """The label spelt as `text` if it is in use, and only otherwise those of `labels_named`."""
-        names = self.labels_named(text)
-        if text in names:
-            return [text]
-        spelt = [name for name in names if analysis.words(name) == analysis.words(text)]
-        return spelt or [name for name in names if _stems(name) == _stems(text)] or names
-
-    def able_to_give(self, text: str) -> list[Annotator]:
-        """The annotators that examine pictures for the label that `text` means."""
-        wanted = set(map(_stems, self.label_meant(text))) or set(_meanings(text))
-        return [
-            each for each in self.annotators if not wanted.isdisjoint(map(_stems, each.classes))
-        ]
-
-    def rejecting(self, text: str) -> Array:
-        """The images on which a person rejected `text`, in any spelling, or the label it means."""
-        snapshot, none = self.snapshot, np.zeros(0, int)
-
-        def rejected(name: str) -> Array:
-            codes = self._rejected_by_key.get(label_key(name), ())
-            return np.concatenate([none, *map(snapshot.rejected.rows, codes)])
-
-        meant = self.label_meant(text)
-        by_meaning = np.concatenate([none, *map(rejected, meant)])
-        if len(by_meaning):
-            # "ocean" may mean both "sea" and "water", and rejecting one leaves the other.
-            labelled = [snapshot.labels.rows(snapshot.names.code(name)) for name in meant]
-            by_meaning = np.setdiff1d(by_meaning, np.concatenate(labelled))
-        return np.concatenate([rejected(text), by_meaning])
-
-    @cached_property
-    def labels_by_word(self) -> dict[str, list[str]]:
-        """The labels in use, under each of their words without case or accents."""
-        labels: dict[str, list[str]] = {}
-        for name in self.snapshot.label_names:
-            for word in analysis.words(name):
-                labels.setdefault(word, []).append(name)
-        return labels
-
-    @cached_property
-    def _rejected_by_key(self) -> dict[LabelKey, list[int]]:
-        codes = defaultdict(list)
-        for code in self.snapshot.rejected.names():
-            codes[label_key(self.snapshot.names.listed[code])].append(code)
-        return codes
-
-    @cached_property
-    def _labels_by_stems(self) -> dict[tuple[str, ...], list[str]]:
-        labels = defaultdict(list)
-        for name in self.snapshot.label_names:
-            labels[_stems(name)].append(name)
-        return labels
-
     def _results(self, annotator: Annotator, column: str = "image") -> Array:
         edition = self.snapshot.names.code(tables.edition(annotator.name, annotator.version))
         return self.snapshot.examined.column(edition, column)
-
-
-def _meanings(text: str) -> list[tuple[str, ...]]:
-    """Return the stems of `text`, then those of its synonyms and of any broader blob concept."""
-    stems = _stems(text)
-    if len(stems) > 1:
-        return [stems]
-    alike = [(stem,) for stem in synonyms.alike(stems[0])]
-    return [stems, *alike, *map(_stems, sorted(synonyms.concepts(stems[0])))]
-
-
-@lru_cache(16_384)
-def _stems(name: str) -> tuple[str, ...]:
-    return tuple(analysis.stems(subject(name))) or (name,)
 
 
 def log_odds(confidence: Array) -> Array:

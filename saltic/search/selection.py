@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from saltic.index.catalog import pages
+from saltic.index.catalog import later_pages
 from saltic.index.catalog.database import Database
 from saltic.index.search_index.shards import Array, Mask
 from saltic.search import facets, hits, result_order
@@ -47,7 +47,7 @@ class Selection:
     def with_whole_files(self) -> "Selection":
         """The same results, with each multi-page file once in place of those of its pages."""
         with self._catalog.reading() as tx:
-            files = pages.files(tx)
+            files = later_pages.files(tx)
         links = np.array([*files.items()], np.intp).reshape(-1, 2)
         links = links[(links < self.pictures.size).all(axis=1)]  # the others are not indexed yet
         if not len(links):

@@ -48,7 +48,7 @@ def _nearest(scope: Scope, typed: str) -> str | None:
 
     def labelled(other: str) -> int:
         """How many visible pictures have a label with this word in it."""
-        codes = map(snapshot.names.code, scope.labels_by_word.get(other, ()))
+        codes = map(snapshot.names.code, scope.label_names.by_word.get(other, ()))
         return sum(int(scope.images.take(snapshot.labels.rows(code)).sum()) for code in codes)
 
     if len(word) not in _LENGTHS or word in synonyms.STOP_WORDS or in_text(word) or labelled(word):
@@ -60,7 +60,7 @@ def _nearest(scope: Scope, typed: str) -> str | None:
     )
     if not near and (len(word) >= _TWO_SLIPS_FROM_LETTERS or not word.isascii()):
         begun = {other for other, _ in snapshot.text.words(word[:2], 500, scope.visible_text)}
-        close = difflib.get_close_matches(word, begun | scope.labels_by_word.keys(), 10, 0.75)
+        close = difflib.get_close_matches(word, begun | scope.label_names.by_word.keys(), 10, 0.75)
         near = [other for other in close if other in begun or labelled(other)]
     # "lion" is a word, even in a collection that has only icons.
     return near[0] if near and not lexicon.is_english(typed) else None

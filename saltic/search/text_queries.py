@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from saltic import alt_text
 from saltic.index import analysis
+from saltic.index.label_forms import PICTURE_WORD
 from saltic.index.search_index.text_query import AllOf, AnyOf, Field, TextQuery, in_a_row
 from saltic.search import synonyms
 
@@ -14,12 +15,12 @@ OWN_TEXT = (Field.OWN, Field.PRINTED, Field.FILE_NAME, Field.OWNER_ONLY)
 ALL_TEXT = (*OWN_TEXT, Field.AROUND)
 _FILE_NAMES = {Field.FILE_NAME, Field.OWNER_ONLY}
 
-_PHOTOS = r"(?:photo(?:graph)?|picture|pic|image|foto|bild(?:er)?)s?"
+_PHOTOS = rf"(?:{PICTURE_WORD}|foto|bild(?:er)?)s?"
 # The words around the subject: "*show me photos of* Daisy", "Daisy*'s photos*".
 _REQUEST = re.compile(
     rf"""^\s* (?:(?:show|find)\s+(?:me\s+)?)? (?:(?:an?|the|all|some)\s+)? {_PHOTOS}
          \s+ (?:of|from|de|di|von|van) \s+ (?=\w)
-       | (?<=\w) (?:'s)? \s+ (?:photo(?:graph)?|picture|pic|image)s $""",
+       | (?<=\w) (?:'s)? \s+ {PICTURE_WORD}s $""",
     re.IGNORECASE | re.VERBOSE,
 )
 

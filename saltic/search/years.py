@@ -3,6 +3,7 @@
 import re
 
 from saltic import dates
+from saltic.index.label_forms import PICTURE_WORD
 from saltic.index.search_index.shards import Mask
 from saltic.search.scope import Scope
 
@@ -14,7 +15,7 @@ _YEAR = re.compile(
     r"(?<![\w./-])(?P<year>(?:18|19|20)\d\d)(?P<decade>(?<=0)'?s)?(?![\w/-]|\.\d)",
     re.IGNORECASE,
 )
-_ANY_PICTURE = re.compile(r"(?:(?:photo(?:graph)?|picture|image)s?)?", re.IGNORECASE)
+_ANY_PICTURE = re.compile(f"(?:{PICTURE_WORD}s?)?", re.IGNORECASE)
 
 
 def split(words: str) -> tuple[str, range]:

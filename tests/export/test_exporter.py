@@ -11,7 +11,6 @@ import webdataset
 from pycocotools.coco import COCO
 
 from saltic.errors import CollectionError, InputError, QueryError
-from saltic.export import shards
 from saltic.index.catalog import annotations
 from saltic.jobs import intake
 from saltic.jobs.intake_worker import IntakeWorker
@@ -140,7 +139,7 @@ def test_zip_holds_the_originals_and_a_manifest(collection, marked, tmp_path):
 
 @pytest.mark.parametrize(("name", "tars"), [("out.tar", 1), ("out", 3)])
 def test_webdataset_loads(collection, marked, tmp_path, monkeypatch, name, tars):
-    monkeypatch.setattr(shards, "SHARD_PICTURES", 2)
+    monkeypatch.setattr("saltic.export.webdataset.SHARD_PICTURES", 2)
     collection.export("", "webdataset", tmp_path / name)
     urls = sorted(map(str, tmp_path.rglob("*.tar")))
     samples = webdataset.WebDataset(urls, shardshuffle=False).decode("pil")

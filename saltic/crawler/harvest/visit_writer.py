@@ -31,6 +31,7 @@ from saltic.index.catalog.outcomes import Outcome, State
 from saltic.index.catalog.schema import Transaction
 from saltic.index.files import Files
 from saltic.jobs import intake
+from saltic.jobs.returning_pictures import block_returning
 from saltic.records import Failure, shortened
 
 
@@ -142,7 +143,7 @@ def _admit_pictures(
     tx: Transaction, plan: Plan, files: Files, visits: Sequence[Visit]
 ) -> list[Outcome]:
     """Store the images, give each result its image's row, and say which are new or changed."""
-    intake.block_returning(tx, [(v.stored, v.task.url) for v in visits if v.stored])
+    block_returning(tx, [(v.stored, v.task.url) for v in visits if v.stored])
     admitted = intake.admit(tx, files, [(v.stored, ()) for v in visits if v.stored], flushed=True)
     held = images.load(tx, {v.previous.image_row or 0 for v in visits if v.previous})
     new, decided = set(admitted.new), []

@@ -18,9 +18,9 @@ from saltic.index.catalog import (
     http_cache,
     images,
     integrity,
-    inventory,
     page_versions,
     printed_text,
+    table_kinds,
     taught,
     trash,
 )
@@ -79,7 +79,7 @@ def _remedy(column: sa.Column[Any]) -> Callable[[Transaction, list[Row]], None] 
         return partial(_read_again, column)
     if table in (annotations.table, printed_text.table):
         return _annotate_again
-    return None if table.name in inventory.IRREPLACEABLE else partial(_delete, table)
+    return None if table.name in table_kinds.IRREPLACEABLE else partial(_delete, table)
 
 
 def _read_again(column: sa.Column[Any], tx: Transaction, keys: list[Row]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
-from saltic.index.catalog import blocks, changes, images, pages, sightings
+from saltic.index.catalog import blocks, changes, images, later_pages, sightings
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Text, Transaction, batches, metadata, select_in, upsert
 from saltic.index.catalog.sightings import key
@@ -77,7 +77,7 @@ def retire_replaced(tx: Transaction, image_rows: Mapping[str, Set[int]]) -> None
     seen = sightings.table.c
     query = sa.select(seen.row, seen.url, seen.image_row).where(~seen.gone)
     for row, url, image_row in select_in(tx, query, seen.url_key, map(key, image_rows)):
-        if image_row not in image_rows[url] and image_row not in pages.with_pages(
+        if image_row not in image_rows[url] and image_row not in later_pages.with_pages(
             tx, image_rows[url]
         ):
             tx.execute(sightings.table.update().where(seen.row == row).values(gone=True))

@@ -19,9 +19,9 @@ from saltic.index.catalog import (
     http_cache,
     images,
     imports,
-    inventory,
     sets,
     sightings,
+    table_kinds,
     vectors,
 )
 from saltic.index.catalog.changes import Part
@@ -60,7 +60,7 @@ def flaws(embedding_annotator: str) -> Iterator[Flaw]:
     """Yield every kind of inconsistency, ordered so that a repair can only cause a later one."""
     for table in all_tables().sorted_tables:
         for key in sorted(table.foreign_keys, key=lambda key: key.parent.name):
-            mend = partial(_delete, key.parent) if table.name in inventory.DERIVED else None
+            mend = partial(_delete, key.parent) if table.name in table_kinds.DERIVED else None
             description = f"{key.column.table.name} missing, yet named in {table.name}"
             yield Flaw(description, partial(_dangling, key), mend)
     for part in _LOGGED:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from saltic.index.catalog import changes, images, opt_outs, pages
+from saltic.index.catalog import changes, images, later_pages, opt_outs
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import (
     Moment,
@@ -113,7 +113,7 @@ def record(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> None:
 
 def with_pages(tx: Transaction, seen: Sequence[tuple[int, Sighting]]) -> list[tuple[int, Sighting]]:
     """These sightings, and the same again for each later page of a multi-page file."""
-    later = pages.of_files(tx, {image_row for image_row, _ in seen})
+    later = later_pages.of_files(tx, {image_row for image_row, _ in seen})
     return [
         *seen,
         *(
@@ -143,7 +143,7 @@ class Marking:
         to those who have signed in.
         """
         alike = table.c.private == self.private
-        others = table.c.image_row.not_in(pages.with_pages(self.tx, filter(None, image_rows)))
+        others = table.c.image_row.not_in(later_pages.with_pages(self.tx, filter(None, image_rows)))
         return self._mark(table.c.url_key == key(url), others, alike)
 
     def on_page(self, page_url: str) -> set[int]:

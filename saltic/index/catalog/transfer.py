@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from saltic.errors import CollectionError
-from saltic.index.catalog import inventory
+from saltic.index.catalog import table_kinds
 from saltic.index.catalog.database import Database
 from saltic.index.catalog.schema import Row, Transaction, all_tables, batches, insert
 from saltic.index.outages import retry_on_outage
@@ -77,7 +77,9 @@ def fill(source: Transaction, target: Transaction, progress: Progress) -> None:
 
 def tables() -> Sequence[sa.Table]:
     """Return the tables to copy, each after those that it refers to."""
-    return [each for each in all_tables().sorted_tables if each.name not in inventory.NEVER_COPIED]
+    return [
+        each for each in all_tables().sorted_tables if each.name not in table_kinds.NEVER_COPIED
+    ]
 
 
 def _count(tx: Transaction, table: sa.Table) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from saltic import alt_text, dates
-from saltic.index import periods
+from saltic.index import periods, visibility
 from saltic.index.catalog import annotations, corrections, families, flaws, sets
 from saltic.index.catalog.changes import Part
 from saltic.index.catalog.schema import Transaction
@@ -122,20 +122,6 @@ def site_of(sighting: Sighting) -> Site:
     return _host_and_port(scheme, rest.partition("/")[0])
 
 
-def is_public(sighting: Sighting) -> bool:
-    """Whether the public sees it when the owner has not chosen what to publish."""
-    return is_publishable(sighting) and not sighting.gone
-
-
-def is_publishable(sighting: Sighting) -> bool:
-    """Whether the owner may choose to publish it."""
-    return not sighting.private and AGAINST_SEARCH.isdisjoint(sighting.opt_outs)
-
-
-def is_local(sighting: Sighting) -> bool:
-    return sighting.url.startswith("file:")
-
-
 def from_pictures(pictures: Sequence[Picture], names: Names) -> Shard:
     image_entries = []
     sighting_entries: list[tuple[Any, ...]] = []
@@ -236,9 +222,9 @@ def _sighting_entries(picture: Picture, names: Names) -> Iterator[tuple[Any, ...
             sighting.gone,
             sites[row] not in still_on,
             sites[row] in picture.boilerplate_sites,
-            is_public(sighting),
-            is_publishable(sighting),
-            is_local(sighting),
+            visibility.is_public(sighting),
+            visibility.is_publishable(sighting),
+            visibility.is_local(sighting),
             not AGAINST_SEARCH.isdisjoint(sighting.opt_outs),
             not AGAINST_TRAINING.isdisjoint(sighting.opt_outs),
         )

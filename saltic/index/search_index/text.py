@@ -16,7 +16,7 @@ from tantivy import Occur, Query
 
 from saltic import alt_text
 from saltic.errors import CollectionError, QueryError
-from saltic.index import analysis, word_forms
+from saltic.index import analysis, visibility, word_forms
 from saltic.index.analysis import fold
 from saltic.index.proper_names import names_in
 from saltic.index.search_index import tables
@@ -140,7 +140,7 @@ def _documents(picture: Picture, indexer: type[word_forms.Indexer]) -> Iterator[
             on_page, naming = (), described
         around, forms = _folded(*on_page), indexer(" ".join(on_page))
         urls = _addresses(sighting.url, context.embedded_url)
-        names, is_local = [_file_name(url) for url in urls], tables.is_local(sighting)
+        names, is_local = [_file_name(url) for url in urls], visibility.is_local(sighting)
         yield {
             Field.OWN: own + forms.of(*described),
             Field.PRINTED: in_picture + forms.of_printed(printed),
@@ -154,7 +154,7 @@ def _documents(picture: Picture, indexer: type[word_forms.Indexer]) -> Iterator[
             "spelling": own + in_picture + around,
             "language": sorted(forms.languages),
             "image": image_row,
-            "public": tables.is_public(sighting),
+            "public": visibility.is_public(sighting),
             "row": row,
         }
 

@@ -7,6 +7,7 @@ from flask import Blueprint, render_template, request
 
 from saltic import ALL_FACET_VALUES, FIELDS, FacetValue, Results, quoted
 from saltic.errors import NotFoundError
+from saltic.records import short_id
 from saltic.webui.api import corrections
 from saltic.webui.api.status import status
 from saltic.webui.arguments import SearchParameters
@@ -17,7 +18,6 @@ NEWEST = 30
 SITES = 8
 OWN_CATEGORY = "your own"
 
-_ID_DIGITS = 12
 _MAX_COVER_SHARE = 0.6  # a label that nearly everything has, like "photo", tells nothing
 
 blueprint = Blueprint("overview", __name__)
@@ -93,8 +93,8 @@ def _own_values() -> dict[str, str]:
     embedded = (e for e in everything.hits if "embedding" in (x.annotator for x in e.labels))
     crawls = [] if site.access.public else site.collection.crawls.list(limit=1)
     candidates = {
-        "like": (each.id[:_ID_DIGITS] for each in embedded),
-        "id": (each.id[:_ID_DIGITS] for each in everything.hits),
+        "like": (short_id(each.id) for each in embedded),
+        "id": (short_id(each.id) for each in everything.hits),
         "set": (each.name for each in site.view.sets()),
         "site": (each.value for each in everything.facets["site"]),
         "crawl": (str(each.id) for each in crawls),

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from saltic import Collection
 from saltic.errors import CollectionError
-from saltic.index.catalog import damage, integrity, inventory, transfer
+from saltic.index.catalog import damage, integrity, table_kinds, transfer
 from saltic.index.catalog.schema import all_tables
 from saltic.maintenance import backup
 from saltic.maintenance.check import pictures
@@ -55,7 +55,7 @@ def spoil(collection, statement):
 
 
 def test_every_table_has_one_worth():
-    named = [*inventory.IRREPLACEABLE, *inventory.DERIVED, *inventory.NEVER_COPIED]
+    named = [*table_kinds.IRREPLACEABLE, *table_kinds.DERIVED, *table_kinds.NEVER_COPIED]
     assert sorted(named) == sorted(TABLES)
 
 
@@ -83,7 +83,7 @@ def test_the_manual_says_what_each_path_holds(source):
 
 def test_a_backup_holds_every_row(source, restored):
     rows = rows_by_table(source)
-    assert {name for name in inventory.IRREPLACEABLE if not rows[name]} == set()
+    assert {name for name in table_kinds.IRREPLACEABLE if not rows[name]} == set()
     assert rows.keys() == {table.name for table in transfer.tables()}
     assert rows_by_table(restored) == rows
     assert restored.check().ok

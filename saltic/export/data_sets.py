@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from saltic.export import Format, coco, containers, imagefolder, shards, spool
+from saltic.export import Format, coco, containers, imagefolder, spool, webdataset
 from saltic.export.card import CARD_FILE, Card, front_matter
 from saltic.export.containers import Member
 from saltic.export.pictures import Pictures
@@ -42,7 +42,7 @@ class DataSet:
         """Yield it as one file."""
         records = self.card.watching(self.found)
         if self.format == "webdataset":
-            samples = shards.Samples(self.pictures, list(self.card.classes))
+            samples = webdataset.Samples(self.pictures, list(self.card.classes))
             with spool.by_split(samples.watching(records), divide=False) as parts:
                 members = samples.members(self.reporting(parts.get("", ())))
                 yield from containers.as_tar(members, comment=self.card.text())
@@ -76,10 +76,10 @@ class DataSet:
             yield from self._descriptions("{folder}**")
 
     def _write_shards(self, records: Iterable[Record], folder: Path) -> None:
-        samples = shards.Samples(self.pictures, list(self.card.classes))
+        samples = webdataset.Samples(self.pictures, list(self.card.classes))
         with spool.by_split(samples.watching(records), divide=True) as parts:
             for split, part in parts.items():
-                for number, shard in enumerate(shards.in_shards(self.reporting(part))):
+                for number, shard in enumerate(webdataset.in_shards(self.reporting(part))):
                     tar = containers.as_tar(samples.members(shard))
                     containers.save(tar, folder / split / f"{number:06}.tar")
         containers.into_folder(self._descriptions("{folder}*.tar", samples.columns), folder)

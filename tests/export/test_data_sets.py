@@ -16,7 +16,7 @@ import webdataset
 from pycocotools.coco import COCO
 
 from saltic.errors import InputError
-from saltic.export import parquet, shards
+from saltic.export import parquet
 from saltic.index.catalog import opt_outs, sightings
 from saltic.jobs import intake
 from saltic.jobs.intake_worker import IntakeWorker
@@ -97,7 +97,7 @@ def test_a_tar_loads_in_datasets_and_webdataset(collection, stock, tmp_path, loa
 
 
 def test_shards_load_by_split(collection, stock, tmp_path, load_dataset, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_PICTURES", 7)
+    monkeypatch.setattr("saltic.export.webdataset.SHARD_PICTURES", 7)
     collection.export("", "webdataset", tmp_path / "out", **DIVIDED)
     assert len(list(tmp_path.glob("out/train/*.tar"))) == 2
     rows = [(s, row) for s, part in load_dataset(tmp_path / "out").items() for row in part]
