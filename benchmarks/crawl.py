@@ -4,7 +4,7 @@
 
 Each tool is timed from launch to exit, with 16 requests at once to nginx on loopback. Saltic's time
 includes thumbnails, catalog, finding copies and the search index. The web-size photos take the best
-of three runs.
+of three runs, in which the tools take turns.
 """
 
 import os
@@ -85,10 +85,9 @@ def compare(photos, count, rounds):
         paths = build_gallery(Path(folder), photos, count)
         url_list = Path(folder) / "urls.txt"
         url_list.write_text("".join(f"{url}{path}\n" for path in paths))
-        return {
-            tool: min(run(command, pattern, count) for _ in range(rounds))
-            for tool, (command, pattern) in tools(url, url_list).items()
-        }
+        rivals = tools(url, url_list)
+        turns = [{tool: run(*rivals[tool], count) for tool in rivals} for _ in range(rounds)]
+        return {tool: min(turn[tool] for turn in turns) for tool in rivals}
 
 
 def main(data):

@@ -3,7 +3,8 @@
     python -m benchmarks.embedding DATA_DIR
 
 Saltic's rate is that of the whole `saltic annotate` command, from start to exit. The baseline is
-given its pictures ready decoded and its model loaded, and keeps its best thread setting.
+given its pictures ready decoded and its model loaded, and keeps its best thread setting. The two
+take three turns each, so that a machine whose speed drifts favours neither.
 """
 
 import json
@@ -27,7 +28,8 @@ from saltic.imaging import decode
 from saltic.jobs.workers import core_count
 from saltic.settings import Settings
 
-BASELINE_PHOTOS_PER_CORE = 20
+BASELINE_PHOTOS_PER_CORE = 50
+TURNS = 3
 TEXTS = phrases().descriptions[:40]
 
 
@@ -81,12 +83,17 @@ def main(data: Path) -> None:
     fast.prepare()
     exact.prepare()
 
-    slow_rate = max(baseline_rate(exact, photos, threads) for threads in thread_settings())
     slow_ms = min(median_ms(TextEncoder(exact.folder, threads)) for threads in thread_settings())
     new_ms, repeated_ms = median_ms(fast.describe), median_ms(fast.describe)
+    rates, slow_rates = [], {threads: [] for threads in thread_settings()}
     with tempfile.TemporaryDirectory() as scratch:
-        rate = saltic_rate(Path(scratch), photos)
-        peak_mb = server_peak_mb(Path(scratch), photos)
+        for turn in range(TURNS):
+            for threads, measured in slow_rates.items():
+                measured.append(baseline_rate(exact, photos, threads))
+            rates.append(saltic_rate(Path(scratch, str(turn)), photos))
+        peak_mb = server_peak_mb(Path(scratch, "0"), photos)
+    rate = statistics.harmonic_mean(rates)
+    slow_rate = max(map(statistics.harmonic_mean, slow_rates.values()))
 
     heading(f"On {core_count()} cores", "Saltic", "float32", "Times as fast")
     row("Pictures a second", f"{rate:.1f}", f"{slow_rate:.1f}", f"{rate / slow_rate:.1f}")
