@@ -8,6 +8,7 @@ import click
 
 from saltic import Collection
 from saltic.cli import main
+from saltic.records import FLAWS
 from saltic.search.fields import FIELDS
 from saltic.settings import Settings
 from saltic.webui import create_app
@@ -43,6 +44,12 @@ def test_settings_fields_and_methods():
     assert not missing([f"`{name}:`" for name in FIELDS], "searching.md")
     methods = [f"`{name}" for name in vars(Collection) if not name.startswith("_")]
     assert not missing(methods, "python.md")
+
+
+def test_annotators_and_flaws(collection):
+    names = [f"[`{each.name}`]" for each in collection.roster.chosen(None)]
+    assert not missing(names, "settings.md")
+    assert not missing([f"`is:{flaw}`" for flaw in FLAWS], "searching.md")
 
 
 def test_routes(collection):

@@ -2,7 +2,7 @@
 
     python -m training.quality DATA_DIR FONT_DIR [--cache DIR] [--only NAME]
 
-docs/quality.md names the fonts.
+docs/quality.md says what they learn from, and which fonts are needed.
 """
 
 import argparse
