@@ -48,10 +48,11 @@ def in_process(monkeypatch):
 
 @pytest.fixture
 def crawl(store, in_process):
-    """Crawls one seed into `store`, and returns its site's summary."""
+    """Crawls seeds of one site into `store`, and returns that site's summary."""
 
-    def run(seed, **options):
-        summary = runner.crawl(store, [getattr(seed, "url", seed)], CrawlOptions.of(**options))
+    def run(*seeds, **options):
+        urls = [getattr(seed, "url", seed) for seed in seeds]
+        summary = runner.crawl(store, urls, CrawlOptions.of(**options))
         assert summary.state == "finished"
         return summary.sites[0]
 

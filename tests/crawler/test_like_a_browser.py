@@ -152,6 +152,17 @@ def test_one_picture_under_a_few_names_is_no_notice(serve, crawl):
     assert (summary.pictures, summary.failed) == (24, {})
 
 
+@pytest.mark.parametrize(("seeds", "kept"), [(0, 0), (1, 12), (12, 0)])
+def test_a_logo_under_many_names_is_kept_if_one_of_them_is_a_seed(serve, crawl, seeds, kept):
+    logo = Image.new("RGB", (320, 240), "white")
+    ImageDraw.Draw(logo).text((30, 100), "Mill Museum", "black", font_size=30)
+    routes = {f"/{n}.png": saved(logo) for n in range(12)}
+    site = serve({"/": imgs(*routes), **routes})
+    summary = crawl(site, *(site.url + path for path in list(routes)[:seeds]))
+
+    assert (summary.pictures, sum(summary.failed.values())) == (kept, 12 - kept)
+
+
 def test_a_403_is_tried_once_without_the_referer(serve, crawl):
     def files(asked):
         is_refused = ("Referer" in asked.headers) == (asked.path == "/refuses.jpg")

@@ -81,7 +81,7 @@ def find(tx: Transaction, plan: Plan) -> list[Suspect]:
         group = [each for each in group if not pdfs.is_embedded(each.url)]  # a logo in many PDFs
         if group and (image_id in known or _has_taken_their_place(group)):
             found.append(Suspect(group, is_certain=True))
-        elif _stands_for_many(tx, group):
+        elif _stands_for_many(tx, group) and not _was_asked_for(tx, plan, group):
             found.append(Suspect(group, is_certain=False))
     return found
 
@@ -124,6 +124,12 @@ def retract(tx: Transaction, plan: Plan, group: Sequence[Outcome]) -> tuple[set[
 def _has_taken_their_place(group: Sequence[Outcome]) -> bool:
     """Whether several URLs that are known to have given different pictures now give this file."""
     return len({e.previous_id for e in group if e.state == "changed"}) >= MIN_WITH_A_SIGN
+
+
+def _was_asked_for(tx: Transaction, plan: Plan, group: Sequence[Outcome]) -> bool:
+    """Whether the user gave one or two of its URLs as seeds. More are a list of lost pictures."""
+    tasks = frontier.tasks(tx, plan.crawl_id, (frontier.key(e.url, "seed") for e in group))
+    return 0 < sum(task.kind == "seed" for task in tasks.values()) < MIN_WITH_A_SIGN
 
 
 def _stands_for_many(tx: Transaction, group: Sequence[Outcome]) -> bool:
