@@ -112,7 +112,10 @@ def test_a_slip_in_hand_written_json_does_not_void_a_reservation(body):
 
 @given(edited(XMP.format("Fair").encode()) | edited(TAKEOUT))
 def test_sidecars(data):
-    assert "\0" not in sidecars.read_sidecars([data]).caption
+    caption = sidecars.read_sidecars([data]).caption
+    assert "\0" not in caption
+    assert not (sidecars.is_damaged("a.json", data) and caption)
+    assert not (sidecars.is_damaged("a.xmp", data) and caption)
 
 
 def test_a_null_in_a_sidecar_costs_no_other_field():

@@ -200,7 +200,7 @@ class _Import:
             done = self._state_of(file)
             reading = self._recorder.result(future, Source(file.url, file.url))
             if reading and (kept := reading.picture):
-                self._recorder.add_file(file, kept, reading.sidecar)
+                self._recorder.add_file(file, kept, reading)
                 self._recorder.advance(replace(done, image_id=kept.image.id))
             elif reading and reading.pdf:
                 self._recorder.add_pdf(file, reading.pdf)

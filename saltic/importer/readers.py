@@ -33,6 +33,8 @@ class Reading:
     """The document's pictures that are written out in `data:` URLs, with those URLs shortened."""
     pdf: StoredPdf | None = None
     sidecar: Metadata | None = None
+    damaged_sidecars: tuple[str, ...] = ()
+    """The names of the picture's sidecars that could not be read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +48,16 @@ class FileReader:
             raise PictureError(TOO_LARGE, f"over {MAX_FILE_BYTES // 2**30} GB")
         try:
             data = file.read(file.size_bytes if file.member else -1)
-            beside = [each.read(sidecars.MAX_BYTES) for each in file.sidecars]
+            beside = {each.name: each.read(sidecars.MAX_BYTES) for each in file.sidecars}
         except OSError as error:
             raise PictureError(UNREADABLE, error.strerror or "") from None
         if imaging.is_pdf(data):
             return Reading(pdf=store_pdf(self.keep, data, file.url))
-        return Reading(self.keep(data), sidecar=sidecars.read_sidecars(beside) if beside else None)
+        return Reading(
+            self.keep(data),
+            sidecar=sidecars.read_sidecars(beside.values()) if beside else None,
+            damaged_sidecars=tuple(e for e in beside if sidecars.is_damaged(e, beside[e])),
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,6 +38,7 @@ BATCH_S = 1.0
 
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
 _FILE = Context(element="file")
+_SIDECAR = "#sidecar"  # after a picture's URL, so that reading it again clears the failure
 _DOCUMENT_TYPES = ("html", "css", "script", "json", "font")
 
 
@@ -75,10 +76,13 @@ class Recorder:
         self._summary = summary
         self._pending = _Pending()
 
-    def add_file(self, file: File, kept: StoredPicture, sidecar: Metadata | None) -> None:
+    def add_file(self, file: File, kept: StoredPicture, reading: Reading) -> None:
         self._pending.held[file.url] = [kept.image.id]
-        if sidecar:
-            self._pending.sidecars[kept.image.id] = sidecar
+        if reading.sidecar:
+            self._pending.sidecars[kept.image.id] = reading.sidecar
+        if names := ", ".join(reading.damaged_sidecars):
+            failure = Failure(file.url + _SIDECAR, "damaged sidecar", names, file.url)
+            self._note_failure(failure, Source(failure.url, file.url))
         self._add_picture(Source(file.url, file.url), kept, _sighting(file, _FILE))
 
     def add_exported(
@@ -182,6 +186,7 @@ class Recorder:
         urls += [
             e.context.page_url for _, seen in batch.pictures for e in seen if e.context.page_number
         ]
+        urls += [url + _SIDECAR for url in batch.held]
         if batch.pictures:
             self._store.files.flush()
         with self._store.catalog.writing() as tx:

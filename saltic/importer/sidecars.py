@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 import msgspec
+from lxml import etree
 
 from saltic.imaging.metadata import Entries, metadata_from, xmp_entries
 from saltic.records import Metadata
@@ -71,6 +72,20 @@ def read_sidecars(contents: Iterable[bytes]) -> Metadata:
     return metadata_from(
         entries for data in contents for entries in (xmp_entries(data), _takeout_entries(data))
     )
+
+
+def is_damaged(name: str, data: bytes) -> bool:
+    """Whether a sidecar says nothing because it is not well formed, as when it was cut short."""
+    if read_sidecars([data]) != Metadata():
+        return False
+    try:
+        if name.lower().endswith(".json"):
+            msgspec.json.decode(data.decode("utf-8-sig"))
+        else:
+            etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
+    except (ValueError, RecursionError, etree.XMLSyntaxError):
+        return True
+    return False
 
 
 def _takeout_entries(data: bytes) -> Entries:

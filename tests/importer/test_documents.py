@@ -190,6 +190,27 @@ def test_a_tiff_is_found_by_any_page_and_leaves_whole(collection, folder, tmp_pa
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "damaged", "mended"),
+    [
+        ("a.png.json", '{"description": "footbr', '{"description": "footbridge"}'),
+        ("a.png.json", "", '{"other program": []}'),
+        ("a.xmp", XMP.format("footbridge")[:30], XMP.format("footbridge")),
+    ],
+)
+def test_a_damaged_sidecar_is_a_failure_until_it_is_mended(
+    collection, folder, bring_in, png, name, damaged, mended
+):
+    (folder / "a.png").write_bytes(png(1))
+    (folder / name).write_text(damaged)
+    assert bring_in().new == 1
+    (failure,) = collection.crawls.failures()
+    assert (failure.reason, failure.detail) == ("damaged sidecar", name)
+    (folder / name).write_text(mended)
+    bring_in()
+    assert not list(collection.crawls.failures())
+
+
 def test_a_sidecar_that_arrives_later_is_read(collection, folder, bring_in, png):
     (folder / "a.png").write_bytes(png(1))
     bring_in()
