@@ -19,9 +19,8 @@ from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 from saltic.imaging import inspect
 from saltic.index.catalog import images, vectors
-from saltic.index.neighbors import Neighbors
+from saltic.index.neighbors import Neighbors, unit
 from saltic.jobs.families import find_relatives
-from saltic.jobs.relative_proposals import unit
 from saltic.records import Image, Metadata
 
 SIZES = 10_000, 100_000

@@ -75,7 +75,7 @@ def _build(collection: Collection, folder: Path) -> None:
                         group=group,
                         label=",".join(sorted({label.name for label in labels[row]})),
                         site=site_of(sighting)[0],
-                        color=colors[row].replace(" ", ","),
+                        color=colors.get(row, "").replace(" ", ","),
                         format=image.format,
                         shape=SHAPES[pictures.shape[row]],
                         year=str(pictures.year[row]),

@@ -1,6 +1,6 @@
 """Finding each of many vectors' nearest neighbours, in time that grows as n log n.
 
-Some of the vectors are drawn as centres, and each of the others is filed under its nearest centre.
+The vectors are filed in cells, under the nearest of some centres, which one step of k-means places.
 A query reads only the cells of its nearest centres, which are found in the same way if they are
 many. So each level costs a fixed number of comparisons, and has 1/256 of the vectors of the last.
 """
@@ -24,6 +24,7 @@ _EXACT_UP_TO_QUERIES = 1_024  # filing the pool would take longer than these do
 # Equal vectors all fall into one cell. Those that it has no room for still find the others.
 _MAX_CELL_ROWS = 16 * _CELL_ROWS
 _BLOCK_ROWS = 2_048
+_FILED_ROWS = 16_384
 
 
 class Neighbors:
@@ -34,21 +35,31 @@ class Neighbors:
         self._centres: Neighbors | None = None
         if len(pool) > _EXACT_UP_TO_ROWS and query_count > _EXACT_UP_TO_QUERIES:
             drawn = np.random.default_rng(0).choice(pool, len(pool) // _CELL_ROWS, replace=False)
-            self._centres = Neighbors(vectors, drawn, len(pool))
-            self._cells = _grouped(self._centres.nearest(pool, 1)[0][:, 0], pool)
+            cells = Neighbors(vectors, drawn, len(pool))._filed(vectors, pool).values()
+            means = unit(np.array([vectors(cell[:_MAX_CELL_ROWS]).sum(axis=0) for cell in cells]))
+            self._centres = Neighbors(means.__getitem__, np.arange(len(means)), len(pool))
+            self._cells = self._centres._filed(vectors, pool)
 
     def nearest(self, queries: Rows, count: int) -> tuple[Rows, Vectors]:
         """The `count` nearest rows to each query, the nearest first, and their cosines.
 
         A query that is in the pool finds itself. Where too few are found, the rest are -1.
         """
+        return self._search(self._vectors(queries), count)
+
+    def _filed(self, vectors: UnitVectors, rows: Rows) -> dict[int, Rows]:
+        """Some other vectors' rows, under the row of the pool that is nearest to each."""
+        nearest = [self._search(vectors(block), 1)[0][:, 0] for block in _blocks(rows, _FILED_ROWS)]
+        return _grouped(np.concatenate(nearest), rows)
+
+    def _search(self, queries: Vectors, count: int) -> tuple[Rows, Vectors]:
         rows = np.full((len(queries), count), -1)
         cosines = np.full(rows.shape, -1, np.float32)
         for asking, members in self._comparisons(queries):
             for theirs in _blocks(members):
                 vectors = self._vectors(theirs).T
                 for ours in _blocks(asking):
-                    both = np.hstack([cosines[ours], self._vectors(queries[ours]) @ vectors])
+                    both = np.hstack([cosines[ours], queries[ours] @ vectors])
                     best = np.argpartition(both, -count)[:, -count:]
                     kept = np.take_along_axis(rows[ours], np.minimum(best, count - 1), 1)
                     rows[ours] = np.where(best < count, kept, theirs[np.maximum(best - count, 0)])
@@ -56,14 +67,20 @@ class Neighbors:
         order = np.lexsort((rows, -cosines))
         return np.take_along_axis(rows, order, 1), np.take_along_axis(cosines, order, 1)
 
-    def _comparisons(self, queries: Rows) -> list[tuple[Rows, Rows]]:
+    def _comparisons(self, queries: Vectors) -> list[tuple[Rows, Rows]]:
         """Positions in `queries`, with the rows that those are to be compared with."""
         positions = np.arange(len(queries))
         if not self._centres:
             return [(positions, self._pool)]
-        probed = self._centres.nearest(queries, _PROBES)[0]
+        probed = self._centres._search(queries, _PROBES)[0]
         asking = _grouped(probed.ravel(), positions.repeat(_PROBES))
         return [(asking[e], self._cells[e][:_MAX_CELL_ROWS]) for e in asking if e in self._cells]
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Scale each row to length 1, in place."""
+    vectors /= np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-12))[:, None]
+    return vectors
 
 
 def _grouped(keys: Rows, values: Rows) -> dict[int, Rows]:
@@ -72,5 +89,5 @@ def _grouped(keys: Rows, values: Rows) -> dict[int, Rows]:
     return dict(zip(distinct.tolist(), np.split(values[order], starts[1:]), strict=True))
 
 
-def _blocks(rows: Rows) -> list[Rows]:
-    return [rows[start : start + _BLOCK_ROWS] for start in range(0, len(rows), _BLOCK_ROWS)]
+def _blocks(rows: Rows, size: int = _BLOCK_ROWS) -> list[Rows]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

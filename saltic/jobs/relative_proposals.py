@@ -13,7 +13,6 @@ from saltic.index.components import lowest_connected
 from saltic.index.neighbors import Neighbors, Rows, UnitVectors
 from saltic.index.search_index.pictures import Pictures
 from saltic.jobs.relative_verification import Candidate, Proposal
-from saltic.records import Vectors
 
 _NEAREST = 16
 _MOST_STANDING_OUT = 4
@@ -84,9 +83,3 @@ def _runs(neighbors: Neighbors, rows: Rows, limits: Limits) -> Iterator[list[tup
             crowd = found[_RANKS_IN_A_CROWD][cosines[_RANKS_IN_A_CROWD] >= limits.in_a_crowd]
             runs.append(tuple(crowd.tolist()))
         yield runs
-
-
-def unit(vectors: Vectors) -> Vectors:
-    """Scale each row to length 1, in place."""
-    vectors /= np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-12))[:, None]
-    return vectors

@@ -28,11 +28,11 @@ def test_twins_are_found_through_several_levels_with_few_comparisons(monkeypatch
     search = Neighbors(vectors.__getitem__, rows, len(rows))
     assert search._centres._centres
     assert np.mean(search.nearest(rows, 2)[0][:, 1] == rows ^ 1) > 0.97
-    assert sum(len(a) * len(b) for a, b in search._comparisons(rows)) < 0.1 * 1200**2
+    assert sum(len(a) * len(b) for a, b in search._comparisons(vectors)) < 0.1 * 1200**2
 
 
 def test_equal_vectors_cost_no_more_than_a_cell(monkeypatch):
     monkeypatch.setattr(neighbors, "_MAX_CELL_ROWS", 100)
     vectors, rows = unit(np.ones((7000, 4))), np.arange(7000)
     search = Neighbors(vectors.__getitem__, rows, len(rows))
-    assert max(len(members) for _, members in search._comparisons(rows[:5])) == 100
+    assert max(len(members) for _, members in search._comparisons(vectors[:5])) == 100
