@@ -10,7 +10,7 @@ from pathlib import Path
 from whoosh import analysis, fields, index, qparser, sorting
 
 from saltic import Collection
-from saltic.index.catalog import annotations, corrections, images, sightings
+from saltic.index.catalog import annotations, corrections, images, printed_text, sightings
 from saltic.index.catalog.schema import batches
 from saltic.index.search_index.pictures import SHAPES
 from saltic.index.search_index.tables import site_of
@@ -22,6 +22,7 @@ def _schema() -> fields.Schema:
     words = analysis.RegexTokenizer(r"[^\W_]+") | analysis.LowercaseFilter()
     return fields.Schema(
         text=fields.TEXT(words | analysis.StemFilter(lang="en")),
+        group_label=fields.KEYWORD(commas=True),
         width=fields.NUMERIC(),
         bytes=fields.NUMERIC(),
         group=fields.NUMERIC(sortable=True),
@@ -40,7 +41,8 @@ class WhooshPeer:
 
     def search(self, query: str) -> tuple[int, dict[str, dict[str, int]]]:
         """The total, and the count of every value of every facet, with copies counted once."""
-        parsed = self._parser.parse(query)
+        # A negation leaves a picture out if any of its copies has the label.
+        parsed = self._parser.parse(query.replace("NOT label:", "NOT group_label:"))
         options = {"groupedby": FACETS, "maptype": sorting.UnorderedList}
         results = self._searcher.search(parsed, limit=50, **options)
         facets = {}
@@ -59,8 +61,15 @@ def _build(collection: Collection, folder: Path) -> None:
     pictures = collection.index.snapshot().pictures
     writer = index.create_in(folder, _schema()).writer(limitmb=1024)
     with writer, collection.store.catalog.reading() as tx:
+        labels, group_labels = {}, defaultdict(set)
         for rows in batches(range(1, pictures.size)):
-            seen, labels = sightings.of_images(tx, rows), corrections.standing_labels(tx, rows)
+            standing = corrections.standing_labels(tx, rows)
+            for row, _, group in images.load_with_groups(tx, rows):
+                labels[row] = {label.name for label in standing[row]}
+                group_labels[group] |= labels[row]
+        for rows in batches(range(1, pictures.size)):
+            seen = sightings.of_images(tx, rows)
+            printed = printed_text.standing_text(tx, rows)
             colors = {
                 each.image_row: each.colors
                 for each in annotations.outcomes(tx, rows)
@@ -68,12 +77,14 @@ def _build(collection: Collection, folder: Path) -> None:
             }
             for row, image, group in images.load_with_groups(tx, rows):
                 for sighting in seen[row].values():
+                    texts = sighting.context.alt, sighting.context.page_title, printed.get(row)
                     writer.add_document(
-                        text=f"{sighting.context.alt or ''} 0 {sighting.context.page_title}",
+                        text=" 0 ".join(filter(None, texts)),  # no phrase spans two of them
                         width=image.width,
                         bytes=image.bytes,
                         group=group,
-                        label=",".join(sorted({label.name for label in labels[row]})),
+                        label=",".join(sorted(labels[row])),
+                        group_label=",".join(group_labels[group]),
                         site=site_of(sighting)[0],
                         color=colors.get(row, "").replace(" ", ","),
                         format=image.format,
