@@ -19,7 +19,8 @@ MAX_HOSTNAME_CHARS = 254  # the longest name that DNS allows, with a final dot
 _REMEMBERED_URLS = 256  # each middleware asks about the URLs that are under way
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/@]*@)", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*\.?")
-_USER = re.compile(r"^((?:\w+:[/\\]+)?+)(?:[^/?#]*|[^/?#:]*:(?!\d+[?#])[^/]*)@")
+# Before Python 3.11.5, a possessive `?+` in place of this atomic group would leave the user in.
+_USER = re.compile(r"^((?>(?:\w+:[/\\]+)?))(?:[^/?#]*|[^/?#:]*:(?!\d+[?#])[^/]*)@")
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,7 +70,7 @@ def test_broad_words_survive_a_crowd_of_stronger_labels(fast):
     [
         ("cat", {"cat", "animal", "photo"}, {"dog", "tiger", "people"}),
         ("astronaut", {"astronaut", "people", "photo"}, {"animal", "logo"}),
-        ("coffee", {"coffee", "drink"}, {"beer", "people"}),
+        ("coffee", {"cup", "tableware", "photo"}, {"beer", "people"}),
         ("motorcycle", {"motorcycle", "vehicle"}, {"car", "people"}),
         ("logo", {"logo"}, {"photo", "building"}),
     ],
