@@ -62,6 +62,9 @@ def _open(folder: Path) -> tantivy.Index:
     try:
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
+        # Tantivy opens a segment whose positions are missing, as when a rebuild is deleting its
+        # folder, and fails only at the first look at a term.
+        index.searcher().doc_freq("spelling", "")
     except (ValueError, OSError) as error:
         raise DamagedIndex(f"text: {error}") from error
     index.register_tokenizer("plain", analysis.PLAIN)

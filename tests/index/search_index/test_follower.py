@@ -95,6 +95,7 @@ def delete(path):
         ("*/text", delete),
         ("*/text/meta.json", scramble),
         ("*/text/*.idx", cut_short),
+        ("*/text/*.pos", delete),
         ("*/text/*.term", delete),
     ],
 )
