@@ -65,6 +65,14 @@ def test_broad_words_survive_a_crowd_of_stronger_labels(fast):
 
 
 @pytest.mark.model
+def test_what_a_cup_holds_is_labelled_in_float32(sample):
+    """In eight bits it is so near the cut-off that the processor decides."""
+    exact = Siglip(Settings(precision="float32"))
+    found = names(Concepts(exact), exact.embed_with_blobs(sample("coffee.png")))
+    assert {"coffee", "drink"} <= found
+
+
+@pytest.mark.model
 @pytest.mark.parametrize(
     ("subject", "present", "absent"),
     [
