@@ -76,15 +76,13 @@ def read_sidecars(contents: Iterable[bytes]) -> Metadata:
 
 def is_damaged(name: str, data: bytes) -> bool:
     """Whether a sidecar says nothing because it is not well formed, as when it was cut short."""
-    if read_sidecars([data]) != Metadata():
-        return False
     try:
         if name.lower().endswith(".json"):
             msgspec.json.decode(data.decode("utf-8-sig"))
         else:
             etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
     except (ValueError, RecursionError, etree.XMLSyntaxError):
-        return True
+        return read_sidecars([data]) == Metadata()
     return False
 
 
