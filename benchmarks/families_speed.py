@@ -19,9 +19,10 @@ from benchmarks.report import data_folder, heading, row
 from saltic import Collection
 from saltic.imaging import inspect
 from saltic.index.catalog import images, vectors
-from saltic.index.neighbors import Neighbors, unit
+from saltic.index.neighbors import Neighbors
 from saltic.jobs.families import find_relatives
 from saltic.records import Image, Metadata
+from saltic.unit_vectors import unit
 
 SIZES = 10_000, 100_000
 _EDIT_COSINE = 0.75  # three in four real crops are nearer than this to their photo

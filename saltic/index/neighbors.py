@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltic.records import Vectors
+from saltic.unit_vectors import unit
 
 Rows: TypeAlias = NDArray[np.intp]
 UnitVectors: TypeAlias = Callable[[Rows], Vectors]
@@ -24,7 +25,6 @@ _EXACT_UP_TO_QUERIES = 1_024  # filing the pool would take longer than these do
 # Equal vectors all fall into one cell. Those that it has no room for still find the others.
 _MAX_CELL_ROWS = 16 * _CELL_ROWS
 _BLOCK_ROWS = 2_048
-_FILED_ROWS = 16_384
 
 
 class Neighbors:
@@ -49,7 +49,7 @@ class Neighbors:
 
     def _filed(self, vectors: UnitVectors, rows: Rows) -> dict[int, Rows]:
         """Some other vectors' rows, under the row of the pool that is nearest to each."""
-        nearest = [self._search(vectors(block), 1)[0][:, 0] for block in _blocks(rows, _FILED_ROWS)]
+        nearest = [self._search(vectors(block), 1)[0][:, 0] for block in _blocks(rows)]
         return _grouped(np.concatenate(nearest), rows)
 
     def _search(self, queries: Vectors, count: int) -> tuple[Rows, Vectors]:
@@ -77,17 +77,11 @@ class Neighbors:
         return [(asking[e], self._cells[e][:_MAX_CELL_ROWS]) for e in asking if e in self._cells]
 
 
-def unit(vectors: Vectors) -> Vectors:
-    """Scale each row to length 1, in place."""
-    vectors /= np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-12))[:, None]
-    return vectors
-
-
 def _grouped(keys: Rows, values: Rows) -> dict[int, Rows]:
     order = keys.argsort(kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(values[order], starts[1:]), strict=True))
 
 
-def _blocks(rows: Rows, size: int = _BLOCK_ROWS) -> list[Rows]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
+def _blocks(rows: Rows) -> list[Rows]:
+    return [rows[start : start + _BLOCK_ROWS] for start in range(0, len(rows), _BLOCK_ROWS)]

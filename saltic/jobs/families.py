@@ -18,13 +18,14 @@ from saltic.imaging.fingerprints import LAYOUT_LENGTH, Fingerprints
 from saltic.imaging.relatives.kinship import Kinship
 from saltic.index.catalog import copies, families, images
 from saltic.index.catalog.schema import batches
-from saltic.index.neighbors import Rows, UnitVectors, unit
+from saltic.index.neighbors import Rows, UnitVectors
 from saltic.index.search_index.follower import SearchIndex
 from saltic.index.store import Store
 from saltic.jobs.relative_proposals import Proposer
 from saltic.jobs.relative_verification import Proposal, RelativeVerifier
 from saltic.jobs.workers import Workers
 from saltic.records import Progress, Step, silent
+from saltic.unit_vectors import unit
 
 log = logging.getLogger(__name__)
 

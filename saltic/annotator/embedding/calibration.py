@@ -18,6 +18,7 @@ import numpy as np
 from saltic.annotator.embedding.blob_codes import BITS, BlobCodec
 from saltic.annotator.embedding.vocabulary import DATA
 from saltic.records import BlobProbe, Probe, Vectors
+from saltic.unit_vectors import unit
 
 FILE = "calibration.npz"
 CODEC_FILE = "blob_codec.npz"
@@ -139,9 +140,9 @@ class Calibration:
 
     def resemble_part(self, signs: Vectors) -> Probe:
         """The probe for pictures that have a blob like this weighted sum of blobs' signs."""
-        direction = RESEMBLANCE_SLOPE * _unit(_product(signs, self.codec.from_signs.T))
+        direction = RESEMBLANCE_SLOPE * unit(_product(signs, self.codec.from_signs.T))
         bias = float(-direction @ self.centre)
-        weights = RESEMBLANCE_SLOPE * _unit(signs) / BITS**0.5
+        weights = RESEMBLANCE_SLOPE * unit(signs) / BITS**0.5
         with_blobs = BlobProbe(direction, weights, bias - RESEMBLANCE_SLOPE * PART_CUT_OFF)
         return Probe(direction, bias - RESEMBLANCE_SLOPE * PART_CUT_OFF_WITHOUT_BLOBS, with_blobs)
 
@@ -192,7 +193,7 @@ class Calibration:
 
     def directions(self, texts: Vectors) -> Vectors:
         """Unit vectors along what sets each text apart from the average one."""
-        return _unit(texts - self.generic)
+        return unit(texts - self.generic)
 
     def _usual_logits(self, texts: Vectors) -> Vectors:
         """How much better than the average text each matches the average picture and blob."""
@@ -215,10 +216,6 @@ def _product(left: Vectors, right: Vectors) -> Vectors:
     """`left @ right`, but without BLAS for a single query, whose threads would go on spinning."""
     single = left.size == left.shape[-1]
     return np.asarray(np.einsum("...i,ij->...j", left, right) if single else left @ right)
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 def _ramp(values: Vectors, limits: tuple[float, float]) -> Vectors:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from saltic.annotator.embedding.blob_codes import BLOBS, MAP_SIDE, BlobMap
 from saltic.annotator.embedding.encoders import BlobEncoder, ImageEncoder
 from saltic.records import Pixels, Vectors
+from saltic.unit_vectors import unit
 
 # Chosen on the masks of COCO-Stuff, MSRC and Stanford, where this filter fitted objects better
 # than a watershed or a joint bilateral filter did.
@@ -58,7 +59,7 @@ def cluster(tokens: Vectors) -> Clusters:
     If there are too few distinct tokens, the blobs left over repeat the first. They never win a
     cell of the map from it, and never change a picture's best score.
     """
-    directions = tokens / np.linalg.norm(tokens, axis=1, keepdims=True)
+    directions = unit(tokens)
     groups = _ward(1 - directions @ directions.T, BLOBS)
     numbers = np.unique(groups)
     numbers = np.pad(numbers, (0, BLOBS - len(numbers)), constant_values=numbers[0])

@@ -11,8 +11,9 @@ import numpy as np
 from saltic.annotator.clustering import cluster
 from saltic.annotator.fuzzy_knn import FuzzyKnn
 from saltic.annotator.taught.method import UNCLASSIFIED
-from saltic.annotator.taught.projection import Projection, ThresholdRule, unit
+from saltic.annotator.taught.projection import Projection, ThresholdRule
 from saltic.records import Vectors
+from saltic.unit_vectors import unit
 
 MIN_MEMBERSHIP = 0.5
 """The paper gives no threshold. At a half, the chosen class outweighs all the others together."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from saltic.lazy_imports import import_lock
 from saltic.records import Vectors
+from saltic.unit_vectors import unit
 
 # Chosen by cross-validation on the training photos of the ten classes, and on Corel 5k's.
 RIDGE = 0.3
@@ -73,8 +74,3 @@ class Projection:
     def typicality(self, scores: np.ndarray) -> np.ndarray:
         """Each score as a degree from 0 to 1, which is a half at its class's threshold."""
         return np.asarray((1 + np.tanh(STEEPNESS / 2 * (scores / self.thresholds - 1))) / 2)
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    """The rows scaled to length one. Rows of zeros stay as they are."""
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
